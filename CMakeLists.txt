@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(splatcollide VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SPLATCOLLIDE_BUILD_SERVICE "Build the server and the C++ client beside the core" ON)
+option(SPLATCOLLIDE_BUILD_TESTS "Build the tests" ON)
+option(SPLATCOLLIDE_BUILD_BENCHMARKS "Build the benchmarks, which need Bullet and FCL" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+endif()
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+add_subdirectory(core)
+if(SPLATCOLLIDE_BUILD_SERVICE)
+  add_subdirectory(proto)
+endif()
+if(SPLATCOLLIDE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+foreach(dependency absl glm hwy Qhull TBB zstd)
+  find_dependency(${dependency} CONFIG)
+endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/splatcollide-core.cmake)

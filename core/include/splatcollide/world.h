@@ -1,0 +1,195 @@
+// Rigid bodies and characters in a scene.
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "splatcollide/geometry.h"
+#include "splatcollide/scene.h"
+
+namespace splatcollide {
+
+enum class BodyKind : uint8_t { kDynamic = 1, kKinematic = 2, kStatic = 3 };
+enum class ContactResponse : uint8_t { kBounce = 1, kSlide = 2, kStop = 3 };
+// If two bodies' rules differ, the higher wins.
+enum class CombineRule : uint8_t { kAverage = 1, kMinimum = 2, kProduct = 3, kMaximum = 4 };
+
+// An unset property takes its default in a new body, and stays in an update.
+struct BodyProperties {
+  std::optional<BodyKind> kind;                 // Dynamic.
+  std::optional<ContactResponse> response;      // Bounce.
+  std::optional<Vec3> velocity;                 // Of the centre of mass, in units/s.
+  std::optional<Vec3> angular_velocity;         // About the world axes, in rad/s.
+  std::optional<float> restitution;             // 0.
+  std::optional<float> friction;                // 0.5.
+  std::optional<float> rolling_resistance;      // 0.02: torque / (normal force * radius).
+  std::optional<float> density;                 // 1000 kg/m^3. Not with `mass`.
+  std::optional<float> mass;                    // In kg.
+  std::optional<float> linear_damping;          // 0 per second.
+  std::optional<float> angular_damping;         // 0 per second.
+  std::optional<float> gravity_scale;           // 1.
+  std::optional<uint32_t> locked_axes;          // Bits 0-2 lock x, y, z; bits 3-5 turns about them.
+  std::optional<uint32_t> layer;                // 1.
+  std::optional<uint32_t> mask;                 // All bits.
+  std::optional<bool> sensor;                   // False.
+  std::optional<bool> continuous;               // True.
+  std::optional<bool> can_sleep;                // True.
+  std::optional<CombineRule> restitution_rule;  // Average.
+  std::optional<CombineRule> friction_rule;     // Average.
+};
+
+struct AddBody {
+  PlacedShape placed;
+  BodyProperties properties;
+};
+
+struct UpdateBody {
+  BodyId id = 0;
+  std::optional<Vec3> position;
+  std::optional<Quat> rotation;
+  std::optional<Shape> shape;
+  BodyProperties properties;
+};
+
+struct PushBody {
+  BodyId id = 0;
+  bool is_force = false;  // A force acts throughout the next Step call; an impulse acts at once.
+  Vec3 linear{0};
+  Vec3 angular{0};
+  std::optional<Vec3> point;  // Where `linear` acts, in the world; unset is the centre of mass.
+};
+
+struct RemoveBody {
+  BodyId id = 0;
+};
+
+using BodyEdit = std::variant<AddBody, UpdateBody, PushBody, RemoveBody>;
+
+struct BodyState {
+  BodyId id = 0;
+  Pose pose;  // Of the shape's origin.
+  Vec3 velocity{0};
+  Vec3 angular_velocity{0};
+  bool asleep = false;  // Also true for a stopped or static body.
+};
+
+struct BodyShape {
+  Shape shape;
+  BodyKind kind = BodyKind::kDynamic;
+};
+
+enum class EventKind : uint8_t { kBegin = 1, kEnd = 2, kLost = 3 };
+
+struct Event {
+  EventKind kind = EventKind::kBegin;
+  uint64_t tick = 0;
+  BodyId body = 0;
+  BodyId other = 0;  // 0 for the scene and the world bounds.
+  Vec3 point{0};
+  Vec3 normal{0};     // From the other towards the body.
+  float impulse = 0;  // Along the normal over that step, in kg * units/s.
+};
+
+struct StepEvents {
+  static constexpr size_t kMaxEvents = size_t{1} << 20U;
+
+  std::vector<Event> events;
+  uint64_t dropped = 0;  // Contact events past kMaxEvents.
+};
+
+struct ContactPoint {
+  Vec3 point{0};
+  Vec3 normal{0};
+};
+
+struct BodyFilter {
+  uint32_t mask = ~uint32_t{0};
+  std::span<const BodyId> ignore;
+};
+
+// An upright capsule. Unset lengths take their default, scaled by `units_per_meter`.
+struct CharacterMove {
+  Vec3 feet{0};
+  Vec3 displacement{0};
+  std::optional<float> radius;    // 0.3 m.
+  std::optional<float> height;    // 1.7 m.
+  std::optional<float> max_step;  // 0.3 m.
+  float max_slope_deg = 45;
+  float mass = 70;  // In kg; 0 pushes nothing.
+};
+
+struct CharacterOptions {
+  double dt = 1.0 / 60;  // The time that the move takes, for the speed of pushes.
+  bool include_scene = true;
+  bool include_bodies = true;
+  BodyFilter filter;
+};
+
+struct CharacterResult {
+  Vec3 position{0};
+  bool grounded = false;
+  Vec3 ground_normal{0};
+  BodyId ground_body = 0;
+  bool unknown_ahead = false;
+};
+
+struct WorldState;
+
+// Bodies. Settings come from the scene passed to each call. Const calls may run together; the
+// others need the world to themselves. A call that fails or is cancelled changes nothing.
+class World {
+ public:
+  World();
+  explicit World(std::unique_ptr<WorldState> state);
+  World(const World& other);
+  World(World&&) noexcept;
+  World& operator=(World&&) noexcept;
+  ~World();
+
+  // Applies all edits in order, or none, and returns the ids of added bodies. An error's message
+  // starts with "edit N: ", N being the index into `edits`. An unknown id is kNotFound.
+  absl::StatusOr<std::vector<BodyId>> Edit(const Scene& scene, std::span<const BodyEdit> edits);
+  // Advances by dt * steps seconds, in equal substeps of at most 1/240 s.
+  absl::StatusOr<StepEvents> Step(const Scene& scene, double dt, uint32_t steps = 1,
+                                  const CancelCheck& cancelled = {});
+  absl::Status MoveCharacters(const Scene& scene, std::span<const CharacterMove> moves,
+                              const CharacterOptions& options, std::span<CharacterResult> results,
+                              const CancelCheck& cancelled = {});
+
+  // These replace each row of a scene's answers, or of default ones, where a body is nearer.
+  absl::Status Query(const Settings& settings, std::span<const PlacedShape> shapes, float margin,
+                     const BodyFilter& filter, std::span<QueryResult> results,
+                     const CancelCheck& cancelled = {}) const;
+  absl::Status Raycast(std::span<const Ray> rays, const BodyFilter& filter, std::span<Hit> hits,
+                       const CancelCheck& cancelled = {}) const;
+  absl::Status Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
+                     const BodyFilter& filter, std::span<Hit> hits,
+                     const CancelCheck& cancelled = {}) const;
+
+  [[nodiscard]] uint64_t tick() const;
+  [[nodiscard]] double time() const;  // In seconds.
+  [[nodiscard]] size_t body_count() const;
+  // Grows whenever Shapes() would change.
+  [[nodiscard]] uint64_t shapes_revision() const;
+  [[nodiscard]] uint64_t ByteSize() const;
+  [[nodiscard]] std::vector<BodyState> States() const;  // In order of id.
+  [[nodiscard]] std::vector<BodyShape> Shapes() const;  // In order of id.
+  [[nodiscard]] std::vector<ContactPoint> Contacts() const;
+  // Around the bodies that touch the scene.
+  [[nodiscard]] std::vector<Aabb> SupportRegions() const;
+
+  // Opaque outside the library.
+  [[nodiscard]] const WorldState& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<WorldState> state_;
+};
+
+}  // namespace splatcollide
