@@ -1,0 +1,213 @@
+"""Plans for bodies, steps, characters and the server's clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from . import _arrays as arrays
+from . import _plans
+from ._arrays import PACKED, ArrayLike, Ints, pack_floats
+from ._plans import Endpoint, Plan, SessionLink
+from ._query_calls import Targets, write_targets
+from .edits import AddBodies, BodyOptions, Edit, Force, Impulse, RemoveBodies, UpdateBodies
+from .errors import InvalidArgument
+from .results import Bodies, CharacterMove, Clock, Simulation, StepResult
+from .shapes import Batch, Shape
+from .v1 import bodies_pb2 as pb
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def edit(
+    self: SessionLink, edits: Edit | Iterable[Edit], *, request_id: str | None = None
+) -> Plan[Ints]:
+    """Applies edits in order, all of them or none. Returns the ids of the added bodies."""
+    request = pb.EditBodiesRequest(
+        session=self.name, request_id=_plans.request_id(request_id), form=PACKED
+    )
+    for one in edits if isinstance(edits, Iterable) else [edits]:
+        if not isinstance(one, Edit):
+            raise InvalidArgument(f"edits holds {one!r:.80}; expected an edit, such as AddBodies")
+        request.edits.append(one.message)
+    return arrays.read_ids((yield from self._call(pb.EditBodiesResponse, request)).added_ids)
+
+
+def add_bodies(
+    self: SessionLink,
+    shape: Shape | Batch | ArrayLike,
+    positions: ArrayLike | None = None,
+    **options: Unpack[BodyOptions],
+) -> Plan[Ints]:
+    """Adds a shape or registered ids at `positions`, or a batch such as `Boxes`. Returns ids."""
+    return edit(self, AddBodies(shape, positions, **options))
+
+
+def add_body(
+    self: SessionLink,
+    shape: Shape | int,
+    position: ArrayLike = (0, 0, 0),
+    **options: Unpack[BodyOptions],
+) -> Plan[int]:
+    """Adds one body, and returns its id."""
+    position = arrays.numbers(position, 3, "position")
+    return int((yield from add_bodies(self, shape, position, **options))[0])
+
+
+def update_bodies(
+    self: SessionLink,
+    ids: ArrayLike,
+    position: ArrayLike | None = None,
+    *,
+    shape: Shape | None = None,
+    **options: Unpack[BodyOptions],
+) -> Plan[None]:
+    """Teleports one body or many, or changes their shape or properties. It wakes them."""
+    yield from edit(self, UpdateBodies(ids, position, shape=shape, **options))
+
+
+def apply_impulse(
+    self: SessionLink,
+    ids: ArrayLike,
+    impulse: ArrayLike | None = None,
+    *,
+    angular: ArrayLike | None = None,
+    point: ArrayLike | None = None,
+) -> Plan[None]:
+    """Changes velocities at once. `point` is in the world; by default the centre of mass."""
+    yield from edit(self, Impulse(ids, impulse, angular=angular, point=point))
+
+
+def apply_force(
+    self: SessionLink,
+    ids: ArrayLike,
+    force: ArrayLike | None = None,
+    *,
+    torque: ArrayLike | None = None,
+    point: ArrayLike | None = None,
+) -> Plan[None]:
+    """Pushes bodies throughout the next `step` call, or the next tick of the server's clock."""
+    yield from edit(self, Force(ids, force, torque=torque, point=point))
+
+
+def remove_bodies(self: SessionLink, ids: ArrayLike) -> Plan[None]:
+    """Removes one body or many."""
+    yield from edit(self, RemoveBodies(ids))
+
+
+def bodies(self: SessionLink, *, include_shapes: bool = False) -> Plan[Bodies]:
+    """Every body, without stepping."""
+    request = pb.GetBodiesRequest(session=self.name, include_shapes=include_shapes, form=PACKED)
+    return Bodies((yield from self._call(pb.GetBodiesResponse, request)))
+
+
+def step(
+    self: SessionLink, dt: float = 1 / 60, steps: int = 1, *, request_id: str | None = None
+) -> Plan[StepResult]:
+    """Advances the bodies by exactly `dt * steps` seconds."""
+    request = pb.StepRequest(
+        session=self.name,
+        dt=arrays.number(dt, "dt"),
+        steps=arrays.whole_number(steps, 32, "steps"),
+        request_id=_plans.request_id(request_id),
+        form=PACKED,
+    )
+    return StepResult((yield from self._call(pb.StepResponse, request)))
+
+
+def simulate(
+    self: Endpoint | SessionLink,
+    bodies: AddBodies | Iterable[AddBodies],
+    dt: float = 1 / 60,
+    steps: int = 1,
+    *,
+    gravity: ArrayLike | None = None,
+    world_bounds: ArrayLike | None = None,
+) -> Plan[Simulation]:
+    """Steps bodies that the caller owns, and keeps nothing. They get ids from 1, in order.
+
+    On a session they meet its scene, but not its bodies.
+    """
+    request = pb.SimulateRequest(
+        session=self.name if isinstance(self, SessionLink) else "",
+        dt=arrays.number(dt, "dt"),
+        steps=arrays.whole_number(steps, 32, "steps"),
+        gravity=None if gravity is None else arrays.vector(gravity, "gravity"),
+        world_bounds=None if world_bounds is None else arrays.bounds(world_bounds, "world_bounds"),
+        form=PACKED,
+    )
+    for batch in bodies if isinstance(bodies, Iterable) else [bodies]:
+        if not isinstance(batch, AddBodies):
+            raise InvalidArgument(f"bodies holds {batch!r:.80}; expected AddBodies")
+        request.bodies.append(batch.message.add)
+    return Simulation((yield from self._call(pb.SimulateResponse, request)))
+
+
+def move_character(
+    self: SessionLink,
+    feet: ArrayLike,
+    displacement: ArrayLike,
+    radius: ArrayLike | None = None,
+    height: ArrayLike | None = None,
+    max_step: ArrayLike | None = None,
+    max_slope_deg: ArrayLike | None = None,
+    *,
+    mass: ArrayLike | None = None,
+    dt: float | None = None,
+    **targets: Unpack[Targets],
+) -> Plan[CharacterMove]:
+    """Walks one upright capsule, or (N, 3) of them, against the scene and the bodies.
+
+    `displacement` includes any fall or jump. The defaults are a radius of 0.3 m, a height of
+    1.7 m, steps of 0.3 m, slopes of 45 degrees, and 70 kg pushing bodies for 1/60 s.
+    """
+    feet = arrays.to_numpy(feet, "feet")
+    displacement = arrays.to_numpy(displacement, "displacement")
+    request = pb.MoveCharactersRequest(
+        session=self.name,
+        dt=None if dt is None else arrays.number(dt, "dt"),
+        request_id=_plans.request_id(None),
+        form=PACKED,
+    )
+    request.feet.packed = pack_floats(feet, 3, "feet")
+    request.displacements.packed = pack_floats(displacement, 3, "displacement")
+    for column, value, name in (
+        (request.radii, radius, "radius"),
+        (request.heights, height, "height"),
+        (request.max_steps, max_step, "max_step"),
+        (request.max_slopes_deg, max_slope_deg, "max_slope_deg"),
+        (request.masses, mass, "mass"),
+    ):
+        if value is not None:
+            column.packed = pack_floats(value, 1, name)
+    if targets:
+        write_targets({"include_bodies": True, **targets}, request.targets)
+    reply = yield from self._call(pb.MoveCharactersResponse, request)
+    return CharacterMove(reply, unbatched=feet.ndim == 1 and displacement.ndim == 1)
+
+
+def _control_clock(self: SessionLink, action: pb.ClockAction, dt: float | None) -> Plan[Clock]:
+    request = pb.ControlClockRequest(
+        session=self.name,
+        action=action,
+        dt=None if dt is None else arrays.number(dt, "dt"),
+        request_id=_plans.request_id(None),
+    )
+    reply = yield from self._call(pb.ControlClockResponse, request)
+    return Clock(reply.running, reply.dt, reply.tick)
+
+
+def run_clock(self: SessionLink, dt: float | None = None) -> Plan[Clock]:
+    """Has the server step the session in real time. `step` is refused meanwhile."""
+    return _control_clock(self, pb.CLOCK_ACTION_RUN, dt)
+
+
+def pause_clock(self: SessionLink) -> Plan[Clock]:
+    """Stops the server's clock."""
+    return _control_clock(self, pb.CLOCK_ACTION_PAUSE, None)
+
+
+def step_clock(self: SessionLink, dt: float | None = None) -> Plan[Clock]:
+    """Stops the server's clock, then takes one of its ticks."""
+    return _control_clock(self, pb.CLOCK_ACTION_STEP, dt)

@@ -1,0 +1,198 @@
+"""Depth frames on their way to the server, and what it says about them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays as arrays
+from ._arrays import ArrayLike, Floats, Triple
+from .camera import Camera
+from .errors import InvalidArgument
+from .v1 import frames_pb2 as pb
+
+Encoding = Literal["z", "ray", "inverse", "gl", "gl_reversed", "gl_log", "log8"]
+
+
+class FrameOptions(TypedDict, total=False):
+    """The keywords of `push_depth` and `FrameStream.send`. None stands for the default."""
+
+    encoding: Encoding | None
+    scale: float | None
+    premultiplied: bool | None
+    near: float | None
+    far: float | None
+    row_order: Literal["top_first", "bottom_first"] | None
+    median_filter: bool | None
+    producer_frame_id: int | None
+    producer_timestamp: float | None
+
+
+_PIXEL_TYPES = {
+    np.dtype("<f4"): pb.PIXEL_TYPE_FLOAT32,
+    np.dtype("<f2"): pb.PIXEL_TYPE_FLOAT16,
+    np.dtype("<u2"): pb.PIXEL_TYPE_UINT16,
+    np.dtype("u1"): pb.PIXEL_TYPE_UINT8,
+}
+
+
+def _wire_type(image: NDArray[Any], is_alpha: bool) -> np.dtype[Any]:
+    little_endian = image.dtype.newbyteorder("<")
+    if little_endian in _PIXEL_TYPES:
+        return little_endian
+    # Wide integers are usually a 16-bit depth PNG or an 8-bit mask that a loader has widened.
+    if image.dtype.kind in "iu" and image.size and image.min() >= 0:
+        if is_alpha and 1 < image.max() <= 255:
+            return np.dtype("u1")
+        if not is_alpha and image.max() <= 65535:
+            return np.dtype("<u2")
+    return arrays.FLOAT32
+
+
+def _image(value: ArrayLike, name: str) -> NDArray[Any]:
+    """A contiguous (height, width) array of a wire type; a view of `value` where that will do."""
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(value.mask, 0, value.data)
+    image = arrays.to_numpy(value, name)
+    shape = list(image.shape)
+    while len(shape) > 2 and 1 in shape:
+        del shape[-1 if shape[-1] == 1 else shape.index(1)]
+    if len(shape) != 2:
+        raise InvalidArgument(
+            f"{name} has shape {image.shape}; expected one (height, width) image. "
+            "Pick one camera and one channel, as in render[0, ..., -1]"
+        )
+    return np.ascontiguousarray(image.reshape(shape), _wire_type(image, name == "alpha"))
+
+
+def _option(name: str, value: Any) -> Any:
+    if name == "encoding":
+        return arrays.choice(value, "DEPTH_ENCODING_", pb.DepthEncoding, name)
+    if name == "row_order":
+        return arrays.choice(value, "ROW_ORDER_", pb.RowOrder, name)
+    if name == "producer_frame_id":
+        return arrays.whole_number(value, 64, name)
+    if name in ("premultiplied", "median_filter"):
+        return bool(value)
+    return arrays.number(value, name)
+
+
+def _field_header(field_number: int, length: int) -> bytes:
+    """The key and varint length that precede a length-delimited protobuf field."""
+    header = bytearray([field_number << 3 | 2])
+    while length > 0x7F:
+        header.append(length & 0x7F | 0x80)
+        length >>= 7
+    header.append(length)
+    return bytes(header)
+
+
+def _pixels_field(field_number: int, image: NDArray[Any]) -> list[Any]:
+    """The pieces of `frame { <field> { packed: image } }`, the last being the array itself."""
+    header = b""
+    for number in (
+        pb.Image.PACKED_FIELD_NUMBER,
+        field_number,
+        pb.PushFrameRequest.FRAME_FIELD_NUMBER,
+    ):
+        header = _field_header(number, len(header) + image.nbytes) + header
+    return [header, image]
+
+
+def encode_frame(
+    session: str, depth: ArrayLike, camera: Camera, alpha: ArrayLike | None, options: FrameOptions
+) -> bytes:
+    """A serialised PushFrameRequest, which is also a StreamFramesRequest.
+
+    Protobuf merges repeated occurrences of a message field, so the pixels are appended to the
+    rest by hand. That copies them once, where a message would copy them three times.
+    """
+    if not isinstance(camera, Camera):
+        raise InvalidArgument(
+            f"camera is a {type(camera).__name__}; expected a Camera, such as "
+            "Camera.gsplat(K, viewmat)"
+        )
+    request = pb.PushFrameRequest(session=session)
+    frame = request.frame
+    frame.camera.CopyFrom(camera.message)
+    for name, value in options.items():
+        if name not in FrameOptions.__annotations__:
+            raise arrays.unknown_option(name, ["alpha", *FrameOptions.__annotations__])
+        if value is not None:
+            setattr(frame, name, _option(name, value))
+
+    depth_image = _image(depth, "depth")
+    frame.height, frame.width = depth_image.shape
+    frame.depth.type = _PIXEL_TYPES[depth_image.dtype]
+    pixels = _pixels_field(pb.DepthFrame.DEPTH_FIELD_NUMBER, depth_image)
+    if alpha is not None:
+        alpha_image = _image(alpha, "alpha")
+        if alpha_image.shape != depth_image.shape:
+            raise InvalidArgument(
+                f"alpha has shape {alpha_image.shape}; expected depth's, {depth_image.shape}"
+            )
+        frame.alpha.type = _PIXEL_TYPES[alpha_image.dtype]
+        pixels += _pixels_field(pb.DepthFrame.ALPHA_FIELD_NUMBER, alpha_image)
+    return b"".join([request.SerializeToString(), *pixels])
+
+
+@dataclass(frozen=True)
+class FrameReport:
+    """A frame that is in effect, and what the server made of it."""
+
+    frame_id: int
+    producer_frame_id: int
+    producer_timestamp: float
+    valid_share: float
+    transparent_share: float
+    min_depth: float
+    max_depth: float
+    world_bounds: tuple[Triple, Triple] | None
+    warnings: list[str]
+    fused: bool
+
+
+def read_report(
+    reply: pb.PushFrameResponse | pb.StreamFramesResponse | pb.GetFrameResponse,
+) -> FrameReport:
+    stamp, diagnostics = reply.frame, reply.diagnostics
+    return FrameReport(
+        stamp.frame_id,
+        stamp.producer_frame_id,
+        stamp.producer_timestamp,
+        diagnostics.valid_share,
+        diagnostics.transparent_share,
+        diagnostics.min_depth,
+        diagnostics.max_depth,
+        arrays.read_bounds(diagnostics, "world_bounds"),
+        list(diagnostics.warnings),
+        diagnostics.fused,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The latest frame as the server understood it."""
+
+    depth: Floats  # (height, width), top row first; 0 is a hole and +inf is transparent.
+    K: NDArray[np.float64] | None  # With pixel centres at +0.5; None for a panorama.
+    viewmat: NDArray[np.float64]  # World to camera, with OpenCV's axes.
+    camera: Camera
+    report: FrameReport
+
+
+def read_frame(reply: pb.GetFrameResponse) -> Frame | None:
+    if not reply.width:
+        return None
+    camera = Camera(reply.camera)
+    model = getattr(reply.camera, camera.model)
+    return Frame(
+        arrays.read_vectors(reply.depth, reply.width),
+        None if camera.model == "panorama" else np.array(model.intrinsics).reshape(3, 3),
+        np.array(model.world_to_camera).reshape(-1, 4),
+        camera,
+        read_report(reply),
+    )

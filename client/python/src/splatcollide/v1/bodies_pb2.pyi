@@ -1,0 +1,399 @@
+from splatcollide.v1 import arrays_pb2 as _arrays_pb2
+from splatcollide.v1 import frames_pb2 as _frames_pb2
+from splatcollide.v1 import queries_pb2 as _queries_pb2
+from splatcollide.v1 import shapes_pb2 as _shapes_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+BODY_KIND_DYNAMIC: BodyKind
+BODY_KIND_KINEMATIC: BodyKind
+BODY_KIND_STATIC: BodyKind
+BODY_KIND_UNSPECIFIED: BodyKind
+CLOCK_ACTION_PAUSE: ClockAction
+CLOCK_ACTION_RUN: ClockAction
+CLOCK_ACTION_STEP: ClockAction
+CLOCK_ACTION_UNSPECIFIED: ClockAction
+COMBINE_RULE_AVERAGE: CombineRule
+COMBINE_RULE_MAXIMUM: CombineRule
+COMBINE_RULE_MINIMUM: CombineRule
+COMBINE_RULE_PRODUCT: CombineRule
+COMBINE_RULE_UNSPECIFIED: CombineRule
+CONTACT_RESPONSE_BOUNCE: ContactResponse
+CONTACT_RESPONSE_SLIDE: ContactResponse
+CONTACT_RESPONSE_STOP: ContactResponse
+CONTACT_RESPONSE_UNSPECIFIED: ContactResponse
+DESCRIPTOR: _descriptor.FileDescriptor
+EVENT_KIND_BEGIN: EventKind
+EVENT_KIND_END: EventKind
+EVENT_KIND_LOST: EventKind
+EVENT_KIND_UNSPECIFIED: EventKind
+
+class AddBodies(_message.Message):
+    __slots__ = ["properties", "shapes"]
+    PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    SHAPES_FIELD_NUMBER: _ClassVar[int]
+    properties: BodyProperties
+    shapes: _shapes_pb2.ShapeBatch
+    def __init__(self, shapes: _Optional[_Union[_shapes_pb2.ShapeBatch, _Mapping]] = ..., properties: _Optional[_Union[BodyProperties, _Mapping]] = ...) -> None: ...
+
+class BodyEdit(_message.Message):
+    __slots__ = ["add", "force", "impulse", "remove", "update"]
+    ADD_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    IMPULSE_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_FIELD_NUMBER: _ClassVar[int]
+    add: AddBodies
+    force: PushBodies
+    impulse: PushBodies
+    remove: _arrays_pb2.Ids
+    update: UpdateBodies
+    def __init__(self, add: _Optional[_Union[AddBodies, _Mapping]] = ..., update: _Optional[_Union[UpdateBodies, _Mapping]] = ..., impulse: _Optional[_Union[PushBodies, _Mapping]] = ..., force: _Optional[_Union[PushBodies, _Mapping]] = ..., remove: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ...) -> None: ...
+
+class BodyProperties(_message.Message):
+    __slots__ = ["angular_dampings", "angular_velocities", "can_sleep", "continuous", "densities", "friction_rule", "frictions", "gravity_scales", "kind", "layers", "linear_dampings", "locked_axes", "masks", "masses", "response", "restitution_rule", "restitutions", "rolling_resistances", "sensors", "velocities"]
+    ANGULAR_DAMPINGS_FIELD_NUMBER: _ClassVar[int]
+    ANGULAR_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    CAN_SLEEP_FIELD_NUMBER: _ClassVar[int]
+    CONTINUOUS_FIELD_NUMBER: _ClassVar[int]
+    DENSITIES_FIELD_NUMBER: _ClassVar[int]
+    FRICTIONS_FIELD_NUMBER: _ClassVar[int]
+    FRICTION_RULE_FIELD_NUMBER: _ClassVar[int]
+    GRAVITY_SCALES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    LAYERS_FIELD_NUMBER: _ClassVar[int]
+    LINEAR_DAMPINGS_FIELD_NUMBER: _ClassVar[int]
+    LOCKED_AXES_FIELD_NUMBER: _ClassVar[int]
+    MASKS_FIELD_NUMBER: _ClassVar[int]
+    MASSES_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    RESTITUTIONS_FIELD_NUMBER: _ClassVar[int]
+    RESTITUTION_RULE_FIELD_NUMBER: _ClassVar[int]
+    ROLLING_RESISTANCES_FIELD_NUMBER: _ClassVar[int]
+    SENSORS_FIELD_NUMBER: _ClassVar[int]
+    VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    angular_dampings: _arrays_pb2.Floats
+    angular_velocities: _arrays_pb2.Floats
+    can_sleep: _arrays_pb2.Bools
+    continuous: _arrays_pb2.Bools
+    densities: _arrays_pb2.Floats
+    friction_rule: CombineRule
+    frictions: _arrays_pb2.Floats
+    gravity_scales: _arrays_pb2.Floats
+    kind: BodyKind
+    layers: _arrays_pb2.Uints
+    linear_dampings: _arrays_pb2.Floats
+    locked_axes: _arrays_pb2.Uints
+    masks: _arrays_pb2.Uints
+    masses: _arrays_pb2.Floats
+    response: ContactResponse
+    restitution_rule: CombineRule
+    restitutions: _arrays_pb2.Floats
+    rolling_resistances: _arrays_pb2.Floats
+    sensors: _arrays_pb2.Bools
+    velocities: _arrays_pb2.Floats
+    def __init__(self, kind: _Optional[_Union[BodyKind, str]] = ..., response: _Optional[_Union[ContactResponse, str]] = ..., velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., restitutions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., frictions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., rolling_resistances: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., densities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., masses: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., linear_dampings: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular_dampings: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., gravity_scales: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., locked_axes: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., layers: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., masks: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., sensors: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., continuous: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., can_sleep: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., restitution_rule: _Optional[_Union[CombineRule, str]] = ..., friction_rule: _Optional[_Union[CombineRule, str]] = ...) -> None: ...
+
+class BodyShapes(_message.Message):
+    __slots__ = ["kinds", "shape_indices", "shapes"]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    SHAPES_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_INDICES_FIELD_NUMBER: _ClassVar[int]
+    kinds: _arrays_pb2.Uints
+    shape_indices: _arrays_pb2.Uints
+    shapes: _containers.RepeatedCompositeFieldContainer[_shapes_pb2.Shape]
+    def __init__(self, shapes: _Optional[_Iterable[_Union[_shapes_pb2.Shape, _Mapping]]] = ..., shape_indices: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., kinds: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ...) -> None: ...
+
+class BodyStates(_message.Message):
+    __slots__ = ["angular_velocities", "asleep", "ids", "positions", "rotations", "velocities"]
+    ANGULAR_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    ASLEEP_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    ROTATIONS_FIELD_NUMBER: _ClassVar[int]
+    VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    angular_velocities: _arrays_pb2.Floats
+    asleep: _arrays_pb2.Bools
+    ids: _arrays_pb2.Ids
+    positions: _arrays_pb2.Floats
+    rotations: _arrays_pb2.Floats
+    velocities: _arrays_pb2.Floats
+    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., rotations: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., asleep: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ...) -> None: ...
+
+class Contacts(_message.Message):
+    __slots__ = ["normals", "points"]
+    NORMALS_FIELD_NUMBER: _ClassVar[int]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    normals: _arrays_pb2.Floats
+    points: _arrays_pb2.Floats
+    def __init__(self, points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
+
+class ControlClockRequest(_message.Message):
+    __slots__ = ["action", "dt", "request_id", "session"]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    DT_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    action: ClockAction
+    dt: float
+    request_id: str
+    session: str
+    def __init__(self, session: _Optional[str] = ..., action: _Optional[_Union[ClockAction, str]] = ..., dt: _Optional[float] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class ControlClockResponse(_message.Message):
+    __slots__ = ["dt", "running", "tick"]
+    DT_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    dt: float
+    running: bool
+    tick: int
+    def __init__(self, running: bool = ..., dt: _Optional[float] = ..., tick: _Optional[int] = ...) -> None: ...
+
+class EditBodiesRequest(_message.Message):
+    __slots__ = ["edits", "form", "request_id", "session"]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    edits: _containers.RepeatedCompositeFieldContainer[BodyEdit]
+    form: _arrays_pb2.ArrayForm
+    request_id: str
+    session: str
+    def __init__(self, session: _Optional[str] = ..., edits: _Optional[_Iterable[_Union[BodyEdit, _Mapping]]] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class EditBodiesResponse(_message.Message):
+    __slots__ = ["added_ids"]
+    ADDED_IDS_FIELD_NUMBER: _ClassVar[int]
+    added_ids: _arrays_pb2.Ids
+    def __init__(self, added_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ...) -> None: ...
+
+class EventKinds(_message.Message):
+    __slots__ = ["packed", "values"]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    packed: bytes
+    values: _containers.RepeatedScalarFieldContainer[EventKind]
+    def __init__(self, packed: _Optional[bytes] = ..., values: _Optional[_Iterable[_Union[EventKind, str]]] = ...) -> None: ...
+
+class Events(_message.Message):
+    __slots__ = ["body_ids", "dropped", "impulses", "kinds", "normals", "other_ids", "points", "ticks"]
+    BODY_IDS_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_FIELD_NUMBER: _ClassVar[int]
+    IMPULSES_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    NORMALS_FIELD_NUMBER: _ClassVar[int]
+    OTHER_IDS_FIELD_NUMBER: _ClassVar[int]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    TICKS_FIELD_NUMBER: _ClassVar[int]
+    body_ids: _arrays_pb2.Ids
+    dropped: int
+    impulses: _arrays_pb2.Floats
+    kinds: EventKinds
+    normals: _arrays_pb2.Floats
+    other_ids: _arrays_pb2.Ids
+    points: _arrays_pb2.Floats
+    ticks: _arrays_pb2.Ids
+    def __init__(self, kinds: _Optional[_Union[EventKinds, _Mapping]] = ..., ticks: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., other_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., impulses: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., dropped: _Optional[int] = ...) -> None: ...
+
+class GetBodiesRequest(_message.Message):
+    __slots__ = ["form", "include_shapes", "session"]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_SHAPES_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    form: _arrays_pb2.ArrayForm
+    include_shapes: bool
+    session: str
+    def __init__(self, session: _Optional[str] = ..., include_shapes: bool = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class GetBodiesResponse(_message.Message):
+    __slots__ = ["bodies", "shapes", "tick", "time"]
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    SHAPES_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    bodies: BodyStates
+    shapes: BodyShapes
+    tick: int
+    time: float
+    def __init__(self, tick: _Optional[int] = ..., time: _Optional[float] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., shapes: _Optional[_Union[BodyShapes, _Mapping]] = ...) -> None: ...
+
+class MoveCharactersRequest(_message.Message):
+    __slots__ = ["displacements", "dt", "feet", "form", "heights", "masses", "max_slopes_deg", "max_steps", "radii", "request_id", "session", "targets"]
+    DISPLACEMENTS_FIELD_NUMBER: _ClassVar[int]
+    DT_FIELD_NUMBER: _ClassVar[int]
+    FEET_FIELD_NUMBER: _ClassVar[int]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    HEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    MASSES_FIELD_NUMBER: _ClassVar[int]
+    MAX_SLOPES_DEG_FIELD_NUMBER: _ClassVar[int]
+    MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
+    RADII_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    TARGETS_FIELD_NUMBER: _ClassVar[int]
+    displacements: _arrays_pb2.Floats
+    dt: float
+    feet: _arrays_pb2.Floats
+    form: _arrays_pb2.ArrayForm
+    heights: _arrays_pb2.Floats
+    masses: _arrays_pb2.Floats
+    max_slopes_deg: _arrays_pb2.Floats
+    max_steps: _arrays_pb2.Floats
+    radii: _arrays_pb2.Floats
+    request_id: str
+    session: str
+    targets: _queries_pb2.Targets
+    def __init__(self, session: _Optional[str] = ..., feet: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., displacements: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., radii: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., heights: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_steps: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_slopes_deg: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., masses: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., dt: _Optional[float] = ..., targets: _Optional[_Union[_queries_pb2.Targets, _Mapping]] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class MoveCharactersResponse(_message.Message):
+    __slots__ = ["frame", "ground_body_ids", "ground_normals", "grounded", "positions", "unknown_ahead"]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    GROUNDED_FIELD_NUMBER: _ClassVar[int]
+    GROUND_BODY_IDS_FIELD_NUMBER: _ClassVar[int]
+    GROUND_NORMALS_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_AHEAD_FIELD_NUMBER: _ClassVar[int]
+    frame: _frames_pb2.FrameStamp
+    ground_body_ids: _arrays_pb2.Ids
+    ground_normals: _arrays_pb2.Floats
+    grounded: _arrays_pb2.Bools
+    positions: _arrays_pb2.Floats
+    unknown_ahead: _arrays_pb2.Bools
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., grounded: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., ground_body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., unknown_ahead: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ...) -> None: ...
+
+class PushBodies(_message.Message):
+    __slots__ = ["angular", "ids", "linear", "points"]
+    ANGULAR_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    LINEAR_FIELD_NUMBER: _ClassVar[int]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    angular: _arrays_pb2.Floats
+    ids: _arrays_pb2.Ids
+    linear: _arrays_pb2.Floats
+    points: _arrays_pb2.Floats
+    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., linear: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
+
+class SimulateRequest(_message.Message):
+    __slots__ = ["bodies", "dt", "form", "gravity", "session", "steps", "world_bounds"]
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    DT_FIELD_NUMBER: _ClassVar[int]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    GRAVITY_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    WORLD_BOUNDS_FIELD_NUMBER: _ClassVar[int]
+    bodies: _containers.RepeatedCompositeFieldContainer[AddBodies]
+    dt: float
+    form: _arrays_pb2.ArrayForm
+    gravity: _arrays_pb2.Vector3
+    session: str
+    steps: int
+    world_bounds: _arrays_pb2.Bounds
+    def __init__(self, session: _Optional[str] = ..., bodies: _Optional[_Iterable[_Union[AddBodies, _Mapping]]] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., gravity: _Optional[_Union[_arrays_pb2.Vector3, _Mapping]] = ..., world_bounds: _Optional[_Union[_arrays_pb2.Bounds, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class SimulateResponse(_message.Message):
+    __slots__ = ["bodies", "events", "frame"]
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    bodies: BodyStates
+    events: Events
+    frame: _frames_pb2.FrameStamp
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., events: _Optional[_Union[Events, _Mapping]] = ...) -> None: ...
+
+class StepRequest(_message.Message):
+    __slots__ = ["dt", "form", "request_id", "session", "steps"]
+    DT_FIELD_NUMBER: _ClassVar[int]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    dt: float
+    form: _arrays_pb2.ArrayForm
+    request_id: str
+    session: str
+    steps: int
+    def __init__(self, session: _Optional[str] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class StepResponse(_message.Message):
+    __slots__ = ["bodies", "events", "frame", "tick", "time"]
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    bodies: BodyStates
+    events: Events
+    frame: _frames_pb2.FrameStamp
+    tick: int
+    time: float
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., tick: _Optional[int] = ..., time: _Optional[float] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., events: _Optional[_Union[Events, _Mapping]] = ...) -> None: ...
+
+class UpdateBodies(_message.Message):
+    __slots__ = ["ids", "positions", "properties", "rotations", "shape"]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    ROTATIONS_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    ids: _arrays_pb2.Ids
+    positions: _arrays_pb2.Floats
+    properties: BodyProperties
+    rotations: _arrays_pb2.Floats
+    shape: _shapes_pb2.Shape
+    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., rotations: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., properties: _Optional[_Union[BodyProperties, _Mapping]] = ..., shape: _Optional[_Union[_shapes_pb2.Shape, _Mapping]] = ...) -> None: ...
+
+class WatchRequest(_message.Message):
+    __slots__ = ["form", "include_contacts", "include_shapes", "max_rate_hz", "session"]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_CONTACTS_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_SHAPES_FIELD_NUMBER: _ClassVar[int]
+    MAX_RATE_HZ_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    form: _arrays_pb2.ArrayForm
+    include_contacts: bool
+    include_shapes: bool
+    max_rate_hz: float
+    session: str
+    def __init__(self, session: _Optional[str] = ..., max_rate_hz: _Optional[float] = ..., include_shapes: bool = ..., include_contacts: bool = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class WatchResponse(_message.Message):
+    __slots__ = ["bodies", "clock_running", "contacts", "events", "frame", "shapes", "step_seconds", "tick", "time"]
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_RUNNING_FIELD_NUMBER: _ClassVar[int]
+    CONTACTS_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    SHAPES_FIELD_NUMBER: _ClassVar[int]
+    STEP_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    bodies: BodyStates
+    clock_running: bool
+    contacts: Contacts
+    events: Events
+    frame: _frames_pb2.FrameStamp
+    shapes: BodyShapes
+    step_seconds: float
+    tick: int
+    time: float
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., tick: _Optional[int] = ..., time: _Optional[float] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., events: _Optional[_Union[Events, _Mapping]] = ..., shapes: _Optional[_Union[BodyShapes, _Mapping]] = ..., contacts: _Optional[_Union[Contacts, _Mapping]] = ..., clock_running: bool = ..., step_seconds: _Optional[float] = ...) -> None: ...
+
+class BodyKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class ContactResponse(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class CombineRule(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class EventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class ClockAction(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
