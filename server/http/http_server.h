@@ -1,0 +1,51 @@
+// The HTTP listener.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "http/routes.h"
+
+namespace splatcollide::server {
+
+// Each connection has a thread, so none waits for another. When all places are taken, a newcomer
+// gets the place of the idle or slow connection that has gone longest without a reply.
+class HttpServer {
+ public:
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(Site site);
+  // Cancels the calls that remain, and returns when they have.
+  ~HttpServer();
+
+  // With the real port.
+  [[nodiscard]] const Address& address() const { return site_.address; }
+
+ private:
+  struct Client {
+    explicit Client(Descriptor descriptor) : socket(std::move(descriptor)) {}
+
+    Socket socket;
+    bool evicted = false;
+  };
+
+  HttpServer(Site site, Descriptor listener);
+  void AcceptUntilStopped();
+  void Add(Descriptor descriptor);
+  // Needs the lock. False if every connection is busy with a call.
+  bool MakeRoom();
+
+  const Site site_;
+  const Descriptor listener_;
+  std::atomic<bool> stopping_ = false;
+  std::mutex mutex_;
+  std::condition_variable client_left_;
+  std::list<Client> clients_;
+  std::thread acceptor_;
+};
+
+}  // namespace splatcollide::server

@@ -1,0 +1,37 @@
+// What the HTTP port answers, and to whom.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/gateway.h"
+#include "net/address.h"
+#include "net/socket.h"
+
+namespace splatcollide::server {
+
+struct HttpOptions {
+  uint64_t max_connections = 1024;
+  uint64_t max_json_bytes = 32 * kMebibyte;
+  std::chrono::milliseconds timeout = std::chrono::minutes(1);
+  std::vector<std::string> allowed_origins;  // In lower case; "*" allows all.
+  std::vector<std::string> allowed_hosts;    // In lower case and without ports; "*" allows all.
+  std::filesystem::path viewer_dir;
+  std::filesystem::path viewer_splats;  // Empty for none.
+};
+
+struct Site {
+  Gateway& gateway;
+  HttpOptions options;
+  Address address;
+  std::optional<TlsIdentity> tls;
+};
+
+// Answers requests until the connection ends.
+void ServeConnection(const Site& site, Socket& socket);
+
+}  // namespace splatcollide::server

@@ -1,0 +1,227 @@
+#include "rpc/grpc_server.h"
+
+#include <absl/strings/str_cat.h>
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/method_handler.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <algorithm>
+#include <chrono>
+#include <climits>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "gateway/log.h"
+#include "rpc/standard_services.h"
+#include "sessions/errors.h"
+
+namespace splatcollide::server {
+namespace {
+
+using google::protobuf::MethodDescriptor;
+using ByteStream = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
+
+// A reply this small leaves in one packet with its status. A larger one is written while its call
+// still counts against the limits, since a client may never read it.
+constexpr size_t kSmallReplyBytes = size_t{32} << 10U;
+// Without spare threads gRPC starts and ends one for almost every overlapping call.
+constexpr int kMaxIdleThreads = 16;
+// A peer that vanished holds its streams for at most the sum of these.
+constexpr int kPingIntervalMs = 30'000;
+constexpr int kPingTimeoutMs = 20'000;
+constexpr int kMinClientPingIntervalMs = 1000;
+// For the last replies to leave before the connections close.
+constexpr std::chrono::milliseconds kShutdownGrace(250);
+
+class GrpcStream final : public MessageStream {
+ public:
+  GrpcStream(const MethodDescriptor& method, grpc::ServerContext& context, ByteStream& bytes,
+             Gateway& gateway)
+      : method_(method), context_(context), bytes_(bytes), gateway_(gateway), buffer_(gateway) {}
+
+  absl::StatusOr<bool> Read(google::protobuf::Message& request) override {
+    buffer_.Release();
+    grpc::ByteBuffer received;
+    if (!bytes_.Read(&received)) return false;
+    RETURN_IF_ERROR(buffer_.GrowTo(received.Length()));
+    grpc::Slice flat;
+    if (!received.TrySingleSlice(&flat).ok() && !received.DumpToSingleSlice(&flat).ok()) {
+      return absl::InternalError("cannot read the request");
+    }
+    received.Clear();
+    RETURN_IF_ERROR(ParseRequest({reinterpret_cast<const char*>(flat.begin()), flat.size()},
+                                 gateway_.service_limits(), request));
+    return true;
+  }
+
+  bool Write(const google::protobuf::Message& response) override {
+    const size_t size = response.ByteSizeLong();
+    if (size > INT_MAX) return false;
+    grpc_slice filled = grpc_slice_malloc(size);
+    response.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(filled));
+    const grpc::Slice slice(filled, grpc::Slice::STEAL_REF);
+    grpc::ByteBuffer reply(&slice, 1);
+    if (method_.server_streaming() || size > kSmallReplyBytes) return bytes_.Write(reply);
+    last_reply_.Swap(&reply);
+    return true;
+  }
+
+  void Cancel() override { context_.TryCancel(); }
+
+  grpc::Status Finish(const absl::Status& status) {
+    if (status.ok() && last_reply_.Valid()) bytes_.WriteLast(last_reply_, {});
+    return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+  }
+
+ private:
+  const MethodDescriptor& method_;
+  grpc::ServerContext& context_;
+  ByteStream& bytes_;
+  Gateway& gateway_;
+  Gateway::Buffer buffer_;
+  grpc::ByteBuffer last_reply_;
+};
+
+Caller CallerOf(grpc::ServerContext& context) {
+  Caller caller{.protocol = Protocol::kGrpc};
+  caller.header = [&context](const char* name) -> std::optional<std::string> {
+    const auto found = context.client_metadata().find(name);
+    if (found == context.client_metadata().end()) return std::nullopt;
+    return std::string(found->second.data(), found->second.size());
+  };
+  caller.gone = [&context] { return context.IsCancelled(); };
+  const auto left = context.deadline() - std::chrono::system_clock::now();
+  if (left < std::chrono::years(1)) caller.deadline = SteadyClock::now() + left;
+  return caller;
+}
+
+// Registers methods the way generated code does, but from their descriptors. On the wire every kind
+// of call is a pair of streams, and as such its request stays unread until its token is checked.
+class DescribedService final : public grpc::Service {
+ public:
+  using Handler =
+      std::function<absl::Status(const MethodDescriptor&, const Caller&, MessageStream&)>;
+
+  explicit DescribedService(Gateway& gateway) : gateway_(gateway) {}
+
+  void Add(const std::string& name, const google::protobuf::ServiceDescriptor& service,
+           const Handler& handler) {
+    for (int index = 0; index < service.method_count(); ++index) {
+      const MethodDescriptor* method = service.method(index);
+      auto run = [method, handler](DescribedService* self, grpc::ServerContext* context,
+                                   ByteStream* bytes) {
+        GrpcStream stream(*method, *context, *bytes, self->gateway_);
+        return stream.Finish(handler(*method, CallerOf(*context), stream));
+      };
+      AddMethod(new grpc::internal::RpcServiceMethod(
+          paths_.emplace_back(absl::StrCat("/", name, "/", method->name())).c_str(),
+          grpc::internal::RpcMethod::BIDI_STREAMING,
+          new grpc::internal::BidiStreamingHandler<DescribedService, grpc::ByteBuffer,
+                                                   grpc::ByteBuffer>(run, this)));
+    }
+  }
+
+ private:
+  Gateway& gateway_;
+  std::deque<std::string> paths_;  // gRPC keeps pointers into these.
+};
+
+std::shared_ptr<grpc::ServerCredentials> Credentials(const std::optional<TlsIdentity>& tls) {
+  if (!tls) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({tls->key_pem, tls->certificate_pem});
+  return grpc::SslServerCredentials(options);
+}
+
+void Configure(grpc::ServerBuilder& builder, const Gateway& gateway) {
+  builder.SetMaxReceiveMessageSize(
+      static_cast<int>(std::min<uint64_t>(gateway.service_limits().MaxRequestBytes(), INT_MAX)));
+  // Bounds the requests that are still arriving, which the gateway has not seen yet.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(gateway.limits().max_buffered_bytes));
+  // gRPC inflates a message whole before it looks at its size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  // A second server on the port would take some of each session's clients.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kMinClientPingIntervalMs);
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
+}
+
+}  // namespace
+
+void CaptureLibraryLogs() {
+  gpr_set_log_function([](gpr_log_func_args* record) {
+    const std::string line = absl::StrCat("gRPC: ", record->message);
+    record->severity == GPR_LOG_SEVERITY_ERROR ? LogWarning(line) : LogDebug(line);
+  });
+  // Protobuf reports malformed requests, of which their senders hear anyway.
+  google::protobuf::SetLogHandler(
+      [](google::protobuf::LogLevel level, const char*, int, const std::string& message) {
+        const std::string line = "protobuf: " + message;
+        level == google::protobuf::LOGLEVEL_FATAL ? LogError(line) : LogDebug(line);
+      });
+}
+
+struct GrpcServer::State {
+  explicit State(Gateway& gateway) : health(gateway), service(gateway) {}
+
+  Health health;
+  DescribedService service;
+  std::unique_ptr<grpc::Server> server;
+};
+
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Address address,
+                                                              const std::optional<TlsIdentity>& tls,
+                                                              Gateway& gateway) {
+  // gRPC would not say why it cannot listen, and would take over another server's socket file.
+  RETURN_IF_ERROR(Address(address).Listen().status());
+
+  auto state = std::make_unique<State>(gateway);
+  state->service.Add(Service::Descriptor().full_name(), Service::Descriptor(),
+                     std::bind_front(&Gateway::Call, &gateway));
+  state->service.Add(Health::Descriptor().full_name(), Health::Descriptor(),
+                     std::bind_front(&Health::Call, &state->health));
+  for (const char* name : kReflectionServiceNames) {
+    state->service.Add(
+        name, ReflectionDescriptor(),
+        [&gateway](const MethodDescriptor&, const Caller& caller, MessageStream& stream) {
+          return Reflect(gateway, caller, stream);
+        });
+  }
+
+  grpc::ServerBuilder builder;
+  Configure(builder, gateway);
+  builder.RegisterService(&state->service);
+  int port = 0;
+  builder.AddListeningPort(address.ToString(), Credentials(tls), &port);
+  state->server = builder.BuildAndStart();
+  if (!state->server) return absl::UnavailableError("cannot listen on " + address.ToString());
+  address.set_port(port);
+  return std::unique_ptr<GrpcServer>(new GrpcServer(address, std::move(state)));
+}
+
+GrpcServer::GrpcServer(const Address& address, std::unique_ptr<State> state)
+    : address_(address), state_(std::move(state)) {}
+
+GrpcServer::~GrpcServer() {
+  state_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+}
+
+}  // namespace splatcollide::server
