@@ -109,7 +109,7 @@ def get_frame(self: SessionLink, max_size: int = 0) -> Plan[Frame | None]:
 
 
 def clear_memory(self: SessionLink, region: ArrayLike | None = None) -> Plan[int]:
-    """Forgets the scene, or the box (lowest corner, highest corner). Returns the new revision."""
+    """Empties memory, or the box (lowest corner, highest corner). Returns the new revision."""
     request = surface_pb2.ClearMemoryRequest(
         session=self.name, region=None if region is None else arrays.bounds(region, "region")
     )

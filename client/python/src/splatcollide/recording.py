@@ -123,7 +123,9 @@ class Recording:
         try:
             # Given bytes, json detects UTF-16 and byte order marks.
             self._read_scene(json.loads(path.read_bytes()) if path.exists() else {})
-        except (ValueError, RecursionError) as error:
+        except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+            raise InvalidArgument(f"{path}: not valid JSON: {error}") from None
+        except ValueError as error:
             raise InvalidArgument(f"{path}: {error}") from None
 
     def _read_scene(self, scene: Any) -> None:

@@ -1,0 +1,125 @@
+"""Bad input gets its canonical code and a message that names the cause, and changes nothing."""
+
+import grpc
+import numpy as np
+import pytest
+
+from analytic import ORIGIN_CAMERA, K, wall
+from harness import sc
+from splatcollide.v1 import frames_pb2, service_pb2_grpc
+
+NAN = float("nan")
+BALL = sc.Sphere(0.1)
+THREE = np.ones((3, 3))
+THIRD_IS_NAN = [(0, 0, 1), (0, 0, 2), (0, NAN, 3)]
+FLAT = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]
+
+
+def push(camera=ORIGIN_CAMERA, **options):
+    return lambda room: room.push_depth(wall(2), camera, **options)
+
+
+def add(shape=BALL, **options):
+    return lambda room: room.add_bodies(shape, THREE, **options)
+
+
+def after_a_good_edit(edit):
+    return lambda room: room.edit([sc.AddBodies(BALL), sc.Impulse(1, (1, 0, 0)), edit])
+
+
+INVALID = {
+    "NaN camera": (push(sc.Camera.opencv(K, np.full((4, 4), NAN))), "camera"),
+    "singular camera": (push(sc.Camera.opencv(K, np.diag([1, 1, 0, 1]))), "camera"),
+    "no focal length": (push(sc.Camera.gsplat(np.diag([0, 0, 1]), np.eye(4))), "focal|intrinsics"),
+    "field of view in degrees": (push(sc.Camera.inria(np.eye(4), 60, 45)), "fov"),
+    "premultiplied alone": (push(premultiplied=True), "premultiplied.*alpha|alpha.*premultiplied"),
+    "gl without planes": (push(encoding="gl"), "near.*far"),
+    "planes swapped": (push(encoding="gl", near=10, far=1), "near|far"),
+    "negative scale": (push(scale=-1), "scale"),
+    "no pixels": (lambda room: room.push_depth(np.ones((0, 4)), ORIGIN_CAMERA), "height|size"),
+    "NaN row": (lambda room: room.query_spheres(THIRD_IS_NAN, 0.1), r"centers.*\b2\b"),
+    "negative radius": (lambda room: room.query_spheres(THREE, [1, -1, 1]), r"radii.*\b1\b"),
+    "rows disagree": (lambda room: room.query_spheres(THREE, [1, 1]), "radii"),
+    "negative margin": (lambda room: room.query_points(THREE, margin=-1), "margin"),
+    "zero quaternion": (lambda room: room.query_boxes(THREE, 1, (0, 0, 0, 0)), "rotations"),
+    "flat hull": (lambda room: room.register_shape(sc.Hull(FLAT)), "flat|plane"),
+    "empty hull": (lambda room: room.query_shapes(sc.Hull([]), THREE), "hull"),
+    "empty compound": (lambda room: room.query_shapes(sc.Compound([]), THREE), "compound"),
+    "zero direction": (lambda room: room.raycast(THREE, np.diag([1, 0, 1])), r"directions.*\b1\b"),
+    "NaN sweep": (lambda room: room.sweep(sc.Points(THREE), THIRD_IS_NAN), r"displacements.*\b2\b"),
+    "zero dt": (lambda room: room.step(0), "dt"),
+    "negative dt": (lambda room: room.step(-1), "dt"),
+    "NaN dt": (lambda room: room.run_clock(NAN), "dt"),
+    "NaN position": (lambda room: room.add_bodies(BALL, THIRD_IS_NAN), r"positions.*\b2\b"),
+    "infinite velocity": (add(velocity=(0, np.inf, 0)), "velocit"),
+    "zero size": (add(sc.Box((1, 0, 1))), "half_extents"),
+    "zero mass": (add(mass=[1, 1, 0]), r"mass.*\b2\b|\b2\b.*mass"),
+    "mass and density": (add(mass=1, density=1), "mass.*densit|densit.*mass"),
+    "restitution above 1": (add(restitution=[0, 1.5, 0]), r"restitution.*1\.5"),
+    "a plane that moves": (add(sc.Plane((0, 1, 0))), "static"),
+    "a late bad edit": (after_a_good_edit(sc.Force(1, (NAN, 0, 0))), "force"),
+    "a flat character": (lambda room: room.move_character(THREE, THREE, height=-1), "height"),
+    "NaN gravity": (lambda room: room.configure(tolerance=0.5, gravity=(0, NAN, 0)), "gravity"),
+    "inverted region": (lambda room: room.clear_memory([(1, 1, 1), (0, 0, 0)]), "region"),
+}
+OTHER = {
+    "stale id": (after_a_good_edit(sc.RemoveBodies([1, 99])), sc.NotFound, "99"),
+    "unknown shape": (lambda room: room.add_body(99), sc.NotFound, "99"),
+    "too much work": (lambda room: room.step(1, 10**9), sc.ResourceExhausted, "work"),
+    "voxel size": (
+        lambda room: room.configure(voxel_size=0.5),
+        sc.FailedPrecondition,
+        "voxel_size",
+    ),
+    "no state folder": (lambda room: room.save(), sc.FailedPrecondition, "state_dir"),
+}
+CASES = {name: (call, sc.InvalidArgument, words) for name, (call, words) in INVALID.items()} | OTHER
+
+
+@pytest.fixture(scope="module")
+def furnished(client):
+    room = client.session("bad-input")
+    room.push_depth(wall(5)[:60, :80], ORIGIN_CAMERA)
+    room.add_body(BALL, (0, 0, 1))
+    yield room
+    room.close()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_refused_without_a_change(furnished, name):
+    call, kind, words = CASES[name]
+    before = furnished.snapshot()
+    with pytest.raises(kind, match=words) as caught:
+        call(furnished)
+    assert type(caught.value) is kind
+    assert furnished.snapshot() == before
+
+
+def test_a_wrong_byte_count(server, room):
+    depth = frames_pb2.Image(type=frames_pb2.PIXEL_TYPE_FLOAT32, packed=bytes(47))
+    frame = frames_pb2.DepthFrame(width=4, height=3, depth=depth, camera=ORIGIN_CAMERA.message)
+    with grpc.insecure_channel(server.grpc) as channel, pytest.raises(grpc.RpcError) as caught:
+        stub = service_pb2_grpc.CollisionServiceStub(channel)
+        stub.PushFrame(frames_pb2.PushFrameRequest(session=room.name, frame=frame), timeout=60)
+    assert caught.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+    assert all(word in caught.value.details() for word in ("depth", "47", "48"))
+    assert room.describe().frame_id == 0
+
+
+def test_a_nan_box(client):
+    boxes = np.tile(np.eye(4), (3, 1, 1))
+    boxes[2, 0, 0] = NAN
+    with pytest.raises(sc.InvalidArgument, match=r"\bb\b.*\b2\b"):
+        client.overlap_boxes(np.eye(4), boxes)
+
+
+def test_an_unknown_session(client):
+    with pytest.raises(sc.NotFound, match="nowhere"):
+        client.session("nowhere", create=False)
+    assert "nowhere" not in [info.name for info in client.list_sessions()]
+
+
+def test_bad_settings_create_no_session(client):
+    with pytest.raises(sc.InvalidArgument, match="units_per_meter"):
+        client.session("stillborn", units_per_meter=0)
+    assert "stillborn" not in [info.name for info in client.list_sessions()]
