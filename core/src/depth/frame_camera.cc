@@ -1,0 +1,209 @@
+#include "depth/frame_camera.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <glm/mat4x4.hpp>
+#include <numbers>
+
+#include "geometry/checks.h"
+
+namespace splatcollide {
+namespace {
+
+using std::numbers::pi;
+
+// Matrices printed to three digits, or kept in float16, are still taken as rigid.
+constexpr double kRigidTolerance = 0.02;
+constexpr double kZero = 1e-5;
+// The tangent of the widest angle from the axis, about 89.9 degrees.
+constexpr double kMaxRaySlope = 1000;
+constexpr double kMaxFocalPixels = 1e7;
+
+struct Pinhole {
+  double fx, fy, cx, cy;
+};
+
+std::string ToText(std::span<const double> values) {
+  return absl::StrCat("[", absl::StrJoin(values, ", "), "]");
+}
+
+absl::Status CheckFinite(const std::string& field, std::span<const double> values) {
+  const auto is_coordinate = [](double value) { return std::abs(value) <= kMaxCoordinate; };
+  if (std::ranges::all_of(values, is_coordinate)) return absl::OkStatus();
+  return Invalid(field, ToText(values), absl::StrCat("finite numbers within ±", kMaxCoordinate));
+}
+
+template <size_t kCount>
+void TransposeAndWarn(std::array<double, kCount>& matrix, const std::string& field,
+                      std::vector<std::string>& warnings) {
+  const size_t side = kCount == 9 ? 3 : 4;
+  for (size_t row = 0; row < side; ++row) {
+    for (size_t column = 0; column < row; ++column) {
+      std::swap(matrix[side * row + column], matrix[side * column + row]);
+    }
+  }
+  warnings.push_back(field + " looks transposed, so its transpose was used; send it row-major");
+}
+
+bool AreZero(double a, double b, double c = 0) {
+  return std::max({std::abs(a), std::abs(b), std::abs(c)}) <= kZero;
+}
+
+absl::StatusOr<Pinhole> FromIntrinsics(std::array<double, 9> k, double pixel_center,
+                                       std::vector<std::string>& warnings) {
+  const std::string field = "camera.intrinsics";
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckFinite(field, k));
+  if (!AreZero(k[6], k[7]) && AreZero(k[2], k[5])) TransposeAndWarn(k, field, warnings);
+  const bool skewed = std::max(std::abs(k[1]), std::abs(k[3])) > 1e-3 * k[0];
+  if (k[0] <= 0 || k[4] <= 0 || skewed || !AreZero(k[6], k[7], k[8] - 1)) {
+    return Invalid(field, ToText(k), "[fx, 0, cx, 0, fy, cy, 0, 0, 1] with fx and fy above 0");
+  }
+  return Pinhole{k[0], k[4], k[2] - pixel_center, k[5] - pixel_center};
+}
+
+absl::StatusOr<Pinhole> FromFieldsOfView(const Camera& camera, double width, double height) {
+  for (const auto& [field, fov] :
+       {std::pair("camera.fov_x", camera.fov_x_rad), std::pair("camera.fov_y", camera.fov_y_rad)}) {
+    if (std::isnan(fov) || fov <= 0 || fov >= pi) {
+      return Invalid(field, absl::StrCat(fov), "radians between 0 and pi");
+    }
+  }
+  return Pinhole{width / 2 / std::tan(camera.fov_x_rad / 2),
+                 height / 2 / std::tan(camera.fov_y_rad / 2), (width - 1) / 2, (height - 1) / 2};
+}
+
+// With depth d = -z, ndc.x = p0 x / d - p2 and ndc.y = p5 y / d - p6, y being up.
+absl::StatusOr<Pinhole> FromProjection(std::array<double, 16> p, double width, double height,
+                                       std::vector<std::string>& warnings) {
+  const std::string field = "camera.projection";
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckFinite(field, p));
+  const auto is_perspective = [&p] {
+    return AreZero(p[12], p[13], p[14] + 1) && AreZero(p[15], 0);
+  };
+  if (!is_perspective() && AreZero(p[3], p[7], p[11] + 1)) TransposeAndWarn(p, field, warnings);
+  if (!is_perspective() || p[0] <= 0 || p[5] <= 0 || !AreZero(p[1], p[4]) || !AreZero(p[3], p[7])) {
+    return Invalid(field, ToText(p),
+                   "a perspective projection, whose last row is 0, 0, -1, 0; orthographic cameras "
+                   "are not supported");
+  }
+  return Pinhole{p[0] * width / 2, p[5] * height / 2, (1 - p[2]) * width / 2 - 0.5,
+                 (1 + p[6]) * height / 2 - 0.5};
+}
+
+absl::StatusOr<Pinhole> ResolveLens(const Camera& camera, double width, double height,
+                                    std::vector<std::string>& warnings) {
+  switch (camera.model) {
+    case CameraModel::kOpenCv:
+      return FromIntrinsics(camera.intrinsics, 0, warnings);
+    case CameraModel::kGsplat:
+    case CameraModel::kNerfstudio:
+      return FromIntrinsics(camera.intrinsics, 0.5, warnings);
+    case CameraModel::kInria:
+      return FromFieldsOfView(camera, width, height);
+    case CameraModel::kThreeJs:
+      return FromProjection(camera.projection, width, height, warnings);
+    case CameraModel::kPanorama:
+      return Pinhole{width / (2 * pi), height / pi, (width - 1) / 2, (height - 1) / 2};
+  }
+  return Invalid("camera.model", absl::StrCat(static_cast<int>(camera.model)), "a camera model");
+}
+
+absl::Status CheckLens(const Pinhole& lens, double width, double height) {
+  const double slope =
+      std::max((std::abs(lens.cx) + width) / lens.fx, (std::abs(lens.cy) + height) / lens.fy);
+  if (slope <= kMaxRaySlope && std::max(lens.fx, lens.fy) <= kMaxFocalPixels) {
+    return absl::OkStatus();
+  }
+  return Invalid("camera.intrinsics (fx, fy, cx, cy)",
+                 ToText(std::array{lens.fx, lens.fy, lens.cx, lens.cy}),
+                 "pixels, with focal lengths up to 1e7 and rays within 89.9 degrees of the axis");
+}
+
+absl::Status ResolvePose(const Camera& camera, ResolvedCamera& resolved) {
+  const bool to_world =
+      camera.model == CameraModel::kNerfstudio || camera.model == CameraModel::kThreeJs;
+  const std::string field = to_world ? "camera.camera_to_world" : "camera.world_to_camera";
+  std::array<double, 16> m = camera.pose;
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckFinite(field, m));
+  if (!AreZero(m[12], m[13], m[14]) && AreZero(m[3], m[7], m[11])) {
+    TransposeAndWarn(m, field, resolved.warnings);
+  }
+  if (!AreZero(m[12], m[13], m[14]) || !AreZero(m[15] - 1, 0)) {
+    return Invalid(field, ToText(m), "a matrix whose last row is 0, 0, 0, 1");
+  }
+
+  const glm::dmat3 linear(m[0], m[4], m[8], m[1], m[5], m[9], m[2], m[6], m[10]);
+  const glm::dvec3 translation(m[3], m[7], m[11]);
+  const double scale = std::cbrt(std::abs(glm::determinant(linear)));
+  if (scale < 1e-6 || scale > 1e6) {
+    return Invalid(field, ToText(m), "a matrix that is not singular, scaled by 1e-6 to 1e6");
+  }
+  glm::dmat3 rotation = linear / scale;
+  const glm::dmat3 error = glm::transpose(rotation) * rotation - glm::dmat3(1);
+  if (std::max({glm::length(error[0]), glm::length(error[1]), glm::length(error[2])}) >
+      kRigidTolerance) {
+    return Invalid(field, ToText(m),
+                   "a rotation and translation, which may be mirrored or uniformly scaled but not "
+                   "singular, sheared or stretched");
+  }
+  // Newton's iteration for the nearest orthonormal matrix (Higham).
+  for (int i = 0; i < 3; ++i) rotation = 0.5 * (rotation + glm::transpose(glm::inverse(rotation)));
+
+  if (to_world) {
+    resolved.camera.axes = glm::dmat3(rotation[0], -rotation[1], -rotation[2]);
+    resolved.camera.origin = translation;
+    resolved.world_per_camera_unit = static_cast<float>(scale);
+  } else {
+    resolved.camera.axes = glm::transpose(rotation);
+    resolved.camera.origin = -(glm::inverse(linear) * translation);
+    resolved.world_per_camera_unit = static_cast<float>(1 / scale);
+  }
+  return CheckCoordinate("the position in " + field, resolved.camera.origin);
+}
+
+}  // namespace
+
+ImagePoint FrameCamera::Project(Vec3 world) const {
+  const Vec3 p = ToCamera(world);
+  if (panorama) {
+    // Rounding must not put the seam or a pole outside the image.
+    const float level = std::sqrt(p.x * p.x + p.z * p.z);
+    return {std::clamp(fx * std::atan2(p.x, p.z) + cx, -0.49F, 2 * cx + 0.49F),
+            std::clamp(fy * std::atan2(p.y, level) + cy, -0.49F, 2 * cy + 0.49F), glm::length(p)};
+  }
+  const float inverse = 1 / std::max(p.z, kMinDepth);
+  return {fx * p.x * inverse + cx, fy * p.y * inverse + cy, p.z};
+}
+
+bool FrameCamera::MaySee(Vec3 center, float radius) const {
+  if (panorama) return true;
+  const Vec3 p = ToCamera(center);
+  // The distance past the frustum's side x = slope * z is (x - slope * z) / sqrt(1 + slope^2).
+  const auto is_past = [&](float x, float slope) {
+    const float past = x - slope * p.z;
+    return past > 0 && Square(past) > Square(radius) * (1 + Square(slope));
+  };
+  return p.z > -radius && !is_past(p.x, (static_cast<float>(width) - cx) / fx) &&
+         !is_past(-p.x, (cx + 1) / fx) && !is_past(p.y, (static_cast<float>(height) - cy) / fy) &&
+         !is_past(-p.y, (cy + 1) / fy);
+}
+
+absl::StatusOr<ResolvedCamera> ResolveCamera(const Camera& camera, int width, int height) {
+  ResolvedCamera resolved;
+  const absl::StatusOr<Pinhole> lens = ResolveLens(camera, width, height, resolved.warnings);
+  SPLATCOLLIDE_RETURN_IF_ERROR(lens.status());
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckLens(*lens, width, height));
+  resolved.camera = {.width = width,
+                     .height = height,
+                     .panorama = camera.model == CameraModel::kPanorama,
+                     .fx = static_cast<float>(lens->fx),
+                     .fy = static_cast<float>(lens->fy),
+                     .cx = static_cast<float>(lens->cx),
+                     .cy = static_cast<float>(lens->cy)};
+  SPLATCOLLIDE_RETURN_IF_ERROR(ResolvePose(camera, resolved));
+  return resolved;
+}
+
+}  // namespace splatcollide

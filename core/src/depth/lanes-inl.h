@@ -1,0 +1,204 @@
+// Vectors of 3D points, and their projection into a depth image, for each Highway target.
+// This file is included once per target, hence the toggling guard.
+#if defined(SPLATCOLLIDE_DEPTH_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPLATCOLLIDE_DEPTH_LANES_INL_H
+#undef SPLATCOLLIDE_DEPTH_LANES_INL_H
+#else
+#define SPLATCOLLIDE_DEPTH_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <numbers>
+
+#include "depth/depth_image.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, 16>;
+using IntTag = hn::RebindToSigned<FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<IntTag>;
+using Mask = hn::Mask<FloatTag>;
+inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(FloatTag()));
+
+// For the eight children of a tree node, and the eight pixels of a tile's row.
+using OctetTag = hn::CappedTag<float, 8>;
+using Octets = hn::Vec<OctetTag>;
+inline constexpr int kOctetLanes = static_cast<int>(hn::MaxLanes(OctetTag()));
+
+HWY_INLINE Floats Splat(float value) { return hn::Set(FloatTag(), value); }
+HWY_INLINE Ints SplatInt(int32_t value) { return hn::Set(IntTag(), value); }
+HWY_INLINE Floats Read(const float* from) { return hn::LoadU(FloatTag(), from); }
+HWY_INLINE Ints Read(const int32_t* from) { return hn::LoadU(IntTag(), from); }
+HWY_INLINE void Write(Floats value, float* to) { hn::StoreU(value, FloatTag(), to); }
+HWY_INLINE void Write(Ints value, int32_t* to) { hn::StoreU(value, IntTag(), to); }
+HWY_INLINE bool Any(Mask mask) { return !hn::AllFalse(FloatTag(), mask); }
+template <class V>
+HWY_INLINE float Least(V value) {
+  return hn::GetLane(hn::MinOfLanes(hn::DFromV<V>(), value));
+}
+template <class V>
+HWY_INLINE float Most(V value) {
+  return hn::GetLane(hn::MaxOfLanes(hn::DFromV<V>(), value));
+}
+HWY_INLINE float Sum(Floats value) { return hn::GetLane(hn::SumOfLanes(FloatTag(), value)); }
+
+template <class M, class... Rest>
+HWY_INLINE M AllOf(M first, Rest... rest) {
+  ((first = hn::And(first, rest)), ...);
+  return first;
+}
+
+// Bit i is lane i.
+template <class Tag>
+HWY_INLINE uint64_t ToBits(Tag tag, hn::Mask<Tag> mask) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(tag, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+HWY_INLINE Mask HaveDepth(Floats depth) {
+  return hn::And(depth > Splat(kHole), depth < Splat(kTransparent));
+}
+
+template <class V>
+struct Triple {
+  V x, y, z;
+};
+using Points = Triple<Floats>;
+
+template <class V = Floats>
+HWY_INLINE Triple<V> Splat(Vec3 v) {
+  const hn::DFromV<V> tag;
+  return {hn::Set(tag, v.x), hn::Set(tag, v.y), hn::Set(tag, v.z)};
+}
+template <class V>
+HWY_INLINE Triple<V> Plus(const Triple<V>& a, const Triple<V>& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+template <class V>
+HWY_INLINE Triple<V> Minus(const Triple<V>& a, const Triple<V>& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+template <class V>
+HWY_INLINE Triple<V> Times(const Triple<V>& a, V scale) {
+  return {a.x * scale, a.y * scale, a.z * scale};
+}
+// a * scale + b.
+template <class V>
+HWY_INLINE Triple<V> TimesPlus(const Triple<V>& a, V scale, const Triple<V>& b) {
+  return {hn::MulAdd(a.x, scale, b.x), hn::MulAdd(a.y, scale, b.y), hn::MulAdd(a.z, scale, b.z)};
+}
+template <class V>
+HWY_INLINE V Dot(const Triple<V>& a, const Triple<V>& b) {
+  return hn::MulAdd(a.x, b.x, hn::MulAdd(a.y, b.y, a.z * b.z));
+}
+template <class V>
+HWY_INLINE V Dot(const Triple<V>& a, Vec3 b) {
+  return Dot(a, Splat<V>(b));
+}
+HWY_INLINE Points Cross(const Points& a, const Points& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+HWY_INLINE Points Normalized(const Points& a) {
+  return Times(a, Splat(1) / hn::Sqrt(hn::Max(Dot(a, a), Splat(1e-30F))));
+}
+// axes * local.
+template <class V>
+HWY_INLINE Triple<V> FromFrame(const Mat3& axes, const Triple<V>& local) {
+  return TimesPlus(Splat<V>(axes[0]), local.x,
+                   TimesPlus(Splat<V>(axes[1]), local.y, Times(Splat<V>(axes[2]), local.z)));
+}
+// transpose(axes) * world.
+template <class V>
+HWY_INLINE Triple<V> IntoFrame(const Mat3& axes, const Triple<V>& world) {
+  return {Dot(world, axes[0]), Dot(world, axes[1]), Dot(world, axes[2])};
+}
+
+// Grows each lane's box by its point, where `mask` is set.
+template <class V>
+HWY_INLINE void Widen(hn::Mask<hn::DFromV<V>> mask, const Triple<V>& point, Triple<V>& low,
+                      Triple<V>& high) {
+  low = {hn::IfThenElse(mask, hn::Min(low.x, point.x), low.x),
+         hn::IfThenElse(mask, hn::Min(low.y, point.y), low.y),
+         hn::IfThenElse(mask, hn::Min(low.z, point.z), low.z)};
+  high = {hn::IfThenElse(mask, hn::Max(high.x, point.x), high.x),
+          hn::IfThenElse(mask, hn::Max(high.y, point.y), high.y),
+          hn::IfThenElse(mask, hn::Max(high.z, point.z), high.z)};
+}
+template <class V>
+HWY_INLINE Aabb BoundsOfLanes(const Triple<V>& low, const Triple<V>& high) {
+  return {{Least(low.x), Least(low.y), Least(low.z)}, {Most(high.x), Most(high.y), Most(high.z)}};
+}
+
+// Within 1e-5 rad, by the polynomial of Abramowitz and Stegun 4.4.49.
+HWY_INLINE Floats Atan2(Floats y, Floats x) {
+  constexpr float kPi = std::numbers::pi_v<float>;
+  const Floats rise = hn::Abs(y);
+  const Floats run = hn::Abs(x);
+  const Floats t = hn::Min(rise, run) / hn::Max(hn::Max(rise, run), Splat(1e-30F));
+  Floats series = Splat(0.0208351F);
+  for (const float term : {-0.0851330F, 0.1801410F, -0.3302995F, 0.9998660F}) {
+    series = hn::MulAdd(series, t * t, Splat(term));
+  }
+  Floats angle = hn::IfThenElse(rise > run, Splat(kPi / 2) - series * t, series * t);
+  angle = hn::IfThenElse(x < Splat(0), Splat(kPi) - angle, angle);
+  return hn::CopySign(angle, y);
+}
+
+// The pixels that hold some points. Lanes that the camera does not see get pixel (0, 0).
+struct Projection {
+  Ints u, v;
+  Floats depth;
+  Mask seen;
+};
+
+HWY_INLINE Projection Project(const FrameCamera& camera, const Points& in_camera) {
+  const auto& [x, y, z] = in_camera;
+  const Floats last_u = Splat(static_cast<float>(camera.width - 1));
+  const Floats last_v = Splat(static_cast<float>(camera.height - 1));
+  const Floats inverse = Splat(1) / hn::Max(z, Splat(FrameCamera::kMinDepth));
+  Floats depth = z;
+  Floats u = hn::Round(hn::MulAdd(x * inverse, Splat(camera.fx), Splat(camera.cx)));
+  Floats v = hn::Round(hn::MulAdd(y * inverse, Splat(camera.fy), Splat(camera.cy)));
+  if (camera.panorama) {
+    const Floats level_squared = hn::MulAdd(x, x, z * z);
+    depth = hn::Sqrt(hn::MulAdd(y, y, level_squared));
+    u = hn::MulAdd(Atan2(x, z), Splat(camera.fx), Splat(camera.cx));
+    v = hn::MulAdd(Atan2(y, hn::Sqrt(level_squared)), Splat(camera.fy), Splat(camera.cy));
+    u = hn::Clamp(hn::Round(u), Splat(0), last_u);
+    v = hn::Clamp(hn::Round(v), Splat(0), last_v);
+  }
+  const Mask seen = AllOf(depth > Splat(FrameCamera::kMinDepth), u >= Splat(0), v >= Splat(0),
+                          u <= last_u, v <= last_v);
+  return {hn::ConvertTo(IntTag(), hn::IfThenElseZero(seen, u)),
+          hn::ConvertTo(IntTag(), hn::IfThenElseZero(seen, v)), depth, seen};
+}
+
+template <class T>
+HWY_INLINE auto Gather(const Grid<T>& grid, Ints u, Ints v) {
+  return hn::GatherIndex(hn::Rebind<T, FloatTag>(), grid.Row(0),
+                         v * SplatInt(static_cast<int32_t>(grid.stride())) + u);
+}
+
+// In the camera's frame, at depth 1.
+HWY_INLINE Points RaysThrough(const DepthImage& image, Ints u, Ints v) {
+  const FrameCamera& camera = image.camera();
+  const FloatTag tag;
+  if (!camera.panorama) {
+    return {(hn::ConvertTo(tag, u) - Splat(camera.cx)) * Splat(1 / camera.fx),
+            (hn::ConvertTo(tag, v) - Splat(camera.cy)) * Splat(1 / camera.fy), Splat(1)};
+  }
+  const Floats level = hn::GatherIndex(tag, image.row_level(), v);
+  return {hn::GatherIndex(tag, image.column_x(), u) * level, hn::GatherIndex(tag, image.row_y(), v),
+          hn::GatherIndex(tag, image.column_z(), u) * level};
+}
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#endif

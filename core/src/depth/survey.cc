@@ -1,0 +1,150 @@
+#include "depth/survey.h"
+
+#include <vector>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "depth/survey.cc"
+#include <hwy/foreach_target.h>
+// Per-target headers come after foreach_target.h.
+#include "depth/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+namespace {
+
+// Fills a row of tiles from the ranges of its pixel columns.
+void ReduceColumns(const float* nearest_columns, const float* farthest_columns, int tiles,
+                   float* nearest, float* farthest) {
+  const OctetTag tag;
+  for (ptrdiff_t tile = 0; tile < tiles; ++tile) {
+    auto least = hn::Set(tag, kInfinity);
+    auto most = hn::Zero(tag);
+    for (int i = 0; i < kTileSide; i += kOctetLanes) {
+      least = hn::Min(least, hn::LoadU(tag, nearest_columns + tile * kTileSide + i));
+      most = hn::Max(most, hn::LoadU(tag, farthest_columns + tile * kTileSide + i));
+    }
+    nearest[tile] = Least(least);
+    farthest[tile] = Most(most);
+  }
+}
+
+// Widens each tile's value to the extreme of the 3x3 tiles around it.
+template <bool kNearest>
+void Dilate(Grid<float>& grid) {
+  const float none = kNearest ? kInfinity : 0;
+  for (int v = -1; v <= grid.height(); ++v) {
+    if (v < 0 || v == grid.height()) std::fill_n(grid.Row(v), grid.width(), none);
+    grid.At(-1, v) = grid.At(grid.width(), v) = none;
+  }
+  const Grid<float> source = grid;
+  for (int v = 0; v < grid.height(); ++v) {
+    for (int u = 0; u < grid.width(); u += kLanes) {
+      Floats extreme = Splat(none);
+      for (int i = 0; i < 9; ++i) {
+        const Floats value = Read(&source.At(u + i % 3 - 1, v + i / 3 - 1));
+        extreme = kNearest ? hn::Min(extreme, value) : hn::Max(extreme, value);
+      }
+      Write(extreme, &grid.At(u, v));
+    }
+  }
+}
+
+}  // namespace
+
+void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
+  const FrameCamera camera = image.camera();
+  const int tiles_across = DivideUp(camera.width, kTileSide);
+  const int tiles_down = DivideUp(camera.height, kTileSide);
+  survey.nearest.Resize(tiles_across, tiles_down);
+  survey.farthest.Resize(tiles_across, tiles_down);
+  std::vector<float> nearest_columns(tiles_across * kTileSide + kLanes, kInfinity);
+  std::vector<float> farthest_columns(nearest_columns.size());
+
+  size_t valid = 0;
+  size_t transparent = 0;
+  Floats frame_nearest = Splat(kInfinity);
+  Floats frame_farthest = Splat(0);
+  Points low = Splat(Vec3(kInfinity));
+  Points high = Splat(Vec3(-kInfinity));
+  for (int tile_v = 0; tile_v < tiles_down; ++tile_v) {
+    for (int u = 0; u < camera.width; u += kLanes) {
+      const Mask inside = hn::FirstN(FloatTag(), std::min(kLanes, camera.width - u));
+      const Points level_ray = TimesPlus(Splat(camera.axes[0]), Read(image.column_x() + u),
+                                         Times(Splat(camera.axes[2]), Read(image.column_z() + u)));
+      Floats nearest = Splat(kInfinity);
+      Floats farthest = Splat(0);
+      for (int v = tile_v * kTileSide; v < (tile_v + 1) * kTileSide; ++v) {
+        const Floats z = hn::IfThenElseZero(inside, Read(&image.depth().At(u, v)));
+        const Mask surface = hn::And(z > Splat(kHole), z <= Splat(max_depth));
+        valid += hn::CountTrue(FloatTag(), surface);
+        transparent += hn::CountTrue(FloatTag(), z == Splat(kTransparent));
+        nearest = hn::IfThenElse(surface, hn::Min(nearest, z), nearest);
+        farthest = hn::IfThenElse(surface, hn::Max(farthest, z), farthest);
+        const Points ray = TimesPlus(level_ray, Splat(image.row_level()[v]),
+                                     Times(Splat(camera.axes[1]), Splat(image.row_y()[v])));
+        Widen(surface, Times(ray, z), low, high);
+      }
+      Write(nearest, &nearest_columns[u]);
+      Write(farthest, &farthest_columns[u]);
+      frame_nearest = hn::Min(frame_nearest, nearest);
+      frame_farthest = hn::Max(frame_farthest, farthest);
+    }
+    ReduceColumns(nearest_columns.data(), farthest_columns.data(), tiles_across,
+                  survey.nearest.Row(tile_v), survey.farthest.Row(tile_v));
+  }
+  Dilate<true>(survey.nearest);
+  Dilate<false>(survey.farthest);
+
+  const double pixels = static_cast<double>(camera.width) * camera.height;
+  const Aabb about_camera = BoundsOfLanes(low, high);
+  survey.diagnostics = {
+      .valid_share = static_cast<float>(static_cast<double>(valid) / pixels),
+      .transparent_share = static_cast<float>(static_cast<double>(transparent) / pixels),
+      .min_depth = valid > 0 ? Least(frame_nearest) : 0,
+      .max_depth = Most(frame_farthest),
+      .world_bounds = {about_camera.min + camera.origin, about_camera.max + camera.origin}};
+}
+
+bool DepthsAlike(const Grid<float>& a, const Grid<float>& b, float tolerance) {
+  for (int v = 0; v < a.height(); ++v) {
+    Mask alike = hn::FirstN(FloatTag(), kLanes);
+    for (int u = 0; u < a.width(); u += kLanes) {
+      const Floats first = Read(&a.At(u, v));
+      const Floats second = Read(&b.At(u, v));
+      alike =
+          hn::And(alike, hn::Or(first == second, hn::AbsDiff(first, second) <= Splat(tolerance)));
+    }
+    if (Any(hn::Not(alike))) return false;
+  }
+  return true;
+}
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace splatcollide {
+
+HWY_EXPORT(Survey);
+HWY_EXPORT(DepthsAlike);
+
+void SurveyDepth(const DepthImage& image, float max_depth, DepthSurvey& survey) {
+  HWY_DYNAMIC_DISPATCH(Survey)(image, max_depth, survey);
+}
+
+bool LookAlike(const DepthImage& a, const DepthImage& b, float tolerance) {
+  FrameCamera moved = a.camera();
+  moved.origin = b.camera().origin;
+  moved.axes = b.camera().axes;
+  // A tenth of a pixel.
+  const float turn = 0.1F * moved.Pitch();
+  const Mat3 difference = a.camera().axes - moved.axes;
+  return moved == b.camera() &&
+         glm::distance(a.camera().origin, moved.origin) <= 0.1F * tolerance &&
+         glm::length(difference[0]) + glm::length(difference[1]) + glm::length(difference[2]) <=
+             turn &&
+         HWY_DYNAMIC_DISPATCH(DepthsAlike)(a.depth(), b.depth(), tolerance);
+}
+
+}  // namespace splatcollide
+#endif
