@@ -134,7 +134,7 @@ class SceneBuilder {
   absl::Status Configure(const Settings& settings);
   // Eviction spares the surface in `keep`, such as World::SupportRegions().
   absl::Status Ingest(const DepthFrame& frame, std::span<const Aabb> keep = {});
-  // Forgets a region, or everything, along with what the latest frame shows there.
+  // Forgets a region of memory, or all of it. The latest frame still counts.
   absl::Status Clear(const std::optional<Aabb>& region = std::nullopt);
 
   [[nodiscard]] Scene scene() const;

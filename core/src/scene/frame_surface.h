@@ -1,0 +1,70 @@
+// The latest frame's pixels as searchable surface.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "depth/survey.h"
+#include "scene/sample_tree.h"
+
+namespace splatcollide {
+
+static_assert(kTileSide == kBlockSide);
+
+// A set of pixels, one word a tile.
+class PixelSet {
+ public:
+  void Reset(const FrameCamera& camera, bool full) {
+    tiles_across_ = DivideUp(camera.width, kTileSide);
+    words_.assign(static_cast<size_t>(tiles_across_) * DivideUp(camera.height, kTileSide),
+                  full ? ~uint64_t{0} : 0);
+  }
+  // `bits` is a pattern of 8 bits a row, placed with its bit 0 at `first`, within one tile.
+  void Add(Pixel first, uint64_t bits = 1) { words_[WordOf(first)] |= bits << BitOf(first); }
+  [[nodiscard]] bool Contains(Pixel pixel) const {
+    return ((words_[WordOf(pixel)] >> BitOf(pixel)) & 1U) != 0;
+  }
+
+  [[nodiscard]] std::span<const uint64_t> words() const { return words_; }
+  [[nodiscard]] std::span<uint64_t> words() { return words_; }
+
+ private:
+  [[nodiscard]] size_t WordOf(Pixel pixel) const {
+    return pixel.v / kTileSide * tiles_across_ + pixel.u / kTileSide;
+  }
+  static unsigned BitOf(Pixel pixel) {
+    return pixel.v % kTileSide * kTileSide + pixel.u % kTileSide;
+  }
+
+  int tiles_across_ = 0;
+  std::vector<uint64_t> words_;
+};
+
+// Some of a frame's surface pixels, and their tree.
+struct FramePart {
+  [[nodiscard]] size_t ByteSize() const {
+    return blocks.size() * sizeof(SampleBlock) + nodes.capacity() * sizeof(TreeNode);
+  }
+
+  PixelSet pixels;
+  std::vector<SampleBlock> blocks;  // May be longer than the tree needs.
+  std::vector<TreeNode> nodes;
+  Subtree tree;
+};
+
+struct FrameSurface {
+  [[nodiscard]] bool IsSurface(float depth) const { return depth > kHole && depth <= max_depth; }
+  // Builds both parts' trees from their pixels.
+  void BuildTrees();
+
+  std::shared_ptr<const DepthImage> image;
+  float max_depth = 0;
+  uint64_t revision = 0;
+  DepthSurvey survey;
+  // What memory does not hold; with memory off, everything.
+  FramePart solid;
+  // What several views saw through. Queries meet it; bodies do not.
+  FramePart doubted;
+};
+
+}  // namespace splatcollide

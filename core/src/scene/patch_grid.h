@@ -1,0 +1,39 @@
+// A frame as small planes, one for each 4x4 pixels, which is what fusion works from.
+#pragma once
+
+#include "scene/frame_surface.h"
+
+namespace splatcollide {
+
+inline constexpr int kPatchSide = 4;
+inline constexpr float kPackedNormalUnit = 511;
+
+struct PatchGrid {
+  // The level of memory for surface at depth `z`; it may exceed the coarsest.
+  [[nodiscard]] int LevelAt(float z) const {
+    return z <= finest_range ? 0 : std::min(std::ilogb(z / finest_range), 64) + 1;
+  }
+  [[nodiscard]] Vec3 Normal(int u, int v) const {
+    const int32_t packed = packed_normal.At(u, v);
+    return Vec3(packed >> 22, packed << 10 >> 22, packed << 20 >> 22) * (1 / kPackedNormalUnit);
+  }
+
+  float voxel_size = 0;
+  float max_depth = 0;
+  float finest_range = 0;
+  // The least depth in each patch, holes aside; kHole if all are holes.
+  Grid<float> nearest;
+  // At (u, v), the least of `nearest` over patches u - 1 to u and v - 1 to v; +inf for holes.
+  Grid<float> nearest_around;
+  // The depth at the centre of a flat patch, and its change per pixel. A patch with a pixel that is
+  // empty or off the plane has depth 0.
+  Grid<float> depth, slope_u, slope_v;
+  // A flat patch's centre and two sides, in the world.
+  std::array<Grid<float>, 3> center, side_u, side_v;
+  // Its normal in the world: x, y and z in 10 signed bits each, from the top. 0 unless flat.
+  Grid<int32_t> packed_normal;
+};
+
+void FitPatches(const FrameSurface& frame, float voxel_size, PatchGrid& patches);
+
+}  // namespace splatcollide

@@ -1,0 +1,301 @@
+#include "scene/surfel_cover.h"
+
+#include <bit>
+
+#include "scene/fusion_constants.h"
+
+namespace splatcollide {
+namespace {
+
+// Samples this many spacings apart leave no column out.
+constexpr float kSampleStep = 0.75F;
+// A patch that would need more samples than this is seen too nearly edge on to remember.
+constexpr float kMaxSamplesPerPatch = 512;
+// Further from the origin than this many spacings, a float cannot tell places in a column apart.
+constexpr float kMaxColumn = 1 << 20;
+// Layers of one tile lie within this many spacings of its anchor, which keeps its bounds tight.
+constexpr float kLayerReach = 14;
+// This near above a surface that several directions saw, they saw through the place too.
+constexpr float kSeenThroughHeight = 8;
+constexpr uint64_t kPatchPixels = 0x0F0F0F0F;
+
+enum class Cover : uint8_t { kSolid, kDoubted, kMissing };
+
+struct Sample {
+  Vec3 point;
+  Vec3 normal;
+  int level;
+};
+
+struct Column {
+  TileKey key;
+  int lane;
+};
+
+int Floor(float value) {
+  const int truncated = static_cast<int>(value);
+  return truncated - (value < static_cast<float>(truncated) ? 1 : 0);
+}
+
+int DominantAxis(Vec3 normal) {
+  const Vec3 size = glm::abs(normal);
+  return size.x >= std::max(size.y, size.z) ? 0 : (size.y >= size.z ? 1 : 2);
+}
+
+class Coverer {
+ public:
+  Coverer(const FusionView& view, const SpaceGrid& space, size_t max_bytes, SurfelStore& store,
+          FrameSurface& frame)
+      : view_(view), space_(space), max_bytes_(max_bytes), store_(store), frame_(frame) {
+    for (int level = 0; level < kLevelCount; ++level) {
+      spacing_[level] = std::ldexp(view.patches.voxel_size, level);
+      per_spacing_[level] = 1 / spacing_[level];
+    }
+  }
+
+  void CoverFlatPatch(int u, int v) {
+    const PatchGrid& patches = view_.patches;
+    const auto at = [u, v](const std::array<Grid<float>, 3>& grids) {
+      return Vec3(grids[0].At(u, v), grids[1].At(u, v), grids[2].At(u, v));
+    };
+    const Pixel first{kPatchSide * u, kPatchSide * v};
+    Sample sample{at(patches.center), patches.Normal(u, v),
+                  patches.LevelAt(patches.depth.At(u, v))};
+    if (!CanHold(sample)) {
+      Record(Cover::kMissing, first, kPatchPixels);
+      return;
+    }
+    const Vec3 side_u = at(patches.side_u);
+    const Vec3 side_v = at(patches.side_v);
+    const float per_step = per_spacing_[sample.level] * (1 / kSampleStep);
+    const float steps_u = glm::length(side_u) * per_step;
+    const float steps_v = glm::length(side_v) * per_step;
+    if ((steps_u + 1) * (steps_v + 1) > kMaxSamplesPerPatch) {
+      Record(Cover::kMissing, first, kPatchPixels);
+      return;
+    }
+    const int count_u = static_cast<int>(steps_u) + 1;
+    const int count_v = static_cast<int>(steps_v) + 1;
+    const Vec3 step_u = side_u * (1 / static_cast<float>(count_u));
+    const Vec3 step_v = side_v * (1 / static_cast<float>(count_v));
+    const Vec3 corner = sample.point + 0.5F * (step_u + step_v - side_u - side_v);
+    for (int j = 0; j < count_v; ++j) {
+      for (int i = 0; i < count_u; ++i) {
+        sample.point = corner + step_u * static_cast<float>(i) + step_v * static_cast<float>(j);
+        Record(Ensure(sample), first, kPatchPixels);
+      }
+    }
+  }
+
+  // An edge, a crease or something thin: each pixel speaks for itself, and for others beside it.
+  void CoverRoughPatch(int u, int v) {
+    struct Spokesman {
+      Vec3 point;
+      Cover cover;
+    };
+    std::array<Spokesman, size_t{kPatchSide} * kPatchSide> spokesmen;
+    size_t count = 0;
+    const DepthImage& image = view_.image;
+    const int last_u = std::min(kPatchSide * (u + 1), image.camera().width);
+    const int last_v = std::min(kPatchSide * (v + 1), image.camera().height);
+    for (Pixel pixel{0, kPatchSide * v}; pixel.v < last_v; ++pixel.v) {
+      for (pixel.u = kPatchSide * u; pixel.u < last_u; ++pixel.u) {
+        const float depth = image.At(pixel);
+        if (!frame_.IsSurface(depth)) continue;
+        const Vec3 in_camera = image.RayInCamera(pixel.u, pixel.v) * depth;
+        const int level = view_.patches.LevelAt(depth);
+        const float near_squared = Square(kSampleStep * spacing_[std::min(level, kLevelCount - 1)]);
+        size_t index = 0;
+        while (index < count && LengthSquared(spokesmen[index].point - in_camera) > near_squared) {
+          ++index;
+        }
+        if (index == count) spokesmen[count++] = {in_camera, EnsurePixel(pixel, level)};
+        Record(spokesmen[index].cover, pixel, 1);
+      }
+    }
+  }
+
+ private:
+  void Record(Cover cover, Pixel first, uint64_t pixels) {
+    if (cover == Cover::kSolid) return;
+    (cover == Cover::kDoubted ? frame_.doubted : frame_.solid).pixels.Add(first, pixels);
+  }
+
+  [[nodiscard]] bool CanHold(const Sample& sample) const {
+    return sample.level < kLevelCount &&
+           MaxComponent(glm::abs(sample.point)) * per_spacing_[0] < kMaxColumn;
+  }
+
+  Cover EnsurePixel(Pixel pixel, int level) {
+    const Footprint footprint = view_.image.FootprintAt(pixel);
+    const Sample sample{footprint.point, footprint.normal, level};
+    if (!CanHold(sample)) return Cover::kMissing;
+    Cover cover = Ensure(sample);
+    // A pixel wider than a column also fills the columns beside its centre.
+    for (const Vec3 side : {footprint.along_u, footprint.along_v}) {
+      if (LengthSquared(side) < Square(spacing_[level])) continue;
+      const int count = static_cast<int>(std::min(glm::length(side) * per_spacing_[level], 8.0F));
+      const Vec3 step = glm::normalize(side) * (0.5F * spacing_[level]);
+      for (int i = -count; i <= count; ++i) {
+        cover = std::max(
+            cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal, level}));
+      }
+    }
+    return cover;
+  }
+
+  [[nodiscard]] Column ColumnOf(const Sample& sample, int axis, int level) const {
+    const int i = Floor(sample.point[axis == 2 ? 0 : axis + 1] * per_spacing_[level]);
+    const int j = Floor(sample.point[axis == 0 ? 2 : axis - 1] * per_spacing_[level]);
+    return {{i >> 3, j >> 3, static_cast<uint8_t>(2 * axis + (sample.normal[axis] < 0 ? 1 : 0)),
+             static_cast<uint8_t>(level)},
+            (j & 7) * kBlockSide + (i & 7)};
+  }
+
+  // Neighbouring samples mostly fall in one tile, so the last answer for each axis is kept.
+  std::span<SurfelStore::Slot* const> Layers(const TileKey& key) {
+    Lookup& last = last_lookup_[key.axis()];
+    if (last.key != key) last = {key, store_.Find(key)};
+    return last.layers;
+  }
+
+  Cover Search(const Sample& sample, int axis, int level) {
+    const auto [key, lane] = ColumnOf(sample, axis, level);
+    const float band = view_.band * spacing_[sample.level];
+    const float facing = std::abs(sample.normal[axis]);
+    Cover cover = Cover::kMissing;
+    for (const SurfelStore::Slot* slot : Layers(key)) {
+      const SurfelTile& tile = slot->tile();
+      if (std::abs(tile.Heights()[lane] - sample.point[axis]) * facing >= band) continue;
+      if (tile.IsSolid(lane)) return Cover::kSolid;
+      if (tile.IsUsed(lane)) cover = Cover::kDoubted;
+    }
+    return cover;
+  }
+
+  Cover Ensure(const Sample& sample) {
+    const int dominant = DominantAxis(sample.normal);
+    Cover cover = Search(sample, dominant, sample.level);
+    if (cover == Cover::kSolid) return cover;
+    for (int level = sample.level; level >= 0; --level) {
+      if (!store_.HasLevel(level)) continue;
+      for (int axis = 0; axis < 3; ++axis) {
+        const bool searched = axis == dominant && level == sample.level;
+        if (searched || std::abs(sample.normal[axis]) < fusion::kMinFacing) continue;
+        cover = std::min(cover, Search(sample, axis, level));
+        if (cover == Cover::kSolid) return cover;
+      }
+    }
+    return cover == Cover::kMissing ? Insert(sample, dominant) : cover;
+  }
+
+  // The surface at the middle of the sample's column if the frame shows it there; otherwise, as at
+  // a rim, the sample itself.
+  [[nodiscard]] Sample Centered(const Sample& sample, int axis) const {
+    const float spacing = spacing_[sample.level];
+    const auto onto_plane = [axis](Vec3 place, Vec3 point, Vec3 normal) {
+      place[axis] += glm::dot(normal, point - place) / normal[axis];
+      return place;
+    };
+    const Vec3 middle = onto_plane((glm::floor(sample.point / spacing) + 0.5F) * spacing,
+                                   sample.point, sample.normal);
+    const ImagePoint projected = view_.image.camera().Project(middle);
+    if (!view_.image.camera().Sees(projected)) return sample;
+    const Pixel pixel = Pixel::Holding(projected);
+    if (!frame_.IsSurface(view_.image.At(pixel))) return sample;
+    const Footprint there = view_.image.FootprintAt(pixel);
+    const float miss = std::abs(glm::dot(sample.normal, there.point - middle));
+    if (miss > spacing || glm::distance(there.point, middle) > there.Radius() + 3 * spacing) {
+      return sample;
+    }
+    const float facing = std::copysign(1.0F, sample.normal[axis]) * there.normal[axis];
+    if (facing >= 0.5F && glm::dot(there.normal, sample.normal) > 0.7F) {
+      return {onto_plane(middle, there.point, there.normal), there.normal, sample.level};
+    }
+    return miss < 0.2F * spacing ? Sample{middle, sample.normal, sample.level} : sample;
+  }
+
+  Cover Insert(const Sample& sample, int axis) {
+    const auto [key, lane] = ColumnOf(sample, axis, sample.level);
+    const float spacing = spacing_[sample.level];
+    SurfelStore::Slot* home = nullptr;
+    bool doubted = false;
+    for (SurfelStore::Slot* slot : Layers(key)) {
+      const SurfelTile& tile = slot->tile();
+      if (tile.IsSolid(lane)) {
+        const float height = (sample.point[axis] - tile.Heights()[lane]) * key.sign();
+        doubted = doubted || (height > 0 && height < kSeenThroughHeight * spacing &&
+                              std::popcount(static_cast<uint32_t>(tile.seen_from[lane])) >=
+                                  fusion::kVotesToTrust);
+      } else if (home == nullptr && !tile.IsUsed(lane) &&
+                 std::abs(tile.anchor[axis] - sample.point[axis]) < kLayerReach * spacing) {
+        home = slot;
+      }
+    }
+    if (home == nullptr) {
+      if (store_.bytes() + SurfelStore::kBytesPerTile > max_bytes_) return Cover::kMissing;
+      home = &store_.AddTile(key, spacing, sample.point);
+      last_lookup_ = {};
+    }
+    const Sample surfel = Centered(sample, axis);
+    doubted = doubted || space_.IsSurelyEmpty(surfel.point);
+
+    const Vec3 camera = view_.image.camera().origin;
+    const Vec3 normal = glm::normalize(surfel.normal);
+    const float distance = std::max(glm::distance(camera, surfel.point), FrameCamera::kMinDepth);
+    SurfelTile& tile = home->Edit(!doubted);
+    tile.x[lane] = doubted ? kNowhere : surfel.point.x;
+    tile.true_x[lane] = surfel.point.x;
+    tile.y[lane] = surfel.point.y;
+    tile.z[lane] = surfel.point.z;
+    tile.normal_x[lane] = normal.x;
+    tile.normal_y[lane] = normal.y;
+    tile.normal_z[lane] = normal.z;
+    tile.weight[lane] =
+        VoteWeight(glm::dot(normal, camera - surfel.point) / distance, distance * per_spacing_[0]);
+    tile.seen_from[lane] = DirectionBit(tile, camera);
+    tile.missed_from[lane] = 0;
+    tile.streak[lane] = doubted ? 1 : 0;
+    home->chunk().last_seen_frame = view_.frame_id;
+    return doubted ? Cover::kDoubted : Cover::kSolid;
+  }
+
+  struct Lookup {
+    TileKey key{.level = kLevelCount};  // Matches no tile.
+    std::span<SurfelStore::Slot* const> layers;
+  };
+
+  const FusionView& view_;
+  const SpaceGrid& space_;
+  size_t max_bytes_;
+  SurfelStore& store_;
+  FrameSurface& frame_;
+  std::array<float, kLevelCount> spacing_{};
+  std::array<float, kLevelCount> per_spacing_{};
+  std::array<Lookup, 3> last_lookup_;
+};
+
+}  // namespace
+
+void CoverFrame(const FusionView& view, const SpaceGrid& space, size_t max_bytes,
+                SurfelStore& store, FrameSurface& frame) {
+  const PatchGrid& patches = view.patches;
+  frame.solid.pixels.Reset(view.image.camera(), false);
+  frame.doubted.pixels.Reset(view.image.camera(), false);
+  Coverer coverer(view, space, max_bytes, store, frame);
+  // Flat patches go first, because their normals are the better ones.
+  for (const bool flat : {true, false}) {
+    for (int v = 0; v < patches.depth.height(); ++v) {
+      for (int u = 0; u < patches.depth.width(); ++u) {
+        if ((patches.depth.At(u, v) > 0) != flat) continue;
+        if (flat) {
+          coverer.CoverFlatPatch(u, v);
+        } else if (frame.IsSurface(patches.nearest.At(u, v))) {
+          coverer.CoverRoughPatch(u, v);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace splatcollide

@@ -1,0 +1,30 @@
+// What a new frame says about surfels that memory already holds: it moves those it sees, and
+// votes against those it sees through.
+#pragma once
+
+#include "scene/patch_grid.h"
+#include "scene/surfel_store.h"
+
+namespace splatcollide {
+
+struct FusionView {
+  const DepthImage& image;
+  const PatchGrid& patches;
+  uint64_t frame_id = 0;
+  float band = 0;  // In spacings.
+};
+
+// The bit for the direction from which a camera sees a tile.
+int32_t DirectionBit(const SurfelTile& tile, Vec3 camera_origin);
+
+// How much a view counts: more when it is square on, and when it is near.
+inline float VoteWeight(float facing, float distance_in_voxels) {
+  return std::max(facing, 0.1F) / Square(std::max(0.01F * distance_in_voxels, 1.0F));
+}
+
+// The median distance between the frame and the surfels it shows, in spacings; 0 with too few.
+float MeasureDisagreement(const FusionView& view, SurfelStore& store);
+
+void CastVotes(const FusionView& view, SurfelStore& store);
+
+}  // namespace splatcollide
