@@ -1,0 +1,13 @@
+// Casts a ray at the latest frame by walking the pixels under it.
+#pragma once
+
+#include "scene/frame_surface.h"
+#include "splatcollide/scene.h"
+
+namespace splatcollide {
+
+// Meets only the pixels of `part`. `direction` is of unit length.
+Hit CastAtFrame(const FrameSurface& frame, const FramePart& part, Vec3 origin, Vec3 direction,
+                float max_distance);
+
+}  // namespace splatcollide

@@ -1,0 +1,119 @@
+#include "collision/piece_query.h"
+
+namespace splatcollide {
+namespace {
+
+constexpr int kMostTrials = 6;
+
+std::optional<SurfaceSample> NearestSample(const SurfaceView& view, const Convex& convex,
+                                           float reach) {
+  FoundSample found;
+  const float slack = view.PixelSlack(convex.Center());
+  for (const TreeLink tree : view.trees()) FindNearestSample(tree, convex, reach + slack, found);
+  if (found) return view.Describe(found);
+  const auto under = view.NearestBetweenPixels(convex.Center(), reach + convex.BoundingRadius());
+  if (!under) return std::nullopt;
+  // The plane stands in for the samples that it lacks.
+  const Vec3 normal = under->normal;
+  const Vec3 corner = convex.CoreSupport(under->distance < 0 ? normal : -normal);
+  const Vec3 foot = corner - glm::dot(normal, corner - under->point) * normal;
+  return SurfaceSample{foot, normal, NearestOnCore(convex, foot).distance, slack};
+}
+
+// Finds the point of a piece's core where the surface's signed distance is least. The distance's
+// gradient is the normal, so this is projected gradient descent: the first step, of endless length,
+// is exact on a plane, and Barzilai and Borwein's step lengths follow a curved surface.
+class Descent {
+ public:
+  Descent(const SurfaceView& view, const Convex& convex, const SurfaceSample& sample, Vec3 start,
+          const NearestPlace& at_start)
+      : convex_(convex), sample_(sample), point_(start), best_(at_start) {
+    const float size = convex.BoundingRadius();
+    const float precision = std::min(0.02F * sample.spacing, 1e-3F * size);
+    float step = kInfinity;
+    for (int trial = 0; trial < kMostTrials; ++trial) {
+      const Vec3 next = step > 64 * size
+                            ? convex.CoreSupport(-best_.normal)
+                            : NearestOnCore(convex, point_ - step * best_.normal).point;
+      const Vec3 move = next - point_;
+      const float gain = -glm::dot(best_.normal, move);
+      if (gain <= precision) break;
+      const float length = glm::length(move);
+      const float reach = std::max(std::abs(best_.distance), std::abs(best_.distance - gain));
+      const auto there = view.Nearest(next, reach + 2 * sample.spacing + 0.25F * length);
+      const bool usable = there && IsSameContact(*there);
+      const float turn = usable ? glm::dot(move, there->normal - best_.normal) : 0;
+      const float curved_step = turn > 0 ? Square(length) / turn : kInfinity;
+      if (usable && there->distance < best_.distance) {
+        point_ = next;
+        best_ = *there;
+        step = curved_step;
+      } else {
+        // A step that moves a quarter as far, or as the curvature suggests.
+        step = std::min({curved_step, 0.5F * step, (turn > 0 ? 1 : 0.25F) * Square(length) / gain});
+      }
+    }
+  }
+
+  [[nodiscard]] Vec3 point() const { return point_; }
+  [[nodiscard]] const NearestPlace& best() const { return best_; }
+
+ private:
+  // A point of the piece may lie in the shadow of a surface that the piece does not cut there.
+  [[nodiscard]] bool IsSameContact(const NearestPlace& there) const {
+    if (there.distance >= 0) return true;
+    if (there.on_rim) return false;
+    const bool is_in = sample_.distance < convex_.radius || best_.distance < 0;
+    return (is_in && glm::dot(there.normal, best_.normal) > 0.5F) ||
+           NearestOnCore(convex_, there.point).distance <= convex_.radius + sample_.spacing;
+  }
+
+  const Convex& convex_;
+  const SurfaceSample& sample_;
+  Vec3 point_;
+  NearestPlace best_;
+};
+
+// Where a face or an edge touches, the normal is square to it, which is truer than any estimate.
+Vec3 SquareToPiece(const Convex& convex, Vec3 on_core, Vec3 normal) {
+  Convex centered = convex;
+  centered.position -= on_core;
+  const float nudge = 0.02F * convex.BoundingRadius();
+  const Vec3 squared = -NearestOnCore(centered, -nudge * normal).normal;
+  const bool is_resolved = nudge > 1e-4F * MaxComponent(glm::abs(on_core));
+  return is_resolved && glm::dot(squared, normal) > 0.97F ? squared : normal;
+}
+
+}  // namespace
+
+std::optional<PieceContact> NearestToPiece(const SurfaceView& view, const Convex& convex,
+                                           float reach) {
+  const float radius = convex.radius;
+  if (convex.data == nullptr && convex.half_extents == Vec3(0)) {
+    const std::optional<NearestPlace> nearest = view.Nearest(convex.position, reach + radius);
+    return nearest ? std::optional(PieceContact::OfBall(*nearest, radius)) : std::nullopt;
+  }
+
+  const std::optional<SurfaceSample> sample = NearestSample(view, convex, reach + radius);
+  if (!sample) return std::nullopt;
+  const CorePoint start = NearestOnCore(convex, sample->point);
+  SurfaceContact contact{start.distance, sample->point, -start.normal};
+  float gap = start.distance;
+  if (const auto at_start =
+          view.Nearest(start.point, std::abs(start.distance) + 2 * sample->spacing)) {
+    const Descent descent(view, convex, *sample, start.point, *at_start);
+    // Something thin, wholly inside the piece, is deeper in it than the piece is in it.
+    if (descent.best().distance <= start.distance + sample->spacing) {
+      contact = descent.best();
+      contact.normal = SquareToPiece(convex, descent.point(), contact.normal);
+      const float highest =
+          glm::dot(at_start->normal, convex.CoreSupport(at_start->normal) - at_start->point);
+      gap = std::max(contact.distance, std::min(start.distance, -highest));
+    }
+  }
+  if (gap - radius > reach) return std::nullopt;
+  contact.distance -= radius;
+  return PieceContact{contact, gap - radius};
+}
+
+}  // namespace splatcollide

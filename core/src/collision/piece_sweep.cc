@@ -1,0 +1,137 @@
+// A sweep has two halves. Samples that run into the piece find its faces and edges; rays from its
+// corners find the surface between samples.
+#include "collision/piece_query.h"
+
+namespace splatcollide {
+namespace {
+
+// Below this sine a piece is moving along a surface, not into it: normals are no truer.
+constexpr float kLeastApproach = 5e-3F;
+
+float Approach(Vec3 normal, Vec3 direction) { return -glm::dot(normal, direction); }
+
+class Sweeper {
+ public:
+  Sweeper(const SurfaceView& view, const Convex& convex, Vec3 direction, float max_distance)
+      : view_(view),
+        convex_(convex),
+        direction_(direction),
+        spacing_(std::max(view.scene().memory_info.voxel_size, view.PixelSlack(convex.position))),
+        range_(max_distance + spacing_) {}
+
+  Hit Sweep() {
+    MeetSamples();
+    if (convex_.kind == ShapeKind::kHull) {
+      for (const Vec3 vertex : convex_.data->hull.vertices) CastCorner(convex_.ToWorld(vertex));
+    } else if (convex_.kind == ShapeKind::kBox) {
+      for (int corner = 0; corner < 8; ++corner) {
+        const Vec3 signs = 2.0F * Vec3(corner % 2, corner / 2 % 2, corner / 4) - 1.0F;
+        CastCorner(convex_.ToWorld(signs * convex_.half_extents));
+      }
+    } else {
+      CastBall(convex_.ToWorld(convex_.half_extents));
+      if (convex_.half_extents.y > 0) CastBall(convex_.ToWorld(-convex_.half_extents));
+    }
+    return hit_;
+  }
+
+ private:
+  [[nodiscard]] float Range() const { return std::min(range_, hit_.distance); }
+
+  // Out of the surface, for a sample that the piece touches after `distance`.
+  [[nodiscard]] Vec3 ContactNormal(Vec3 point, float distance) const {
+    return -NearestOnCore(convex_, point - distance * direction_).normal;
+  }
+
+  float StartDepth() {
+    if (!start_depth_) {
+      const auto start = NearestToPiece(view_, convex_, 0);
+      start_depth_ = start ? std::max(0.0F, -start->contact.distance) : 0;
+    }
+    return *start_depth_;
+  }
+
+  bool Blocks(const FoundSample& found) {
+    const SurfaceSample sample = view_.Describe(found);
+    const bool approaches = Approach(sample.normal, direction_) > kLeastApproach;
+    if (found.distance == 0) return approaches;
+    if (!approaches) {
+      // More of a surface that the piece already slides on is no obstacle; the rim of another is.
+      const Vec3 lowest = convex_.CoreSupport(-sample.normal) + found.distance * direction_;
+      const float depth = convex_.radius - glm::dot(sample.normal, lowest - sample.point);
+      if (depth <= 1.1F * StartDepth() + 0.1F * sample.spacing) return false;
+    }
+    return glm::dot(ContactNormal(sample.point, found.distance), sample.normal) > -0.5F;
+  }
+
+  void MeetSamples() {
+    if (convex_.BoundingRadius() == 0) return;
+    FoundSample first{.distance = range_};
+    for (const TreeLink tree : view_.trees()) {
+      SweepAtSamples(
+          tree, convex_, direction_, [this](const FoundSample& s) { return Blocks(s); }, first);
+    }
+    if (!first) return;
+    const SurfaceSample sample = view_.Describe(first);
+    hit_ = {true, first.distance,
+            first.distance > 0 ? ContactNormal(sample.point, first.distance) : sample.normal,
+            sample.point};
+    if (convex_.kind == ShapeKind::kSphere) return;
+    // An edge that meets a sample does so by one of its faces, whose normal is not the contact's.
+    Convex moved = convex_;
+    moved.position += first.distance * direction_;
+    const auto resting = NearestToPiece(view_, moved, sample.spacing);
+    if (resting && Approach(resting->contact.normal, direction_) > kLeastApproach) {
+      hit_.normal = resting->contact.normal;
+    }
+  }
+
+  void CastCorner(Vec3 corner) {
+    // From a little way back, in case the corner rests just under the surface.
+    const float lead = 0.5F * spacing_;
+    const Hit ray = view_.Raycast(corner - lead * direction_, direction_, Range() + lead);
+    if (!ray.hit || Approach(ray.normal, direction_) <= kLeastApproach) return;
+    hit_ = {true, std::max(0.0F, ray.distance - lead), ray.normal, ray.point};
+  }
+
+  // Newton's method on the ball's distance, from the first place where it is known to touch.
+  void CastBall(Vec3 center) {
+    const float radius = convex_.radius;
+    if (radius < 2 * spacing_) CastCorner(center);
+    if (!hit_.hit && radius < 2 * spacing_) {
+      hit_ = view_.Raycast(center, direction_, range_ + 8 * radius);
+    }
+    if (!hit_.hit || radius == 0) return;
+    const float latest = hit_.distance;
+    float distance = latest;
+    for (int i = 0; i < 4; ++i) {
+      const auto nearest = view_.Nearest(center + distance * direction_, radius + spacing_);
+      if (!nearest || Approach(nearest->normal, direction_) < 0.05F) return;
+      const float next =
+          distance + (nearest->distance - radius) / Approach(nearest->normal, direction_);
+      if (next > latest + 1e-3F * spacing_) return;
+      const bool settled = std::abs(next - distance) < 0.02F * spacing_;
+      distance = std::max(next, 0.0F);
+      hit_ = {true, distance, nearest->normal, nearest->point};
+      if (settled || distance == 0) return;
+    }
+  }
+
+  const SurfaceView& view_;
+  const Convex& convex_;
+  Vec3 direction_;
+  float spacing_;
+  float range_;  // Past the sweep's end, since the surface comes a little before its samples.
+  std::optional<float> start_depth_;
+  Hit hit_;
+};
+
+}  // namespace
+
+Hit SweepPiece(const SurfaceView& view, const Convex& convex, Vec3 direction, float max_distance) {
+  const Hit hit =
+      Sweeper(view, convex, direction, std::min(max_distance, 8 * kMaxCoordinate)).Sweep();
+  return hit.distance <= max_distance ? hit : Hit();
+}
+
+}  // namespace splatcollide

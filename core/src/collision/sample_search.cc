@@ -1,0 +1,305 @@
+#include "collision/sample_search.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "collision/sample_search.cc"
+#include <hwy/foreach_target.h>
+// Per-target headers come after foreach_target.h.
+#include "collision/tree_search-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+namespace {
+
+struct PointSearch {
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, point); }
+  HWY_INLINE void Visit(const SampleBlock& block) {
+    BlockValues squares;
+    const float least = squares.Fill([&](int lane) HWY_ATTR {
+      const Points offset = Minus(PointsOf(block, lane), Splat(point));
+      return Dot(offset, offset);
+    });
+    if (least >= best || least > Square(reach + block.spacing)) return;
+    best = least;
+    limit = std::min(limit, least);
+    found.block = &block;
+    found.lane = squares.LaneOf(least);
+  }
+
+  Vec3 point;
+  float reach;
+  FoundSample& found;
+  float best = Square(found.distance);
+  float limit = std::min(best, Square(reach));
+};
+
+// Signed distance from a box, a segment or a point. Each measure also bounds a box from below.
+class BoxMeasure {
+ public:
+  explicit BoxMeasure(const Convex& convex)
+      : position_(convex.position),
+        axes_(convex.axes),
+        half_extents_(convex.half_extents),
+        spread_(glm::abs(axes_[0]), glm::abs(axes_[1]), glm::abs(axes_[2])),
+        world_extents_(spread_ * half_extents_) {}
+
+  HWY_INLINE Floats Of(const Points& points) const {
+    return FromExcess(Excess(Minus(points, Splat(position_))));
+  }
+  // Along the piece's axes, and along the world's: either may separate better.
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const {
+    const Triple<Octets> extents = Times(Minus(boxes.high, boxes.low), SplatOctets(0.5F));
+    const Triple<Octets> center = Minus(Plus(boxes.low, extents), Splat<Octets>(position_));
+    return hn::Max(
+        FromExcess(Minus(Excess(center), IntoFrame(spread_, extents))),
+        FromExcess(Minus(Minus(Absolute(center), extents), Splat<Octets>(world_extents_))));
+  }
+
+ private:
+  template <class V>
+  static HWY_INLINE Triple<V> Absolute(const Triple<V>& v) {
+    return {hn::Abs(v.x), hn::Abs(v.y), hn::Abs(v.z)};
+  }
+  template <class V>
+  HWY_INLINE Triple<V> Excess(const Triple<V>& offset) const {
+    return Minus(Absolute(IntoFrame(axes_, offset)), Splat<V>(half_extents_));
+  }
+  template <class V>
+  static HWY_INLINE V FromExcess(const Triple<V>& excess) {
+    const V zero = hn::Zero(hn::DFromV<V>());
+    const Triple<V> outside{hn::Max(excess.x, zero), hn::Max(excess.y, zero),
+                            hn::Max(excess.z, zero)};
+    return hn::Sqrt(Dot(outside, outside)) +
+           hn::Min(hn::Max(excess.x, hn::Max(excess.y, excess.z)), zero);
+  }
+
+  Vec3 position_;
+  Mat3 axes_;
+  Vec3 half_extents_;
+  Mat3 spread_;
+  Vec3 world_extents_;
+};
+
+// The greatest distance past a hull's planes: exact inside and over a face, and otherwise a lower
+// bound, which the tangent planes of exact distances tighten (Kelley's cutting planes).
+class HullMeasure {
+ public:
+  explicit HullMeasure(const Convex& convex) : convex_(convex), bounds_(convex.Bounds()) {}
+
+  HWY_INLINE Floats Of(const Points& points) const {
+    const Points local = IntoFrame(convex_.axes, Minus(points, Splat(convex_.position)));
+    Floats past = Splat(-kInfinity);
+    for (const std::span<const HullFace> planes : {Faces(), Cuts()}) {
+      for (const HullFace& plane : planes) {
+        past = hn::Max(past, Dot(local, plane.normal) - Splat(plane.offset));
+      }
+    }
+    return past;
+  }
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const {
+    const Triple<Octets> extents = Times(Minus(boxes.high, boxes.low), SplatOctets(0.5F));
+    const Triple<Octets> center = Minus(Plus(boxes.low, extents), Splat<Octets>(convex_.position));
+    const Triple<Octets> below = Minus(boxes.low, Splat<Octets>(bounds_.max));
+    const Triple<Octets> above = Minus(Splat<Octets>(bounds_.min), boxes.high);
+    Octets past = hn::Max(hn::Max(hn::Max(below.x, below.y), hn::Max(below.z, above.x)),
+                          hn::Max(above.y, above.z));
+    for (const std::span<const HullFace> planes :
+         {Faces().first(std::min(Faces().size(), kBoundingFaces)), Cuts()}) {
+      for (const HullFace& plane : planes) {
+        const Vec3 normal = convex_.axes * plane.normal;
+        past = hn::Max(
+            past, Dot(center, normal) - Dot(extents, glm::abs(normal)) - SplatOctets(plane.offset));
+      }
+    }
+    return past;
+  }
+  float Exact(Vec3 point) {
+    const CorePoint nearest = NearestOnCore(convex_, point);
+    const Vec3 normal = nearest.normal * convex_.axes;
+    cuts_[cut_count_++ % cuts_.size()] = {normal, glm::dot(normal, convex_.ToLocal(nearest.point))};
+    return nearest.distance;
+  }
+
+ private:
+  static constexpr size_t kBoundingFaces = 24;
+
+  [[nodiscard]] std::span<const HullFace> Faces() const { return convex_.data->hull.faces; }
+  [[nodiscard]] std::span<const HullFace> Cuts() const {
+    return std::span(cuts_).first(std::min(cut_count_, cuts_.size()));
+  }
+
+  const Convex& convex_;
+  Aabb bounds_;
+  std::array<HullFace, 4> cuts_;
+  size_t cut_count_ = 0;
+};
+
+template <class Measure>
+struct ConvexSearch {
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return measure.Bound(boxes); }
+  HWY_INLINE void Visit(const SampleBlock& block) {
+    BlockValues distances;
+    const auto fill = [&]() HWY_ATTR {
+      return distances.Fill([&](int lane) HWY_ATTR { return measure.Of(PointsOf(block, lane)); });
+    };
+    // A hull takes a few rounds, since each exact distance raises its neighbours' bounds.
+    for (int round = 0; round < 3; ++round) {
+      const float bound = fill();
+      if (bound >= std::min(found.distance, reach + block.spacing)) return;
+      const int lane = distances.LaneOf(bound);
+      float distance = bound;
+      if constexpr (std::is_same_v<Measure, HullMeasure>) {
+        if (bound > 0) distance = measure.Exact(block.Point(lane));
+      }
+      if (distance < std::min(found.distance, reach + block.spacing)) {
+        found = {&block, lane, distance};
+        limit = std::min(limit, distance);
+      }
+      if (distance <= bound + 1e-3F * std::abs(bound)) return;
+    }
+  }
+
+  Measure measure;
+  float reach;
+  FoundSample& found;
+  float limit = std::min(found.distance, reach);
+};
+
+template <class Measure>
+struct GatherSearch {
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return measure.Bound(boxes); }
+  HWY_INLINE void Visit(const SampleBlock& block) {
+    BlockValues distances;
+    if (distances.Fill([&](int lane) HWY_ATTR { return measure.Of(PointsOf(block, lane)); }) >
+        limit) {
+      return;
+    }
+    const uint64_t within = distances.LanesUpTo(limit);
+    std::array<FoundSample, 4> nearest;
+    size_t count = 0;
+    for (const unsigned shift : {0U, 4U, 32U, 36U}) {
+      for (uint64_t bits = within & (uint64_t{0x0F0F0F0F} << shift); bits != 0; bits &= bits - 1) {
+        const int lane = std::countr_zero(bits);
+        const float distance = distances.values[lane];
+        if (distance < nearest[count].distance) nearest[count] = {&block, lane, distance};
+      }
+      if (nearest[count]) ++count;
+    }
+    visit_block(std::span(nearest).first(count));
+  }
+
+  Measure measure;
+  float limit;
+  absl::FunctionRef<void(std::span<const FoundSample>)> visit_block;
+};
+
+struct BlendSearch {
+  // In spacings: wide enough that a plane always has surfels all round.
+  static constexpr float kRadius = 1.6F;
+  static constexpr float kSameFacing = 0.6F;
+
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, place); }
+  HWY_INLINE void Visit(const SampleBlock& block) {
+    const auto& tile = static_cast<const SurfelTile&>(block);
+    for (int lane = 0; lane < kBlockSize; lane += kLanes) {
+      const Points offset = Minus(PointsOf(tile, lane), Splat(place));
+      const Floats square = Dot(offset, offset);
+      const Mask near = square < Splat(limit);
+      if (!Any(near)) continue;
+      const Points normal = NormalsOf(tile, lane);
+      const Mask alike = Dot(normal, facing) > Splat(kSameFacing);
+      const Floats closeness = hn::NegMulAdd(square, Splat(1 / limit), Splat(1));
+      const Floats weight = hn::IfThenElseZero(hn::And(near, alike), closeness * closeness);
+      total = total + weight;
+      offsets = TimesPlus(offset, weight, offsets);
+      normals = TimesPlus(normal, weight, normals);
+      const Floats before = Dot(normal, Minus(Splat(query - place), offset));
+      others = hn::IfThenElse(hn::AndNot(alike, near), hn::Max(others, before), others);
+    }
+  }
+
+  Floats total, others;
+  Points offsets, normals;
+  Vec3 place, query, facing;
+  float limit;
+};
+
+}  // namespace
+
+void NearestToPoint(TreeLink tree, Vec3 point, float reach, FoundSample& nearest) {
+  PointSearch search{point, reach, nearest};
+  Traverse(tree, search);
+  nearest.distance = std::sqrt(search.best);
+}
+
+void NearestToConvex(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest) {
+  if (convex.kind == ShapeKind::kHull) {
+    ConvexSearch<HullMeasure> search{HullMeasure(convex), reach, nearest};
+    Traverse(tree, search);
+  } else {
+    ConvexSearch<BoxMeasure> search{BoxMeasure(convex), reach, nearest};
+    Traverse(tree, search);
+  }
+}
+
+void NearConvex(TreeLink tree, const Convex& convex, float reach,
+                absl::FunctionRef<void(std::span<const FoundSample>)> visit_block) {
+  if (convex.kind == ShapeKind::kHull) {
+    GatherSearch<HullMeasure> search{HullMeasure(convex), reach, visit_block};
+    Traverse(tree, search);
+  } else {
+    GatherSearch<BoxMeasure> search{BoxMeasure(convex), reach, visit_block};
+    Traverse(tree, search);
+  }
+}
+
+SurfelBlend Blend(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query) {
+  const Vec3 facing = seed.tile().Normal(seed.lane);
+  BlendSearch search{Splat(0),       Splat(-kInfinity),
+                     Splat(Vec3(0)), Splat(Vec3(0)),
+                     place,          query,
+                     facing,         Square(BlendSearch::kRadius * seed.block->spacing)};
+  Traverse(tree, search);
+  const float total = Sum(search.total);
+  if (total <= 0) return {seed.Point(), facing};
+  const auto sum = [](const Points& p) HWY_ATTR { return Vec3(Sum(p.x), Sum(p.y), Sum(p.z)); };
+  return {place + sum(search.offsets) / total, NormalizeOr(sum(search.normals), facing),
+          Most(search.others)};
+}
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace splatcollide {
+
+HWY_EXPORT(NearestToPoint);
+HWY_EXPORT(NearestToConvex);
+HWY_EXPORT(NearConvex);
+HWY_EXPORT(Blend);
+
+namespace {
+
+// An endless reach would meet the lanes that hold no sample.
+float Bounded(float reach) { return std::min(reach, 8 * kMaxCoordinate); }
+
+}  // namespace
+
+void FindNearestSample(TreeLink tree, Vec3 point, float reach, FoundSample& nearest) {
+  HWY_DYNAMIC_DISPATCH(NearestToPoint)(tree, point, Bounded(reach), nearest);
+}
+
+void FindNearestSample(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest) {
+  HWY_DYNAMIC_DISPATCH(NearestToConvex)(tree, convex, Bounded(reach), nearest);
+}
+
+void FindSamplesNear(TreeLink tree, const Convex& convex, float reach,
+                     absl::FunctionRef<void(std::span<const FoundSample>)> visit_block) {
+  HWY_DYNAMIC_DISPATCH(NearConvex)(tree, convex, Bounded(reach), visit_block);
+}
+
+SurfelBlend BlendSurfels(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query) {
+  return HWY_DYNAMIC_DISPATCH(Blend)(tree, seed, place, query);
+}
+
+}  // namespace splatcollide
+#endif

@@ -1,0 +1,45 @@
+// Searches of a sample tree, which must not be empty.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "geometry/convex.h"
+#include "scene/memory_surface.h"
+
+namespace splatcollide {
+
+// A sample, and how far it is by the search's measure. Searches only ever replace it by a nearer.
+struct FoundSample {
+  explicit operator bool() const { return block != nullptr; }
+  [[nodiscard]] Vec3 Point() const { return block->Point(lane); }
+  [[nodiscard]] const SurfelTile& tile() const { return static_cast<const SurfelTile&>(*block); }
+
+  const SampleBlock* block = nullptr;
+  int lane = 0;
+  float distance = kInfinity;
+};
+
+// A surfel counts as within `reach` if its patch may be.
+void FindNearestSample(TreeLink tree, Vec3 point, float reach, FoundSample& nearest);
+// By signed distance from the piece's core, which must not be a point.
+void FindNearestSample(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest);
+// Reports the nearest of each quarter of a block. A hull's distances are lower bounds.
+void FindSamplesNear(TreeLink tree, const Convex& convex, float reach,
+                     absl::FunctionRef<void(std::span<const FoundSample>)> visit_block);
+
+// The weighted mean of the surfels around a place that face one way.
+struct SurfelBlend {
+  Vec3 center{0};
+  Vec3 normal{0};
+  // How far `query` is in front of the surfels there that face another way; -inf with none.
+  float before_others = -kInfinity;
+};
+SurfelBlend BlendSurfels(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query);
+
+// The first surfel whose patch a ray meets from the front, before `first.distance`.
+void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, FoundSample& first);
+// The first sample that a moving piece meets before `first.distance`, of those that `blocks` it.
+void SweepAtSamples(TreeLink tree, const Convex& convex, Vec3 direction,
+                    absl::FunctionRef<bool(const FoundSample&)> blocks, FoundSample& first);
+
+}  // namespace splatcollide

@@ -1,0 +1,134 @@
+// The batched queries of a Scene.
+#include <atomic>
+
+#include "collision/piece_query.h"
+#include "collision/query_checks.h"
+#include "geometry/checks.h"
+#include "geometry/parallel.h"
+
+namespace splatcollide {
+namespace {
+
+// Rows for one task: enough that smaller batches never pay for threads.
+constexpr size_t kQueryGrain = 256;
+constexpr size_t kRayGrain = 1024;
+constexpr size_t kSweepGrain = 64;
+
+// Among pieces that touch, the deepest; otherwise the one with the least gap.
+std::optional<PieceContact> NearestToShape(const SurfaceView& view, const PlacedShape& placed,
+                                           float reach, float tolerance) {
+  std::optional<PieceContact> best;
+  const auto rank = [tolerance](const PieceContact& piece) {
+    return piece.gap <= tolerance ? std::min(piece.contact.distance, tolerance) : piece.gap;
+  };
+  ForEachConvex(placed.shape, placed.pose, [&](const Convex& convex) {
+    const std::optional<PieceContact> piece = NearestToPiece(view, convex, reach);
+    if (piece && (!best || rank(*piece) < rank(*best))) best = piece;
+  });
+  return best;
+}
+
+QueryResult QueryShape(const SurfaceView& view, const PlacedShape& placed, float margin) {
+  const Settings& settings = view.scene().settings;
+  const float tolerance = settings.Tolerance();
+  const float reach = std::max(margin, tolerance);
+  const Shape& shape = placed.shape;
+  const Vec3 center =
+      shape.data() != nullptr ? ToWorld(placed.pose, shape.data()->center) : placed.pose.position;
+  std::optional<PieceContact> nearest;
+  // A sphere's search is also a search around its centre, which the state of that can reuse.
+  std::optional<NearestPlace> near_center;
+  float searched = 0;
+  if (shape.kind() == ShapeKind::kSphere) {
+    searched = reach + shape.radius();
+    near_center = view.Nearest(center, searched);
+    if (near_center) nearest = PieceContact::OfBall(*near_center, shape.radius());
+  } else {
+    nearest = NearestToShape(view, placed, reach, tolerance);
+  }
+
+  if (nearest && nearest->gap <= tolerance) {
+    const SurfaceContact& contact = nearest->contact;
+    return {State::kContact, true, contact.distance, contact.normal, contact.point};
+  }
+  QueryResult result{.state = view.Space(center, near_center, searched)};
+  const bool hidden = result.state == State::kHidden;
+  if (nearest) {
+    result.distance = hidden ? std::min(nearest->contact.distance, -nearest->gap) : nearest->gap;
+    result.normal = nearest->contact.normal;
+    result.point = nearest->contact.point;
+  } else if (hidden) {
+    result.distance = -kInfinity;
+  }
+  if (hidden && !nearest && settings.thickness > reach && settings.thickness < kInfinity) {
+    nearest = NearestToShape(view, placed, settings.thickness, tolerance);
+  }
+  result.collision = hidden && (nearest ? nearest->gap : kInfinity) <= settings.thickness;
+  return result;
+}
+
+Hit SweepShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displacement) {
+  if (displacement == Vec3(0)) {
+    const auto touching = NearestToShape(view, placed, 0, 0);
+    return touching ? Hit{true, 0, touching->contact.normal, touching->contact.point} : Hit();
+  }
+  const Vec3 direction = DirectionOf(displacement);
+  const float length = glm::length(displacement);
+  Hit first;
+  ForEachConvex(placed.shape, placed.pose, [&](const Convex& convex) {
+    const Hit hit = SweepPiece(view, convex, direction, std::min(length, first.distance));
+    if (hit.distance < first.distance) first = hit;
+  });
+  return first;
+}
+
+// Rows of hulls, compounds or large shapes can be slow, so cancellation is also asked between rows.
+template <class Answer>
+absl::Status ForEachRow(size_t rows, size_t grain, const CancelCheck& cancelled,
+                        const Answer& answer) {
+  constexpr size_t kRowsPerCheck = 32;
+  std::atomic<bool> stopped = false;
+  SPLATCOLLIDE_RETURN_IF_ERROR(ForEachRange(rows, grain, cancelled, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      if (row % kRowsPerCheck == kRowsPerCheck - 1 && cancelled && cancelled()) {
+        stopped = true;
+        return;
+      }
+      answer(row);
+    }
+  }));
+  return stopped ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
+                          std::span<QueryResult> results, const CancelCheck& cancelled) const {
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckQueries(shapes, margin, results.size()));
+  const SurfaceView view(*state_, SurfaceView::For::kQueries);
+  return ForEachRow(shapes.size(), kQueryGrain, cancelled,
+                    [&](size_t row) { results[row] = QueryShape(view, shapes[row], margin); });
+}
+
+absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
+                            const CancelCheck& cancelled) const {
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRays(rays, hits.size()));
+  const SurfaceView view(*state_, SurfaceView::For::kQueries);
+  return ForEachRange(rays.size(), kRayGrain, cancelled, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      const Ray& ray = rays[row];
+      hits[row] = view.Raycast(ray.origin, DirectionOf(ray.direction), ray.max_distance);
+    }
+  });
+}
+
+absl::Status Scene::Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
+                          std::span<Hit> hits, const CancelCheck& cancelled) const {
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckSweeps(shapes, displacements, hits.size()));
+  const SurfaceView view(*state_, SurfaceView::For::kQueries);
+  return ForEachRow(shapes.size(), kSweepGrain, cancelled, [&](size_t row) {
+    hits[row] = SweepShape(view, shapes[row], displacements[row]);
+  });
+}
+
+}  // namespace splatcollide

@@ -1,0 +1,56 @@
+// The memory and the latest frame as one surface, answering for points and rays.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "collision/sample_search.h"
+#include "collision/solid_surface.h"
+#include "scene/scene_state.h"
+
+namespace splatcollide {
+
+struct NearestPlace : SurfaceContact {
+  // Whether the surface alone tells which side the point is on. Past a rim it may not.
+  bool side_known = true;
+};
+
+class SurfaceView {
+ public:
+  enum class For : uint8_t { kQueries, kBodies };
+
+  SurfaceView(const SceneState& scene, For audience);
+
+  [[nodiscard]] const SceneState& scene() const { return scene_; }
+  // The memory's tree comes first.
+  [[nodiscard]] std::span<const TreeLink> trees() const { return {trees_.data(), tree_count_}; }
+
+  [[nodiscard]] std::optional<NearestPlace> Nearest(Vec3 point, float reach) const;
+  // Where the frame's pixels lie far apart, a search may fall between them. This looks instead at
+  // the surface under the point's own pixel.
+  [[nodiscard]] std::optional<NearestPlace> NearestBetweenPixels(Vec3 point, float reach) const;
+  // `nearest` is the result of a search that reached `searched` from the point.
+  [[nodiscard]] State Space(Vec3 point, const std::optional<NearestPlace>& nearest = {},
+                            float searched = 0) const;
+  [[nodiscard]] Hit Raycast(Vec3 origin, Vec3 direction, float max_distance) const;
+
+  [[nodiscard]] SurfaceSample Describe(const FoundSample& sample) const;
+  // How far the frame's nearest sample may be from its surface near `point`, at most angles.
+  [[nodiscard]] float PixelSlack(Vec3 point) const;
+
+ private:
+  [[nodiscard]] std::optional<NearestPlace> NearestRemembered(Vec3 point, float reach) const;
+  [[nodiscard]] NearestPlace RefineInMemory(const FoundSample& sample, Vec3 point) const;
+  [[nodiscard]] NearestPlace RefineInFrame(Pixel pixel, Vec3 point) const;
+  [[nodiscard]] State SpaceInFrame(Vec3 point) const;
+
+  const SceneState& scene_;
+  For audience_;
+  TreeLink memory_;
+  std::array<TreeLink, 3> trees_{};
+  size_t tree_count_ = 0;
+  std::array<const FramePart*, 2> parts_{};
+  size_t part_count_ = 0;
+};
+
+}  // namespace splatcollide
