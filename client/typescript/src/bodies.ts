@@ -1,0 +1,181 @@
+/** Body states and events, as steps return them, and the stateless step. */
+import { type CallOptions, type Channel, rpc } from "./channel.js";
+import {
+  type Bounds,
+  type Row,
+  toBounds,
+  toVector,
+  unpackBytes,
+  unpackFloats,
+  unpackIds,
+  unpackUints,
+} from "./columns.js";
+import { type AddBodies, encodeAdd } from "./edits.js";
+import { InvalidArgument } from "./errors.js";
+import { type FrameStamp, decodeStamp } from "./frames.js";
+import * as pb from "./proto.js";
+import { type Shape, decodeShape } from "./shapes.js";
+
+export enum EventKind {
+  /** The body began to touch something. */
+  BEGIN = 1,
+  END = 2,
+  /** The body fell far below all that is known, and was removed. */
+  LOST = 3,
+}
+
+export enum BodyKind {
+  DYNAMIC = 1,
+  KINEMATIC = 2,
+  STATIC = 3,
+}
+
+/** Bodies in order of id. Vectors are three numbers a row, and rotations x, y, z, w. */
+export interface BodyStates {
+  ids: Float64Array;
+  positions: Float32Array;
+  rotations: Float32Array;
+  velocities: Float32Array;
+  angularVelocities: Float32Array;
+  /** 1 while the body sleeps, has stopped or is static. */
+  asleep: Uint8Array;
+}
+
+/** Events in order of time, one row each. */
+export interface Events {
+  /** Values of `EventKind`. */
+  kinds: Uint8Array;
+  ticks: Float64Array;
+  bodyIds: Float64Array;
+  /** 0 is the scene or the world bounds. */
+  otherIds: Float64Array;
+  points: Float32Array;
+  /** From the other towards the body. */
+  normals: Float32Array;
+  impulses: Float32Array;
+  /** Events left out because the reply reached its limit. */
+  dropped: number;
+}
+
+/** What the bodies beside it look like, row for row. Bodies of one shape share the object. */
+export interface BodyShapes {
+  shapes: Shape[];
+  /** Values of `BodyKind`. */
+  kinds: Uint32Array;
+}
+
+export interface WorldState extends BodyStates {
+  /** The steps taken since the session began. */
+  tick: number;
+  /** Simulated time, in seconds. */
+  time: number;
+}
+
+export interface SimulateResult extends BodyStates, FrameStamp {
+  events: Events;
+}
+
+export interface StepResult extends WorldState, SimulateResult {}
+
+/** `shapes` and `kinds` are there when asked for, in the first update and whenever they change. */
+export interface WatchUpdate extends StepResult, Partial<BodyShapes> {
+  /** Where bodies touch now; empty unless asked for. */
+  contacts: { points: Float32Array; normals: Float32Array };
+  clockRunning: boolean;
+  /** The time that the last step took to compute. */
+  stepSeconds: number;
+}
+
+export interface StepCount {
+  /** How many steps of `dt` to take; default 1. */
+  steps?: number;
+}
+
+export interface SimulateOptions extends StepCount, CallOptions {
+  gravity?: Row;
+  worldBounds?: Bounds<Row>;
+}
+
+export function checkedSteps({ steps = 1 }: StepCount): number {
+  if (steps === steps >>> 0) return steps;
+  throw new InvalidArgument(`steps is ${steps}; expected a whole number from 1`);
+}
+
+function decodeStates(states: pb.BodyStates | undefined): BodyStates {
+  return {
+    ids: unpackIds(states?.ids),
+    positions: unpackFloats(states?.positions),
+    rotations: unpackFloats(states?.rotations),
+    velocities: unpackFloats(states?.velocities),
+    angularVelocities: unpackFloats(states?.angularVelocities),
+    asleep: unpackBytes(states?.asleep),
+  };
+}
+
+function decodeEvents(events: pb.Events | undefined): Events {
+  return {
+    kinds: unpackBytes(events?.kinds),
+    ticks: unpackIds(events?.ticks),
+    bodyIds: unpackIds(events?.bodyIds),
+    otherIds: unpackIds(events?.otherIds),
+    points: unpackFloats(events?.points),
+    normals: unpackFloats(events?.normals),
+    impulses: unpackFloats(events?.impulses),
+    dropped: Number(events?.dropped ?? 0),
+  };
+}
+
+export function decodeShapes(message: pb.BodyShapes | undefined): BodyShapes {
+  const distinct = message?.shapes.map(decodeShape) ?? [];
+  return {
+    shapes: Array.from(unpackUints(message?.shapeIndices), (index) => distinct[index]),
+    kinds: unpackUints(message?.kinds),
+  };
+}
+
+export function decodeWorld(
+  reply: pb.GetBodiesResponse | pb.StepResponse | pb.WatchResponse,
+): WorldState {
+  return { ...decodeStates(reply.bodies), tick: Number(reply.tick), time: reply.time };
+}
+
+export function decodeStep(reply: pb.StepResponse | pb.WatchResponse): StepResult {
+  return { ...decodeWorld(reply), ...decodeStamp(reply.frame), events: decodeEvents(reply.events) };
+}
+
+export function decodeWatch(reply: pb.WatchResponse): WatchUpdate {
+  return {
+    ...decodeStep(reply),
+    ...(reply.shapes && decodeShapes(reply.shapes)),
+    contacts: {
+      points: unpackFloats(reply.contacts?.points),
+      normals: unpackFloats(reply.contacts?.normals),
+    },
+    clockRunning: reply.clockRunning,
+    stepSeconds: reply.stepSeconds,
+  };
+}
+
+export async function simulate(
+  channel: Channel,
+  session: string,
+  bodies: readonly AddBodies[],
+  dt: number,
+  options: SimulateOptions,
+): Promise<SimulateResult> {
+  const request = {
+    session,
+    bodies: bodies.map(encodeAdd),
+    dt,
+    steps: checkedSteps(options),
+    gravity: toVector("gravity", options.gravity),
+    worldBounds: toBounds("worldBounds", options.worldBounds),
+    form: pb.ArrayForm.PACKED,
+  };
+  const reply = await channel.call(rpc.simulate, request, options);
+  return {
+    ...decodeStates(reply.bodies),
+    ...decodeStamp(reply.frame),
+    events: decodeEvents(reply.events),
+  };
+}

@@ -1,0 +1,170 @@
+/** The connection to one server: headers, deadlines, retries and errors. */
+import type {
+  DescMessage,
+  DescMethodStreaming,
+  DescMethodUnary,
+  MessageInitShape,
+  MessageShape,
+} from "@bufbuild/protobuf";
+import type { Transport } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+
+import { InvalidArgument, Unavailable, toSplatcollideError } from "./errors.js";
+import { CollisionService } from "./proto.js";
+
+export const rpc = CollisionService.method;
+
+export interface ConnectOptions {
+  /** A bearer token from the server's `--token_file`. */
+  token?: string;
+  /** Use https for an address that has no scheme. */
+  tls?: boolean;
+  /** The deadline of each call except `watch`, retries included; default 30 s. 0 is none. */
+  timeoutMs?: number;
+  /** Replaces the default transport, which uses `fetch`. */
+  transport?: Transport;
+}
+
+export interface CallOptions {
+  /** Cancels the call. */
+  signal?: AbortSignal;
+  /** Overrides the client's deadline. */
+  timeoutMs?: number;
+}
+
+export interface ChangeOptions extends CallOptions {
+  /** A call repeated with the same id is applied once. By default each call gets a new one. */
+  requestId?: string;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const RETRY_DELAYS_MS = [50, 200, 800];
+
+/** Repeating these after a lost reply could undo another client's work, or report a false error. */
+const NEVER_RETRIED = new Set<unknown>([rpc.closeSession, rpc.clearMemory, rpc.pushFrame]);
+
+const requestIdPrefix = [0, 1].map(() => Math.random().toString(36).slice(2)).join("");
+let requestCount = 0;
+
+export function requestIdOf(options: ChangeOptions): string {
+  return options.requestId ?? `${requestIdPrefix}-${++requestCount}`;
+}
+
+/** Percent-encodes all but RFC 3986's unreserved characters, so that every client routes alike. */
+function routingKey(session: string): string {
+  try {
+    return encodeURIComponent(session).replace(
+      /[!'()*]/g,
+      (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+    );
+  } catch (cause) {
+    throw new InvalidArgument("session has a lone surrogate; expected valid Unicode", { cause });
+  }
+}
+
+function baseUrl(address: string, tls: boolean): string {
+  const url = address.includes("://") ? address : `${tls ? "https" : "http"}://${address}`;
+  try {
+    if (/^https?:$/.test(new URL(url).protocol)) return url;
+  } catch {
+    // Reported below.
+  }
+  throw new InvalidArgument(`address is "${address}"; expected HOST:PORT or an http(s) URL`);
+}
+
+/** Resolves after `milliseconds`, or as soon as `signal` aborts. */
+export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", finish);
+      resolve();
+    };
+    const timer = setTimeout(finish, signal?.aborted ? 0 : milliseconds);
+    signal?.addEventListener("abort", finish);
+  });
+}
+
+export class Channel {
+  private constructor(
+    private readonly url: string,
+    private readonly transport: Transport,
+    private readonly timeoutMs: number,
+    private readonly headers: Record<string, string>,
+  ) {}
+
+  static open(address: string, options: ConnectOptions): Channel {
+    const url = baseUrl(address, options.tls ?? false);
+    const token = options.token?.trim();
+    if (token && /[^\x21-\x7e]/.test(token)) {
+      throw new InvalidArgument("token has a space or a character outside ASCII");
+    }
+    return new Channel(
+      url,
+      options.transport ?? createConnectTransport({ baseUrl: url, useBinaryFormat: true }),
+      options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      token ? { authorization: `Bearer ${token}` } : {},
+    );
+  }
+
+  /** A channel whose calls are routed to `session`, and fail if it has another `instanceId`. */
+  forSession(session: string, instanceId?: string): Channel {
+    return new Channel(this.url, this.transport, this.timeoutMs, {
+      ...this.headers,
+      "x-splatcollide-session": routingKey(session),
+      ...(instanceId ? { "x-splatcollide-instance": instanceId } : {}),
+    });
+  }
+
+  async call<In extends DescMessage, Out extends DescMessage>(
+    method: DescMethodUnary<In, Out>,
+    request: MessageInitShape<In>,
+    { signal, timeoutMs = this.timeoutMs }: CallOptions,
+  ): Promise<MessageShape<Out>> {
+    const deadline = timeoutMs > 0 ? performance.now() + timeoutMs : Infinity;
+    const delays = NEVER_RETRIED.has(method) ? [] : [...RETRY_DELAYS_MS];
+    for (;;) {
+      const leftMs =
+        timeoutMs > 0 ? Math.max(1, Math.ceil(deadline - performance.now())) : undefined;
+      try {
+        return (await this.transport.unary(method, signal, leftMs, this.headers, request)).message;
+      } catch (reason) {
+        const error = toSplatcollideError(reason, this.url);
+        const delay = error instanceof Unavailable ? delays.shift() : undefined;
+        if (delay === undefined || performance.now() + delay >= deadline) throw error;
+        await sleep(delay, signal);
+      }
+    }
+  }
+
+  /** Sends one request to a streaming call. Leaving the loop over its replies cancels it. */
+  async *stream<In extends DescMessage, Out extends DescMessage>(
+    method: DescMethodStreaming<In, Out>,
+    request: MessageInitShape<In>,
+    { signal, timeoutMs = this.timeoutMs }: CallOptions,
+  ): AsyncGenerator<MessageShape<Out>, void> {
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    if (signal?.aborted) abort();
+    signal?.addEventListener("abort", abort);
+    const requests = async function* (): AsyncGenerator<MessageInitShape<In>> {
+      yield await Promise.resolve(request);
+    };
+    try {
+      // With one request a client stream is the same on the wire, and fetch can carry that.
+      const response = await this.transport.stream(
+        { ...method, methodKind: "server_streaming" },
+        controller.signal,
+        timeoutMs > 0 ? timeoutMs : undefined,
+        this.headers,
+        requests(),
+      );
+      yield* response.message;
+    } catch (reason) {
+      throw toSplatcollideError(reason, this.url);
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      abort();
+    }
+  }
+}

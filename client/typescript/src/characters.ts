@@ -1,0 +1,101 @@
+/** The character mover: upright capsules that the caller owns. */
+import type { MessageInitShape } from "@bufbuild/protobuf";
+
+import { type ChangeOptions, requestIdOf } from "./channel.js";
+import {
+  type Column,
+  type Vec3,
+  packFloats,
+  unpackBytes,
+  unpackFloats,
+  unpackIds,
+} from "./columns.js";
+import { type FrameStamp, decodeStamp } from "./frames.js";
+import * as pb from "./proto.js";
+import { type Targets, encodeTargets } from "./queries.js";
+
+/** A character's build. The scene and all bodies block it, unless `Targets` say otherwise. */
+export interface CharacterOptions<Value = number> extends Targets {
+  /** Default 0.3 m. */
+  radius?: Value;
+  /** From feet to crown; default 1.7 m. */
+  height?: Value;
+  /** The highest step to climb and to snap down; default 0.3 m. */
+  maxStep?: Value;
+  /** Default 45. */
+  maxSlopeDeg?: Value;
+  /** The kilograms that push dynamic bodies; default 70. 0 pushes nothing. */
+  mass?: Value;
+}
+
+export interface MoveOptions<Value = number> extends CharacterOptions<Value>, ChangeOptions {
+  /** The seconds that the move takes, for the speed of pushes; default 1/60. */
+  dt?: number;
+}
+
+export interface CharacterMove extends FrameStamp {
+  /** The new feet. */
+  position: Vec3;
+  grounded: boolean;
+  /** Zero in the air. */
+  groundNormal: Vec3;
+  /** The body that it stands on, or 0. */
+  groundBodyId: number;
+  /** The ground just ahead has never been seen. */
+  unknownAhead: boolean;
+}
+
+/** The fields of `CharacterMove`, one row for each character. */
+export interface CharacterMoves extends FrameStamp {
+  position: Float32Array;
+  grounded: Uint8Array;
+  groundNormal: Float32Array;
+  groundBodyId: Float64Array;
+  unknownAhead: Uint8Array;
+}
+
+export function encodeMoves(
+  session: string,
+  feet: Column,
+  displacements: Column,
+  options: MoveOptions<Column>,
+): MessageInitShape<typeof pb.MoveCharactersRequestSchema> {
+  return {
+    session,
+    feet: packFloats("feet", feet, 3),
+    displacements: packFloats("displacement", displacements, 3),
+    radii: packFloats("radius", options.radius),
+    heights: packFloats("height", options.height),
+    maxSteps: packFloats("maxStep", options.maxStep),
+    maxSlopesDeg: packFloats("maxSlopeDeg", options.maxSlopeDeg),
+    masses: packFloats("mass", options.mass),
+    dt: options.dt,
+    targets: encodeTargets({ ...options, includeBodies: options.includeBodies ?? true }),
+    requestId: requestIdOf(options),
+    form: pb.ArrayForm.PACKED,
+  };
+}
+
+export function decodeMoves(reply: pb.MoveCharactersResponse): CharacterMoves {
+  const grounded = unpackBytes(reply.grounded);
+  return {
+    ...decodeStamp(reply.frame),
+    position: unpackFloats(reply.positions),
+    grounded,
+    groundNormal: unpackFloats(reply.groundNormals),
+    groundBodyId: unpackIds(reply.groundBodyIds, grounded.length),
+    unknownAhead: unpackBytes(reply.unknownAhead),
+  };
+}
+
+export function firstMove(moves: CharacterMoves): CharacterMove {
+  const { position, groundNormal } = moves;
+  return {
+    ...moves,
+    position: [position[0], position[1], position[2]],
+    grounded: moves.grounded[0] === 1,
+    groundNormal: [groundNormal[0], groundNormal[1], groundNormal[2]],
+    groundBodyId: moves.groundBodyId[0],
+    unknownAhead: moves.unknownAhead[0] === 1,
+  };
+}

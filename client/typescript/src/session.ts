@@ -1,0 +1,497 @@
+import {
+  type BodyShapes,
+  type SimulateOptions,
+  type SimulateResult,
+  type StepCount,
+  type StepResult,
+  type WatchUpdate,
+  type WorldState,
+  checkedSteps,
+  decodeShapes,
+  decodeStep,
+  decodeWatch,
+  decodeWorld,
+  simulate,
+} from "./bodies.js";
+import type { Camera } from "./camera.js";
+import { type CallOptions, type ChangeOptions, type Channel, requestIdOf, rpc } from "./channel.js";
+import {
+  type CharacterMove,
+  type CharacterMoves,
+  type MoveOptions,
+  decodeMoves,
+  encodeMoves,
+  firstMove,
+} from "./characters.js";
+import {
+  type Bounds,
+  type Column,
+  type Ids,
+  type Row,
+  type Vec3,
+  concatenate,
+  fromVector,
+  oneRow,
+  packFloats,
+  toBigIds,
+  toBounds,
+  unpackFloats,
+  unpackIds,
+  unpackUints,
+} from "./columns.js";
+import {
+  type AddBodies,
+  type BodyProperties,
+  type BodyUpdate,
+  type Edit,
+  type Push,
+  encodeEdit,
+} from "./edits.js";
+import { FrameStream } from "./frame-stream.js";
+import {
+  type Frame,
+  type FrameMessage,
+  type FrameOptions,
+  type FrameReport,
+  type Pixels,
+  decodeFrame,
+  decodeReport,
+  encodeFrame,
+} from "./frames.js";
+import * as pb from "./proto.js";
+import {
+  type Hits,
+  type PairResult,
+  type QueryOptions,
+  type QueryResult,
+  type SweepResult,
+  type Targets,
+  decodeHits,
+  decodePairs,
+  decodeQuery,
+  encodeTargets,
+} from "./queries.js";
+import {
+  type SessionInfo,
+  type Settings,
+  type SettingsChange,
+  decodeInfo,
+  encodeSettings,
+} from "./settings.js";
+import { type Batch, type Shape, encodeBatches, encodeShape } from "./shapes.js";
+
+/** Triangles, counter-clockwise from the empty side. */
+export interface TriangleMesh {
+  vertices: Float32Array;
+  triangles: Uint32Array;
+}
+
+export interface SurfaceChanges {
+  /** Ask for changes since this one next time. */
+  revision: number;
+  /** Drop every block that you hold before applying these. */
+  reset: boolean;
+  /** The new mesh of each changed block; an empty one means that the block is gone. */
+  blocks: Map<string, TriangleMesh>;
+}
+
+export interface Ground {
+  up: Vec3;
+  point: Vec3;
+  /** The share of the surface that lies on it, 0 to 1. */
+  share: number;
+}
+
+export interface Clock {
+  running: boolean;
+  dt: number;
+  tick: number;
+}
+
+export interface NewBodyOptions extends BodyProperties, ChangeOptions {
+  /** Quaternions x, y, z, w; default the identity. */
+  rotation?: Column;
+}
+
+export interface ClockOptions extends ChangeOptions {
+  /** The length of a tick in seconds; at first 1/60. */
+  dt?: number;
+}
+
+export interface WatchOptions extends CallOptions {
+  /** The most updates a second; default 60. */
+  maxRateHz?: number;
+  includeShapes?: boolean;
+  includeContacts?: boolean;
+}
+
+const form = pb.ArrayForm.PACKED;
+
+/** A named world on the server: its latest frame, scene memory and bodies. */
+export class Session {
+  readonly name: string;
+  readonly instanceId: string;
+  /** As last seen: on opening, `configure` and `describe`. */
+  settings: Settings;
+  private readonly channel: Channel;
+
+  /** Made by `Client.session` and `Client.restore`. */
+  constructor(channel: Channel, info: SessionInfo) {
+    this.name = info.name;
+    this.instanceId = info.instanceId;
+    this.settings = info.settings;
+    this.channel = channel.forSession(info.name, info.instanceId);
+  }
+
+  /** Applies the given settings and leaves the rest. */
+  async configure(change: SettingsChange & CallOptions): Promise<SessionInfo> {
+    const request = { session: this.name, settings: encodeSettings(change) };
+    return this.remember((await this.channel.call(rpc.configureSession, request, change)).info);
+  }
+
+  async describe(options: CallOptions = {}): Promise<SessionInfo> {
+    const reply = await this.channel.call(rpc.describeSession, { session: this.name }, options);
+    return this.remember(reply.info);
+  }
+
+  /** Ends the session for all its clients, and deletes its saved copy unless told to keep it. */
+  async close(options: { keepSaved?: boolean } & CallOptions = {}): Promise<void> {
+    await this.channel.call(
+      rpc.closeSession,
+      { session: this.name, keepSaved: options.keepSaved },
+      options,
+    );
+  }
+
+  /** Resolves, to its size in bytes, once the session is durable in the server's state folder. */
+  async save(options: CallOptions = {}): Promise<number> {
+    return Number(
+      (await this.channel.call(rpc.saveSession, { session: this.name }, options)).bytes,
+    );
+  }
+
+  /** The whole session as bytes, for `Client.restore`. */
+  async snapshot(options: CallOptions = {}): Promise<Uint8Array> {
+    const chunks = [];
+    for await (const piece of this.channel.stream(
+      rpc.snapshotSession,
+      { session: this.name },
+      options,
+    )) {
+      chunks.push(piece.chunk);
+    }
+    return concatenate(chunks);
+  }
+
+  /** Resolves once the frame is in effect. */
+  async pushDepth(
+    depth: Pixels,
+    camera: Camera,
+    options: FrameOptions & CallOptions,
+  ): Promise<FrameReport> {
+    return this.pushFrame(encodeFrame(depth, camera, options), options);
+  }
+
+  /** For a render loop, which must not wait for the server. */
+  stream(): FrameStream {
+    return new FrameStream((frame) => this.pushFrame(frame, {}));
+  }
+
+  /** The latest frame, decoded and cleaned, and thinned to `maxSize` pixels a side. */
+  async getFrame(options: { maxSize?: number } & CallOptions = {}): Promise<Frame | undefined> {
+    const request = { session: this.name, maxSize: options.maxSize, form };
+    return decodeFrame(await this.channel.call(rpc.getFrame, request, options));
+  }
+
+  /** Tests batches of any shapes; the result has their rows one batch after another. */
+  async query(shapes: Batch | readonly Batch[], options: QueryOptions = {}): Promise<QueryResult> {
+    const request = {
+      session: this.name,
+      shapes: encodeBatches(shapes),
+      margin: options.margin,
+      targets: encodeTargets(options),
+      form,
+    };
+    return decodeQuery(await this.channel.call(rpc.query, request, options));
+  }
+
+  queryPoints(points: Column, options?: QueryOptions): Promise<QueryResult> {
+    return this.query({ points }, options);
+  }
+
+  querySpheres(centers: Column, radii: Column, options?: QueryOptions): Promise<QueryResult> {
+    return this.query({ centers, radii }, options);
+  }
+
+  queryBoxes(
+    centers: Column,
+    halfExtents: Column,
+    rotations?: Column,
+    options?: QueryOptions,
+  ): Promise<QueryResult> {
+    return this.query({ centers, halfExtents, rotations }, options);
+  }
+
+  /** `a` and `b` are the centres of the two caps. */
+  queryCapsules(a: Column, b: Column, radii: Column, options?: QueryOptions): Promise<QueryResult> {
+    return this.query({ a, b, radii }, options);
+  }
+
+  /** A ray meets the scene's surfaces from their seen side only. */
+  async raycast(
+    origins: Column,
+    directions: Column,
+    maxDistance?: Column,
+    options: Targets & CallOptions = {},
+  ): Promise<Hits> {
+    const request = {
+      session: this.name,
+      origins: packFloats("origins", origins, 3),
+      directions: packFloats("directions", directions, 3),
+      maxDistances: packFloats("maxDistance", maxDistance),
+      targets: encodeTargets(options),
+      form,
+    };
+    return decodeHits(await this.channel.call(rpc.raycast, request, options));
+  }
+
+  /** Moves shapes along straight lines, without turning, until they touch something. */
+  async sweep(
+    shapes: Batch | readonly Batch[],
+    displacements: Column,
+    options: Targets & CallOptions = {},
+  ): Promise<SweepResult> {
+    const request = {
+      session: this.name,
+      shapes: encodeBatches(shapes),
+      displacements: packFloats("displacements", displacements, 3),
+      targets: encodeTargets(options),
+      form,
+    };
+    const reply = await this.channel.call(rpc.sweep, request, options);
+    return { ...decodeHits(reply), time: unpackFloats(reply.times) };
+  }
+
+  /** As `Client.collide`, and the batches may use this session's registered shapes. */
+  async collide(
+    a: Batch | readonly Batch[],
+    b: Batch | readonly Batch[],
+    options: CallOptions = {},
+  ): Promise<PairResult> {
+    const request = { session: this.name, a: encodeBatches(a), b: encodeBatches(b), form };
+    return decodePairs(await this.channel.call(rpc.collideShapes, request, options));
+  }
+
+  /** Stores shapes, so that hulls are built and sent once. The ids stand for them in batches. */
+  async registerShapes(shapes: readonly Shape[], options: ChangeOptions = {}): Promise<number[]> {
+    const request = {
+      session: this.name,
+      shapes: shapes.map(encodeShape),
+      requestId: requestIdOf(options),
+    };
+    return (await this.channel.call(rpc.registerShapes, request, options)).shapeIds.map(Number);
+  }
+
+  async releaseShapes(ids: Ids, options: ChangeOptions = {}): Promise<void> {
+    const request = {
+      session: this.name,
+      shapeIds: toBigIds("ids", ids),
+      requestId: requestIdOf(options),
+    };
+    await this.channel.call(rpc.releaseShapes, request, options);
+  }
+
+  /** Applies edits in order, all or none, and resolves to the ids of the bodies that they add. */
+  async edit(edits: readonly Edit[], options: ChangeOptions = {}): Promise<Float64Array> {
+    const request = {
+      session: this.name,
+      edits: edits.map(encodeEdit),
+      requestId: requestIdOf(options),
+      form,
+    };
+    return unpackIds((await this.channel.call(rpc.editBodies, request, options)).addedIds);
+  }
+
+  /** Resolves to the body's id. `shape` may be an id from `registerShapes`. */
+  async addBody(
+    shape: Shape | number,
+    options: { position?: Row } & NewBodyOptions = {},
+  ): Promise<number> {
+    const ids = await this.addBodies(shape, oneRow("position", options.position ?? 0, 3), options);
+    return ids[0];
+  }
+
+  addBodies(
+    shape: Shape | Ids,
+    positions: Column,
+    options: NewBodyOptions = {},
+  ): Promise<Float64Array> {
+    return this.edit(
+      [{ ...options, add: { shape, positions, rotations: options.rotation } }],
+      options,
+    );
+  }
+
+  /** Teleports bodies or changes them, and wakes them. */
+  async updateBodies(ids: Ids, update: BodyUpdate & ChangeOptions): Promise<void> {
+    await this.edit([{ ...update, update: ids }], update);
+  }
+
+  async applyImpulse(ids: Ids, linear: Column, options: Push & ChangeOptions = {}): Promise<void> {
+    await this.edit([{ ...options, impulse: ids, linear }], options);
+  }
+
+  /** The force acts throughout the next `step` call, or the clock's next tick. */
+  async applyForce(ids: Ids, linear: Column, options: Push & ChangeOptions = {}): Promise<void> {
+    await this.edit([{ ...options, force: ids, linear }], options);
+  }
+
+  async removeBodies(ids: Ids, options?: ChangeOptions): Promise<void> {
+    await this.edit([{ remove: ids }], options);
+  }
+
+  /** The bodies as they are, with their shapes if asked. */
+  async getBodies(
+    options: { includeShapes?: boolean } & CallOptions = {},
+  ): Promise<WorldState & Partial<BodyShapes>> {
+    const { includeShapes } = options;
+    const reply = await this.channel.call(
+      rpc.getBodies,
+      { session: this.name, includeShapes, form },
+      options,
+    );
+    return { ...decodeWorld(reply), ...(includeShapes ? decodeShapes(reply.shapes) : {}) };
+  }
+
+  /** Advances the bodies by `dt` x `steps` seconds. Refused while the server's clock runs. */
+  async step(dt: number, options: StepCount & ChangeOptions = {}): Promise<StepResult> {
+    const request = {
+      session: this.name,
+      dt,
+      steps: checkedSteps(options),
+      requestId: requestIdOf(options),
+      form,
+    };
+    return decodeStep(await this.channel.call(rpc.step, request, options));
+  }
+
+  /** Steps bodies that the caller owns against this session's scene, and keeps nothing. */
+  simulate(
+    bodies: readonly AddBodies[],
+    dt: number,
+    options: SimulateOptions = {},
+  ): Promise<SimulateResult> {
+    return simulate(this.channel, this.name, bodies, dt, options);
+  }
+
+  /** Walks an upright capsule. `displacement` includes any fall or jump. */
+  async moveCharacter(feet: Row, displacement: Row, options?: MoveOptions): Promise<CharacterMove> {
+    const moves = await this.moveCharacters(
+      oneRow("feet", feet, 3),
+      oneRow("displacement", displacement, 3),
+      options,
+    );
+    return firstMove(moves);
+  }
+
+  async moveCharacters(
+    feet: Column,
+    displacements: Column,
+    options: MoveOptions<Column> = {},
+  ): Promise<CharacterMoves> {
+    const request = encodeMoves(this.name, feet, displacements, options);
+    return decodeMoves(await this.channel.call(rpc.moveCharacters, request, options));
+  }
+
+  /** Has the server step the session in real time, so that several clients can `watch` it. */
+  runClock(options: ClockOptions = {}): Promise<Clock> {
+    return this.controlClock(pb.ClockAction.RUN, options);
+  }
+
+  pauseClock(options: ClockOptions = {}): Promise<Clock> {
+    return this.controlClock(pb.ClockAction.PAUSE, options);
+  }
+
+  /** Pauses the server's clock, then takes one step. */
+  stepClock(options: ClockOptions = {}): Promise<Clock> {
+    return this.controlClock(pb.ClockAction.STEP, options);
+  }
+
+  /** Yields the world at once, then after steps, edits and clock changes, until the loop is left. */
+  async *watch(options: WatchOptions = {}): AsyncGenerator<WatchUpdate, void> {
+    const { maxRateHz, includeShapes, includeContacts, signal, timeoutMs = 0 } = options;
+    const request = { session: this.name, maxRateHz, includeShapes, includeContacts, form };
+    for await (const reply of this.channel.stream(rpc.watch, request, { signal, timeoutMs })) {
+      yield decodeWatch(reply);
+    }
+  }
+
+  /** Forgets the scene, or a region of it. */
+  async clearMemory(options: { region?: Bounds<Row> } & CallOptions = {}): Promise<void> {
+    const request = { session: this.name, region: toBounds("region", options.region) };
+    await this.channel.call(rpc.clearMemory, request, options);
+  }
+
+  /** The surface as one mesh: scene memory, or the latest frame with memory off. */
+  async exportMesh(options: CallOptions = {}): Promise<TriangleMesh> {
+    const vertices = [];
+    const triangles = [];
+    for await (const { mesh } of this.channel.stream(
+      rpc.exportMesh,
+      { session: this.name, form },
+      options,
+    )) {
+      if (mesh?.vertices) vertices.push(mesh.vertices.packed);
+      if (mesh?.triangles) triangles.push(mesh.triangles.packed);
+    }
+    return {
+      vertices: new Float32Array(concatenate(vertices).buffer),
+      triangles: new Uint32Array(concatenate(triangles).buffer),
+    };
+  }
+
+  /** The blocks of remembered surface that changed since a revision; 0 asks for all. */
+  async getSurfaceChanges(sinceRevision = 0, options: CallOptions = {}): Promise<SurfaceChanges> {
+    const request = {
+      session: this.name,
+      sinceRevision: toBigIds("sinceRevision", sinceRevision)[0],
+      form,
+    };
+    const changes: SurfaceChanges = { revision: sinceRevision, reset: false, blocks: new Map() };
+    for await (const reply of this.channel.stream(rpc.getSurfaceChanges, request, options)) {
+      changes.revision = Number(reply.revision);
+      changes.reset ||= reply.reset;
+      for (const { key, mesh } of reply.blocks) {
+        changes.blocks.set(key, {
+          vertices: unpackFloats(mesh?.vertices),
+          triangles: unpackUints(mesh?.triangles),
+        });
+      }
+    }
+    return changes;
+  }
+
+  /** The likeliest ground plane, judging by the surface. It changes nothing. */
+  async estimateGround(options: CallOptions = {}): Promise<Ground> {
+    const reply = await this.channel.call(rpc.estimateGround, { session: this.name }, options);
+    return { up: fromVector(reply.up), point: fromVector(reply.point), share: reply.share };
+  }
+
+  private remember(message: pb.SessionInfo | undefined): SessionInfo {
+    const info = decodeInfo(message);
+    this.settings = info.settings;
+    return info;
+  }
+
+  private async pushFrame(frame: FrameMessage, options: CallOptions): Promise<FrameReport> {
+    return decodeReport(
+      await this.channel.call(rpc.pushFrame, { session: this.name, frame }, options),
+    );
+  }
+
+  private async controlClock(action: pb.ClockAction, options: ClockOptions): Promise<Clock> {
+    const request = { session: this.name, action, dt: options.dt, requestId: requestIdOf(options) };
+    const { running, dt, tick } = await this.channel.call(rpc.controlClock, request, options);
+    return { running, dt, tick: Number(tick) };
+  }
+}

@@ -1,0 +1,8 @@
+/** The Three.js binding: meshes as bodies, a walking character, and depth from the browser. */
+export { Character } from "./character.js";
+export type { WalkOptions } from "./character.js";
+export { DepthPusher } from "./depth-pusher.js";
+export type { DepthPusherOptions } from "./depth-pusher.js";
+export type { ShapeKind } from "./fit-shape.js";
+export { Physics } from "./physics.js";
+export type { Contact, MeshOptions, PhysicsOptions } from "./physics.js";
