@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include "collision/convex_pair.h"
+#include "geometry/checks.h"
+#include "geometry/parallel.h"
+#include "splatcollide/pairs.h"
+
+namespace splatcollide {
+namespace {
+
+constexpr size_t kRowsPerTask = 1024;
+
+PairContact Describe(const Convex& a, const Convex& b, const Separation& separation) {
+  PairContact contact{separation.distance <= 0, -separation.distance, separation.normal};
+  if (!contact.overlap) return contact;
+  // The solver's manifold may settle for a nearly as good axis; its points then do not fit ours.
+  const Manifold manifold = FindManifold(a, b, 0);
+  if (manifold.count == 0 || glm::dot(manifold.normal, separation.normal) < 0.9999F) {
+    contact.points[contact.point_count++] = 0.5F * (separation.point_on_a + separation.point_on_b);
+    return contact;
+  }
+  for (uint32_t i = 0; i < manifold.count; ++i) contact.points[i] = manifold.points[i].point;
+  contact.point_count = manifold.count;
+  return contact;
+}
+
+PairContact Collide(const PlacedShape& a, const PlacedShape& b, const CancelCheck& cancelled) {
+  // Hulls and compounds can make one row cost as much as thousands of plain ones.
+  const bool poll = cancelled && (a.shape.data() != nullptr || b.shape.data() != nullptr);
+  std::optional<std::pair<Convex, Convex>> deepest;
+  Separation least{.distance = kInfinity};
+  ForEachConvex(a.shape, a.pose, [&](const Convex& part_a) {
+    if (poll && cancelled()) return;
+    ForEachConvex(b.shape, b.pose, [&](const Convex& part_b) {
+      const float between_balls = glm::distance(part_a.Center(), part_b.Center()) -
+                                  part_a.BoundingRadius() - part_b.BoundingRadius();
+      if (between_balls >= least.distance) return;
+      const Separation separation = FindSeparation(part_a, part_b);
+      if (separation.distance >= least.distance) return;
+      least = separation;
+      deepest.emplace(part_a, part_b);
+    });
+  });
+  return deepest ? Describe(deepest->first, deepest->second, least) : PairContact{};
+}
+
+}  // namespace
+
+absl::Status CollideShapes(std::span<const PlacedShape> a, std::span<const PlacedShape> b,
+                           std::span<PairContact> contacts, const CancelCheck& cancelled) {
+  const size_t rows = a.size() == 1 ? b.size() : a.size();
+  if (b.size() != 1) SPLATCOLLIDE_RETURN_IF_ERROR(CheckRowCount("b", b.size(), rows));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRowCount("contacts", contacts.size(), rows));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckPlacedShapes("a", a));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckPlacedShapes("b", b));
+  SPLATCOLLIDE_RETURN_IF_ERROR(
+      ForEachRange(rows, kRowsPerTask, cancelled, [&](size_t begin, size_t end) {
+        for (size_t row = begin; row < end; ++row) {
+          contacts[row] =
+              Collide(a[a.size() == 1 ? 0 : row], b[b.size() == 1 ? 0 : row], cancelled);
+        }
+      }));
+  return cancelled && cancelled() ? absl::CancelledError("the call was cancelled")
+                                  : absl::OkStatus();
+}
+
+}  // namespace splatcollide
