@@ -4,6 +4,7 @@ find_package(hwy CONFIG REQUIRED)
 find_package(Qhull CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(zstd CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cc)
 add_library(splatcollide_core STATIC ${core_sources})
@@ -24,7 +25,7 @@ target_link_libraries(
   splatcollide_core
   PUBLIC absl::status absl::statusor glm::glm
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
-          absl::str_format hwy::hwy Qhull::qhull_r TBB::tbb zstd::libzstd_shared)
+          absl::str_format hwy::hwy Qhull::qhull_r TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/splatcollide)
 install(TARGETS splatcollide_core EXPORT splatcollide-core COMPONENT core)

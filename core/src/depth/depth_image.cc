@@ -72,7 +72,7 @@ float DepthImage::SlopeAt(const float* pixel, ptrdiff_t step) const {
       slope = static_cast<float>(side) * (bend < 0.5F * jump_ ? 0.5F * (1 - beyond) : 1 - next);
     }
   }
-  return slope * z;
+  return std::clamp(slope, -1.0F, 1.0F) * z;
 }
 
 Footprint DepthImage::FootprintAt(Pixel pixel) const {

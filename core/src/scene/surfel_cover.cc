@@ -70,7 +70,7 @@ class Coverer {
     const float per_step = per_spacing_[sample.level] * (1 / kSampleStep);
     const float steps_u = glm::length(side_u) * per_step;
     const float steps_v = glm::length(side_v) * per_step;
-    if ((steps_u + 1) * (steps_v + 1) > kMaxSamplesPerPatch) {
+    if (!((steps_u + 1) * (steps_v + 1) <= kMaxSamplesPerPatch)) {
       Record(Cover::kMissing, first, kPatchPixels);
       return;
     }
@@ -122,7 +122,7 @@ class Coverer {
   }
 
   [[nodiscard]] bool CanHold(const Sample& sample) const {
-    return sample.level < kLevelCount &&
+    return sample.level < kLevelCount && LengthSquared(sample.normal) > 0.5F &&
            MaxComponent(glm::abs(sample.point)) * per_spacing_[0] < kMaxColumn;
   }
 

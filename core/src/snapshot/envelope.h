@@ -1,0 +1,19 @@
+// The outside of a snapshot: its version, checksum and compression. docs/snapshots.md has the layout.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+
+namespace splatcollide {
+
+inline constexpr uint32_t kSnapshotVersion = 1;
+
+std::string SealSnapshot(std::string_view contents);
+absl::StatusOr<std::string> UnsealSnapshot(std::string_view bytes, uint64_t max_bytes);
+
+// "snapshot is damaged: PROBLEM".
+absl::Status DamagedSnapshot(std::string_view problem);
+
+}  // namespace splatcollide
