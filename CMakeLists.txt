@@ -4,6 +4,7 @@ project(splatcollide VERSION 0.1.0 LANGUAGES C CXX)
 option(SPLATCOLLIDE_BUILD_SERVICE "Build the server and the C++ client beside the core" ON)
 option(SPLATCOLLIDE_BUILD_TESTS "Build the tests" ON)
 option(SPLATCOLLIDE_BUILD_BENCHMARKS "Build the benchmarks, which need Bullet and FCL" OFF)
+set(SPLATCOLLIDE_SANITIZERS "" CACHE STRING "Clang's sanitizers to build with, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +13,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+if(SPLATCOLLIDE_SANITIZERS)
+  add_compile_options(-fsanitize=${SPLATCOLLIDE_SANITIZERS} -fno-sanitize=function,vptr
+                      -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
+  add_link_options(-fsanitize=${SPLATCOLLIDE_SANITIZERS})
+  # Instrumented kernels are slow to compile, so build only those that this CPU would run. Eigen
+  # must keep the alignment that Debian's FCL was built with.
+  add_compile_options(-march=native -ffp-contract=off)
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC EIGEN_MAX_ALIGN_BYTES=16)
+endif()
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
