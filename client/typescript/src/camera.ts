@@ -37,8 +37,8 @@ export class Camera {
     return Camera.pinhole("gsplat", K, viewmat);
   }
 
-  /** Inria's 3DGS: fields of view in radians, and `world_view_transform` as it is stored. */
-  static inria(fovX: number, fovY: number, worldViewTransform: Matrix): Camera {
+  /** Inria's 3DGS: `world_view_transform` as it is stored, and fields of view in radians. */
+  static inria(worldViewTransform: Matrix, fovX: number, fovY: number): Camera {
     const worldToCamera = transposed("worldViewTransform", worldViewTransform);
     return new Camera({ model: { case: "inria", value: { fovX, fovY, worldToCamera } } });
   }

@@ -30,7 +30,8 @@ export interface Packed {
 const TWO_TO_32 = 2 ** 32;
 
 function numbersOf(row: Row): ArrayLike<number> {
-  if ("length" in row) return row;
+  // Not told apart by `length`, which Three.js's vectors have as a method.
+  if (!("x" in row)) return row;
   return row.w === undefined ? [row.x, row.y, row.z] : [row.x, row.y, row.z, row.w];
 }
 

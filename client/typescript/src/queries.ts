@@ -29,8 +29,8 @@ export enum State {
 export interface Targets {
   /** Also test the session's bodies, except sensors. */
   includeBodies?: boolean;
-  /** Leave the scanned scene out. */
-  excludeScene?: boolean;
+  /** False leaves the scanned scene out. */
+  includeScene?: boolean;
   /** Only bodies with a layer bit in this mask. */
   mask?: number;
   /** Bodies to leave out. */
@@ -86,7 +86,7 @@ export interface PairResult {
 export function encodeTargets(targets: Targets): MessageInitShape<typeof pb.TargetsSchema> {
   return {
     includeBodies: targets.includeBodies,
-    excludeScene: targets.excludeScene,
+    excludeScene: targets.includeScene === false,
     mask: targets.mask === undefined ? undefined : targets.mask >>> 0,
     ignoreBodyIds: toBigIds("ignore", targets.ignore ?? []),
   };

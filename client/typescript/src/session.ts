@@ -237,6 +237,16 @@ export class Session {
     return this.query({ a, b, radii }, options);
   }
 
+  /** Copies of any shape, or of registered ones. */
+  queryShapes(
+    shape: Shape | Ids,
+    positions: Column,
+    rotations?: Column,
+    options?: QueryOptions,
+  ): Promise<QueryResult> {
+    return this.query({ shape, positions, rotations }, options);
+  }
+
   /** A ray meets the scene's surfaces from their seen side only. */
   async raycast(
     origins: Column,
@@ -351,7 +361,7 @@ export class Session {
   }
 
   /** The bodies as they are, with their shapes if asked. */
-  async getBodies(
+  async bodies(
     options: { includeShapes?: boolean } & CallOptions = {},
   ): Promise<WorldState & Partial<BodyShapes>> {
     const { includeShapes } = options;
@@ -451,7 +461,7 @@ export class Session {
   }
 
   /** The blocks of remembered surface that changed since a revision; 0 asks for all. */
-  async getSurfaceChanges(sinceRevision = 0, options: CallOptions = {}): Promise<SurfaceChanges> {
+  async surfaceChanges(sinceRevision = 0, options: CallOptions = {}): Promise<SurfaceChanges> {
     const request = {
       session: this.name,
       sinceRevision: toBigIds("sinceRevision", sinceRevision)[0],

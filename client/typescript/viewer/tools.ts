@@ -105,7 +105,7 @@ export class Tools {
 
   private async clear(session: Session): Promise<void> {
     const thrown = this.thrown.get(session.instanceId);
-    const { ids } = await session.getBodies();
+    const { ids } = await session.bodies();
     const remaining = ids.filter((id) => thrown?.has(id));
     if (remaining.length > 0) await session.removeBodies(remaining);
   }

@@ -141,7 +141,8 @@ export class World {
   }
 
   private async pollFrames(session: Session, signal: AbortSignal): Promise<void> {
-    for (; !signal.aborted; await sleep(FRAME_POLL_MS, signal)) {
+    for (let pauseMs = 0; !signal.aborted; pauseMs = FRAME_POLL_MS) {
+      await sleep(pauseMs, signal);
       const before = this.info;
       const info = await session.describe({ signal });
       const isNew = info.frameId !== before?.frameId;
@@ -160,11 +161,13 @@ export class World {
 
   private async pollSurface(session: Session, signal: AbortSignal): Promise<void> {
     let revision = 0;
-    for (let pauseMs = 0; !signal.aborted; await sleep(pauseMs, signal)) {
+    let pauseMs = 0;
+    while (!signal.aborted) {
+      await sleep(pauseMs, signal);
       pauseMs = FRAME_POLL_MS;
       if (!this.info || this.info.memory.revision === revision) continue;
       const startMs = performance.now();
-      const changes = await session.getSurfaceChanges(revision, { signal, timeoutMs: 0 });
+      const changes = await session.surfaceChanges(revision, { signal, timeoutMs: 0 });
       this.surface.apply({ ...changes, reset: changes.reset || revision === 0 });
       revision = changes.revision;
       this.measure();

@@ -4,8 +4,8 @@ import type { WorldState } from "../bodies.js";
 
 export type Poses = Pick<WorldState, "time" | "ids" | "positions" | "rotations">;
 
-/** Playback trails the newest state by this many intervals, so that a late one causes no stall. */
-const LAG_INTERVALS = 1.5;
+/** Playback trails the newest state by this many intervals on average, to ride out a late one. */
+const LAG_INTERVALS = 1;
 /** Playback never trails by more, however slowly states come or however long the page was hidden. */
 const MAX_LAG_SECONDS = 0.5;
 /** How much faster playback runs for each interval that it is too far behind. */
@@ -42,7 +42,7 @@ export class Timeline {
   advance(seconds: number): Poses | undefined {
     const newest = this.snapshots.at(-1);
     if (!newest || newest === this.shown) return undefined;
-    const excessLag = (newest.time - this.playhead - seconds) / this.interval - (LAG_INTERVALS - 1);
+    const excessLag = (newest.time - this.playhead - seconds) / this.interval - LAG_INTERVALS;
     const rate = MathUtils.clamp(1 + CATCH_UP_PER_INTERVAL * excessLag, 0.8, 2);
     this.seek(Math.min(this.playhead + seconds * rate, newest.time));
     if (this.snapshots.length === 1) return (this.shown = newest);
