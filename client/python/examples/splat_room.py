@@ -227,7 +227,7 @@ def _face(corner: ArrayLike, u: ArrayLike, v: ArrayLike, spacing: float, paint: 
     axes = _unit(np.array([u, v, np.cross(np.asarray(u), np.asarray(v))]))
     (s, ds), (t, dt) = (_cells(float(np.linalg.norm(np.asarray(e))), spacing) for e in (u, v))
     s, t, ds, dt = (grid.ravel() for grid in (*np.meshgrid(s, t), *np.meshgrid(ds, dt)))
-    centers: Array = np.asarray(corner) + np.outer(s, axes[0]) + np.outer(t, axes[1])
+    centers: Array = np.column_stack([s, t]) @ axes[:2] + np.asarray(corner, dtype=np.float64)
     sigmas = np.column_stack([0.7 * ds, 0.7 * dt, np.full(len(s), 0.001)])
     # Four samples a cell keep slanted patterns from looking jagged.
     du, dv = np.outer(ds, axes[0]) / 8, np.outer(dt, axes[1]) / 8

@@ -1,0 +1,83 @@
+// Calls any RPC by its messages, with no gRPC header in sight.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "google/protobuf/message.h"
+
+namespace grpc {
+class Channel;
+class ClientContext;
+}  // namespace grpc
+
+namespace splatcollide::client {
+
+// PEM text, not file names.
+struct TlsOptions {
+  std::string root_certificates;  // Empty trusts the system's.
+  std::string certificate_chain;  // With `private_key`, for servers that ask for one.
+  std::string private_key;
+};
+
+struct ConnectOptions {
+  std::string token;
+  std::optional<TlsOptions> tls;
+  // The deadline of each unary call, retries included.
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
+};
+
+// Tells proxies which session a call is for, and the server which instance of it is expected.
+// Either may be empty.
+struct Route {
+  std::string session;
+  std::string instance_id;
+};
+
+class Connection {
+ public:
+  static absl::StatusOr<Connection> Open(const std::string& address, const ConnectOptions& options);
+
+  // Calls the unary RPC that takes `Request`. A request with a `request_id` field is given an id if
+  // it has none, and is retried if the connection drops: the server applies it once.
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> Call(Request request, const Route& route = {}) const {
+    Response response;
+    if (absl::Status status = CallUnary(request, route, response); !status.ok()) return status;
+    return response;
+  }
+
+  // Calls the server-streaming RPC that takes `Request`, and passes each reply to `on_reply` until
+  // the stream ends or that returns false. Watch has no deadline; on the other streams the timeout
+  // applies to each reply.
+  template <typename Response, typename Request, typename OnReply>
+  absl::Status Read(const Request& request, OnReply on_reply, const Route& route = {}) const {
+    Response response;
+    return ReadStream(request, route, response, [&] { return on_reply(response); });
+  }
+
+  // For the RPCs that stream requests, use the generated stub of splatcollide/v1/service.grpc.pb.h
+  // on this channel, with a context that AddHeaders has given the token and the route.
+  [[nodiscard]] std::shared_ptr<grpc::Channel> channel() const { return channel_; }
+  void AddHeaders(grpc::ClientContext& context, const Route& route = {}) const;
+
+ private:
+  using Message = google::protobuf::Message;
+
+  Connection() = default;
+
+  absl::Status CallUnary(Message& request, const Route& route, Message& response) const;
+  absl::Status ReadStream(const Message& request, const Route& route, Message& response,
+                          const std::function<bool()>& on_reply) const;
+
+  std::shared_ptr<grpc::Channel> channel_;
+  std::string token_;
+  std::chrono::milliseconds timeout_{};
+};
+
+}  // namespace splatcollide::client

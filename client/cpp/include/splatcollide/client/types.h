@@ -1,0 +1,130 @@
+// Plain arrays, and their conversions to and from the API's messages.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "splatcollide/v1/bodies.pb.h"
+#include "splatcollide/v1/frames.pb.h"
+#include "splatcollide/v1/queries.pb.h"
+
+namespace splatcollide::client {
+
+struct Vec3 {
+  float x = 0, y = 0, z = 0;
+};
+
+struct Quat {
+  float x = 0, y = 0, z = 0, w = 1;
+};
+
+// Row-major, with the translation in the last column.
+using Mat4 = std::array<float, 16>;
+
+struct QueryOptions {
+  // How far from a shape to look for surface; the default is 5 cm.
+  std::optional<float> margin;
+  v1::Targets targets;
+};
+
+// One row per shape.
+struct QueryResult {
+  uint64_t frame_id = 0;
+  std::vector<v1::State> states;
+  std::vector<bool> collisions;
+  std::vector<float> distances;  // Negative is penetration; infinite beyond the margin.
+  std::vector<Vec3> normals;
+  std::vector<Vec3> points;
+  std::vector<uint64_t> body_ids;  // Empty unless bodies were targets; 0 is the scene.
+};
+
+// One row per ray.
+struct RayHits {
+  uint64_t frame_id = 0;
+  std::vector<bool> hits;
+  std::vector<float> distances;  // Infinite for a miss.
+  std::vector<Vec3> normals;
+  std::vector<Vec3> points;
+  std::vector<uint64_t> body_ids;  // Empty unless bodies were targets; 0 is the scene.
+};
+
+// What is left empty takes the server's default.
+struct BodyOptions {
+  v1::BodyKind kind = v1::BODY_KIND_DYNAMIC;
+  v1::ContactResponse response = v1::CONTACT_RESPONSE_BOUNCE;
+  std::vector<Quat> rotations;
+  std::vector<Vec3> velocities;          // Per second.
+  std::vector<Vec3> angular_velocities;  // In radians per second.
+  std::optional<float> restitution;
+  std::optional<float> friction;
+  std::optional<float> rolling_resistance;
+  std::optional<float> mass_kg;
+};
+
+struct Event {
+  v1::EventKind kind = v1::EVENT_KIND_UNSPECIFIED;
+  uint64_t tick = 0;
+  uint64_t body_id = 0;
+  uint64_t other_id = 0;  // 0 is the scene.
+  Vec3 point;
+  Vec3 normal;  // From the other towards the body.
+  float impulse = 0;
+};
+
+// One row per body, in order of id.
+struct StepResult {
+  uint64_t frame_id = 0;
+  uint64_t tick = 0;
+  double time_seconds = 0;
+  std::vector<uint64_t> ids;
+  std::vector<Vec3> positions;
+  std::vector<Quat> rotations;
+  std::vector<Vec3> velocities;
+  std::vector<Vec3> angular_velocities;
+  std::vector<bool> asleep;
+  std::vector<Event> events;
+  uint64_t events_dropped = 0;
+};
+
+v1::Shape Sphere(float radius);
+v1::Shape Box(Vec3 half_extents);
+// Along the y axis; `half_length` reaches the centre of a cap.
+v1::Shape Capsule(float radius, float half_length);
+v1::Shape Hull(absl::Span<const Vec3> points);
+
+// Cameras with x right, y down and z forward, from the row-major 3x3 matrix K and a 3x4 or 4x4
+// pose. Pixel centres lie at integers for OpenCV, and at +0.5 for gsplat.
+v1::Camera OpenCvCamera(absl::Span<const double> intrinsics,
+                        absl::Span<const double> world_to_camera);
+v1::Camera GsplatCamera(absl::Span<const double> intrinsics,
+                        absl::Span<const double> world_to_camera);
+
+// A frame of z-depth, top row first, with optional alpha. Set its other fields for other encodings.
+v1::DepthFrame MakeFrame(uint32_t width, uint32_t height, absl::Span<const float> depth,
+                         v1::Camera camera, absl::Span<const uint8_t> alpha = {});
+
+v1::Vector3 ToMessage(Vec3 vector);
+
+// Packed columns, for requests written by hand.
+v1::Floats Pack(absl::Span<const float> rows);
+v1::Floats Pack(absl::Span<const Vec3> rows);
+v1::Floats Pack(absl::Span<const Quat> rows);
+v1::Floats Pack(absl::Span<const Mat4> rows);
+v1::Ids Pack(absl::Span<const uint64_t> rows);
+
+// The rows of a reply's column, packed or plain.
+std::vector<float> Unpack(const v1::Floats& column);
+std::vector<Vec3> UnpackVectors(const v1::Floats& column);
+std::vector<Quat> UnpackRotations(const v1::Floats& column);
+std::vector<uint32_t> Unpack(const v1::Uints& column);
+std::vector<uint64_t> Unpack(const v1::Ids& column);
+std::vector<bool> Unpack(const v1::Bools& column);
+std::vector<v1::State> Unpack(const v1::States& column);
+// DATA_LOSS if the columns differ in length.
+absl::StatusOr<std::vector<Event>> Unpack(const v1::Events& events);
+
+}  // namespace splatcollide::client

@@ -1,0 +1,223 @@
+#include "splatcollide/client/connection.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "splatcollide/v1/service.pb.h"
+
+namespace splatcollide::client {
+namespace {
+
+using Clock = std::chrono::system_clock;
+using google::protobuf::Message;
+using Stub = grpc::TemplatedGenericStub<Message, Message>;
+
+constexpr int kMaxAttempts = 5;
+constexpr std::chrono::milliseconds kFirstBackoff(100);
+constexpr int kMaxReconnectBackoffMs = 1000;
+// Stands for "no timeout", and cannot overflow a deadline.
+constexpr std::chrono::milliseconds kForever = std::chrono::years(100);
+
+// gRPC aborts on a header that is not printable ASCII.
+std::string PercentEncode(const std::string& text) {
+  std::string encoded;
+  for (const unsigned char c : text) {
+    if (absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_' || c == '~') {
+      encoded.push_back(static_cast<char>(c));
+    } else {
+      absl::StrAppendFormat(&encoded, "%%%02X", c);
+    }
+  }
+  return encoded;
+}
+
+absl::Status ToStatus(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+// Every RPC has a request type of its own, so the type names the method.
+absl::StatusOr<std::string> FindMethod(const Message& request, const Message& response,
+                                       bool streams_replies) {
+  const auto& service = *v1::ExchangeRequest::descriptor()->file()->service(0);
+  for (int i = 0; i < service.method_count(); ++i) {
+    const auto& method = *service.method(i);
+    if (method.input_type() == request.GetDescriptor() &&
+        method.output_type() == response.GetDescriptor() && !method.client_streaming() &&
+        method.server_streaming() == streams_replies) {
+      return absl::StrCat("/", service.full_name(), "/", method.name());
+    }
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("no ", streams_replies ? "server-streaming" : "unary", " RPC takes ",
+                   request.GetTypeName(), " and returns ", response.GetTypeName()));
+}
+
+// Returns whether the request has an id, and so is safe to repeat.
+bool EnsureRequestId(Message& request) {
+  const auto* field = request.GetDescriptor()->FindFieldByName("request_id");
+  if (field == nullptr) return false;
+  if (request.GetReflection()->GetString(request, field).empty()) {
+    thread_local std::random_device random;
+    request.GetReflection()->SetString(
+        &request, field, absl::StrFormat("%08x%08x%08x", random(), random(), random()));
+  }
+  return true;
+}
+
+// Waits for one operation at a time.
+class Waiter {
+ public:
+  ~Waiter() {
+    queue_.Shutdown();
+    while (queue_.Next(&tag_, &ok_)) {
+    }
+  }
+
+  grpc::CompletionQueue* queue() { return &queue_; }
+  bool timed_out() const { return timed_out_; }
+
+  bool Wait() { return queue_.Next(&tag_, &ok_) && ok_; }
+
+  // Cancels the call if the operation takes too long.
+  bool Wait(grpc::ClientContext& context, std::chrono::milliseconds timeout) {
+    if (queue_.AsyncNext(&tag_, &ok_, Clock::now() + timeout) != grpc::CompletionQueue::TIMEOUT) {
+      return ok_;
+    }
+    timed_out_ = true;
+    context.TryCancel();
+    Wait();
+    return false;
+  }
+
+ private:
+  grpc::CompletionQueue queue_;
+  void* tag_ = nullptr;
+  bool ok_ = false;
+  bool timed_out_ = false;
+};
+
+absl::Status CheckOptions(const std::string& address, const ConnectOptions& options) {
+  if (address.empty() || address.starts_with("http://") || address.starts_with("https://")) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("address: got '", address, "'; expected HOST:PORT or unix:PATH"));
+  }
+  if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError("token: expected printable ASCII with no spaces");
+  }
+  if (options.timeout.count() <= 0 || options.connect_timeout.count() <= 0) {
+    return absl::InvalidArgumentError("timeout and connect_timeout must be above 0");
+  }
+  if (options.tls && options.tls->certificate_chain.empty() != options.tls->private_key.empty()) {
+    return absl::InvalidArgumentError("tls: a client certificate and its key go together");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Connection> Connection::Open(const std::string& address,
+                                            const ConnectOptions& options) {
+  if (absl::Status status = CheckOptions(address, options); !status.ok()) return status;
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, static_cast<int>(kFirstBackoff.count()));
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectBackoffMs);
+  const auto credentials =
+      options.tls ? grpc::SslCredentials({.pem_root_certs = options.tls->root_certificates,
+                                          .pem_private_key = options.tls->private_key,
+                                          .pem_cert_chain = options.tls->certificate_chain})
+                  : grpc::InsecureChannelCredentials();
+
+  Connection connection;
+  connection.channel_ = grpc::CreateCustomChannel(address, credentials, arguments);
+  connection.token_ = options.token;
+  connection.timeout_ = std::min(options.connect_timeout, kForever);
+  if (!connection.channel_->WaitForConnected(Clock::now() + connection.timeout_)) {
+    // Only a call reveals why.
+    const absl::Status cause =
+        connection.Call<v1::ListSessionsResponse>(v1::ListSessionsRequest()).status();
+    if (connection.channel_->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
+      return absl::UnavailableError(absl::StrCat("cannot connect to ", address,
+                                                 options.tls ? " with" : " without",
+                                                 " TLS: ", cause.message()));
+    }
+  }
+  connection.timeout_ = std::min(options.timeout, kForever);
+  return connection;
+}
+
+void Connection::AddHeaders(grpc::ClientContext& context, const Route& route) const {
+  if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
+  if (!route.session.empty()) {
+    context.AddMetadata("x-splatcollide-session", PercentEncode(route.session));
+  }
+  if (!route.instance_id.empty()) {
+    context.AddMetadata("x-splatcollide-instance", PercentEncode(route.instance_id));
+  }
+}
+
+absl::Status Connection::CallUnary(Message& request, const Route& route, Message& response) const {
+  const auto method = FindMethod(request, response, /*streams_replies=*/false);
+  if (!method.ok()) return method.status();
+  const int attempts = EnsureRequestId(request) ? kMaxAttempts : 1;
+  const auto deadline = Clock::now() + timeout_;
+  auto backoff = kFirstBackoff;
+  for (int attempt = 1;; ++attempt, backoff *= 2) {
+    Waiter waiter;
+    grpc::ClientContext context;
+    AddHeaders(context, route);
+    context.set_deadline(deadline);
+    grpc::Status status;
+    const auto call = Stub(channel_).PrepareUnaryCall(&context, *method, request, waiter.queue());
+    call->StartCall();
+    call->Finish(&response, &status, &waiter);
+    waiter.Wait();
+    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || attempt == attempts ||
+        Clock::now() + backoff >= deadline) {
+      return ToStatus(status);
+    }
+    std::this_thread::sleep_for(backoff);
+  }
+}
+
+absl::Status Connection::ReadStream(const Message& request, const Route& route, Message& response,
+                                    const std::function<bool()>& on_reply) const {
+  const auto method = FindMethod(request, response, /*streams_replies=*/true);
+  if (!method.ok()) return method.status();
+  const bool endless = request.GetDescriptor() == v1::WatchRequest::descriptor();
+
+  Waiter waiter;
+  grpc::ClientContext context;
+  AddHeaders(context, route);
+  const auto call = Stub(channel_).PrepareCall(&context, *method, waiter.queue());
+  call->StartCall(&waiter);
+  bool open = waiter.Wait(context, timeout_);
+  if (open) {
+    call->WriteLast(request, {}, &waiter);
+    open = waiter.Wait(context, timeout_);
+  }
+  bool stopped = false;
+  while (open && !stopped) {
+    call->Read(&response, &waiter);
+    open = waiter.Wait(context, endless ? kForever : timeout_);
+    stopped = open && !on_reply();
+  }
+  if (stopped) context.TryCancel();
+  grpc::Status status;
+  call->Finish(&status, &waiter);
+  waiter.Wait(context, timeout_);
+  if (stopped) return absl::OkStatus();
+  if (waiter.timed_out()) return absl::DeadlineExceededError("the stream stalled");
+  return ToStatus(status);
+}
+
+}  // namespace splatcollide::client
