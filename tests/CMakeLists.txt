@@ -11,3 +11,6 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(core)
+if(SPLATCOLLIDE_BUILD_SERVICE)
+  add_subdirectory(browser)
+endif()

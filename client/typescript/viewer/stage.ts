@@ -18,6 +18,15 @@ const SUN_DIRECTION = new Vector3(0.22, 1, 0.3).normalize();
 /** The order of what is drawn over the splats, which write no depth and come at 0. */
 export const RENDER_ORDER = { surfaceDepth: 1, surface: 2, shadows: 3, contacts: 4 };
 
+/** Multisampling makes splats much slower: it is not for dense screens, or for drawing on the CPU. */
+function isAntialiasingWorthwhile(): boolean {
+  const gl = document.createElement("canvas").getContext("webgl2");
+  const info = gl?.getExtension("WEBGL_debug_renderer_info");
+  const name = info ? String(gl?.getParameter(info.UNMASKED_RENDERER_WEBGL)) : "";
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return devicePixelRatio < 2 && !/swiftshader|llvmpipe|basic render/i.test(name);
+}
+
 /** The renderer, camera and lights. It draws only when something has changed. */
 export class Stage {
   readonly renderer: WebGLRenderer;
@@ -38,7 +47,11 @@ export class Stage {
   private isStale = true;
 
   constructor(readonly canvas: HTMLCanvasElement) {
-    this.renderer = new WebGLRenderer({ canvas, alpha: true, antialias: true });
+    this.renderer = new WebGLRenderer({
+      canvas,
+      alpha: true,
+      antialias: isAntialiasingWorthwhile(),
+    });
     this.renderer.shadowMap.enabled = true;
     this.sun.castShadow = true;
     this.sun.shadow.mapSize.setScalar(2048);
