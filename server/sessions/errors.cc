@@ -4,42 +4,58 @@
 #include <absl/strings/str_cat.h>
 #include <google/protobuf/stubs/common.h>
 
+#include <new>
+#include <system_error>
+
 namespace splatcollide::server {
 namespace {
 
-// Debian's Abseil has a string_view of its own.
-absl::string_view View(std::string_view text) { return {text.data(), text.size()}; }
-
-}  // namespace
-
-std::string Quoted(std::string_view text) {
-  constexpr size_t kMaxBytes = 128;
-  const std::string_view shown = text.substr(0, kMaxBytes);
-  return absl::StrCat(
-      "\"", IsUtf8(shown) ? absl::Utf8SafeCHexEscape(View(shown)) : absl::CHexEscape(View(shown)),
-      shown.size() < text.size() ? "\"..." : "\"");
-}
-
-bool IsUtf8(std::string_view text) {
+bool IsUtf8(absl::string_view text) {
   return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
                                                              static_cast<int>(text.size()));
 }
 
-absl::Status Invalid(std::string_view field, std::string_view value, std::string_view expected) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(View(field), " is ", View(value), "; expected ", View(expected)));
+}  // namespace
+
+std::string Quoted(absl::string_view text) {
+  constexpr size_t kMaxBytes = 128;
+  const absl::string_view shown = text.substr(0, kMaxBytes);
+  return absl::StrCat("\"",
+                      IsUtf8(shown) ? absl::Utf8SafeCHexEscape(shown) : absl::CHexEscape(shown),
+                      shown.size() < text.size() ? "\"..." : "\"");
 }
 
-absl::Status Prefixed(std::string_view prefix, const absl::Status& status) {
+absl::Status CheckSessionName(absl::string_view name) {
+  constexpr size_t kMaxBytes = 128;
+  if (!name.empty() && name.size() <= kMaxBytes && IsUtf8(name)) return absl::OkStatus();
+  return Invalid("session", absl::StrCat(Quoted(name), " (", name.size(), " bytes)"),
+                 "a name of 1 to 128 bytes of UTF-8");
+}
+
+absl::Status Invalid(absl::string_view field, absl::string_view value, absl::string_view expected) {
+  return absl::InvalidArgumentError(absl::StrCat(field, " is ", value, "; expected ", expected));
+}
+
+absl::Status Prefixed(absl::string_view prefix, const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(View(prefix), status.message())};
+  return {status.code(), absl::StrCat(prefix, status.message())};
 }
 
-absl::Status CheckLimit(std::string_view what, uint64_t amount, std::string_view name,
+absl::Status CheckLimit(absl::string_view what, uint64_t amount, absl::string_view name,
                         uint64_t limit) {
   if (amount <= limit) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      View(what), " would be ", amount, "; the server's ", View(name), " is ", limit));
+  return absl::ResourceExhaustedError(
+      absl::StrCat(what, " would be ", amount, "; the server's ", name, " is ", limit));
+}
+
+absl::Status CatchExhaustion(absl::FunctionRef<absl::Status()> work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("the server is out of memory");
+  } catch (const std::system_error& error) {
+    return absl::ResourceExhaustedError(absl::StrCat("the system refused: ", error.what()));
+  }
 }
 
 }  // namespace splatcollide::server

@@ -1,11 +1,12 @@
 // Errors that name the field, the value and what is expected.
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
+#include <absl/strings/string_view.h>
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #define RETURN_IF_ERROR(expression)                           \
@@ -28,15 +29,18 @@
 namespace splatcollide::server {
 
 // A user's text in quotes, escaped and cut short, so that it is safe in a message or a log line.
-std::string Quoted(std::string_view text);
-bool IsUtf8(std::string_view text);
+std::string Quoted(absl::string_view text);
+// 1 to 128 bytes of UTF-8.
+absl::Status CheckSessionName(absl::string_view name);
 
 // "FIELD is VALUE; expected EXPECTED".
-absl::Status Invalid(std::string_view field, std::string_view value, std::string_view expected);
+absl::Status Invalid(absl::string_view field, absl::string_view value, absl::string_view expected);
 // The same code, with `prefix` before the message.
-absl::Status Prefixed(std::string_view prefix, const absl::Status& status);
+absl::Status Prefixed(absl::string_view prefix, const absl::Status& status);
 // kResourceExhausted if `amount` exceeds the limit called `name`.
-absl::Status CheckLimit(std::string_view what, uint64_t amount, std::string_view name,
+absl::Status CheckLimit(absl::string_view what, uint64_t amount, absl::string_view name,
                         uint64_t limit);
+// Turns a failure to get memory or a thread into kResourceExhausted.
+absl::Status CatchExhaustion(absl::FunctionRef<absl::Status()> work);
 
 }  // namespace splatcollide::server

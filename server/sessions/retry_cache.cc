@@ -1,0 +1,71 @@
+#include "sessions/retry_cache.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_cat.h>
+
+#include "sessions/waiting.h"
+
+namespace splatcollide::server {
+
+absl::StatusOr<RetryCache::Reply> RetryCache::ApplyOnce(
+    const std::string& id, uint64_t request_hash, const std::function<bool()>& cancelled,
+    absl::FunctionRef<absl::StatusOr<std::string>()> apply) {
+  if (id.size() > kMaxIdBytes) {
+    return Invalid("request_id", absl::StrCat(id.size(), " bytes long"),
+                   absl::StrCat("at most ", kMaxIdBytes));
+  }
+  {
+    std::unique_lock lock(mutex_);
+    RETURN_IF_ERROR(WaitUntil(settled_, lock, cancelled, [&] {
+      const auto found = entries_.find(id);
+      return found == entries_.end() || found->second.applied;
+    }));
+    const auto [place, is_new] = entries_.try_emplace(id, Entry{request_hash});
+    const Entry& entry = place->second;
+    if (entry.request_hash != request_hash) {
+      return Invalid("request_id", absl::StrCat(Quoted(id), ", which a different request used"),
+                     "a new id for each request");
+    }
+    if (entry.reply != nullptr) return entry.reply;
+    if (!is_new) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "request ", Quoted(id), " was applied, but too long ago for its reply to be kept"));
+    }
+  }
+  absl::Cleanup forget = [&] {
+    const std::lock_guard lock(mutex_);
+    entries_.erase(id);
+    settled_.notify_all();
+  };
+  ASSIGN_OR_RETURN(std::string reply, apply());
+  std::move(forget).Cancel();
+  Keep(id, std::move(reply));
+  return Reply();
+}
+
+void RetryCache::Keep(const std::string& id, std::string reply) {
+  constexpr uint64_t kBytesPerId = 512;
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_.at(id);
+  entry.applied = true;
+  settled_.notify_all();
+  entry.reply = std::make_shared<const std::string>(std::move(reply));
+  reply_bytes_ += entry.reply->size();
+  applied_.push_back(id);
+  if (applied_.size() > kMaxIds) {
+    if (without_reply_ == 0) DropOldestReply();
+    entries_.erase(applied_.front());
+    applied_.pop_front();
+    --without_reply_;
+  }
+  while (reply_bytes_ > kMaxReplyBytes && without_reply_ + 1 < applied_.size()) DropOldestReply();
+  memory_.Record(reply_bytes_ + applied_.size() * kBytesPerId);
+}
+
+void RetryCache::DropOldestReply() {
+  Reply& reply = entries_.at(applied_[without_reply_++]).reply;
+  reply_bytes_ -= reply->size();
+  reply.reset();
+}
+
+}  // namespace splatcollide::server

@@ -1,0 +1,210 @@
+#include "sessions/session.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <cmath>
+#include <random>
+
+namespace splatcollide::server {
+namespace {
+
+std::string RandomId() {
+  std::random_device random;
+  std::string id;
+  for (int word = 0; word < 4; ++word) absl::StrAppend(&id, absl::Hex(random(), absl::kZeroPad8));
+  return id;
+}
+
+}  // namespace
+
+double SessionView::FrameAgeSeconds() const {
+  return scene.stamp().frame_id == 0 ? 0 : Seconds(SteadyClock::now() - frame_time).count();
+}
+
+absl::StatusOr<uint64_t> StepWork(const Limits& limits, uint64_t bodies, double dt,
+                                  uint32_t steps) {
+  constexpr double kSubstepsPerSecond = 240;
+  constexpr uint64_t kFewestBodies = 100;  // A substep has a cost of its own.
+  constexpr double kCountless = 1e19;      // Fits 64 bits.
+  if (!(dt > 0) || !std::isfinite(dt)) {
+    return Invalid("dt", absl::StrCat(dt), "a finite number of seconds above 0");
+  }
+  if (steps == 0) return Invalid("steps", "0", "at least 1");
+  // A dt of 1/60 that has been through a float is still four substeps.
+  const double substeps = std::ceil(dt * kSubstepsPerSecond * (1 - 1e-6)) * steps;
+  const auto work = static_cast<uint64_t>(
+      std::min(substeps * static_cast<double>(std::max(bodies, kFewestBodies)), kCountless));
+  RETURN_IF_ERROR(CheckLimit("the work of dt and steps (substeps x bodies, at least 100 bodies)",
+                             work, "max_work_per_call", limits.max_work_per_call));
+  return work;
+}
+
+uint64_t ShapeBytes(const Shape& shape) {
+  constexpr uint64_t kBytesPerShape = 256;
+  constexpr uint64_t kBytesPerHullVertex = 160;  // With its share of the faces and edges.
+  uint64_t bytes = kBytesPerShape + shape.hull_vertices().size() * kBytesPerHullVertex;
+  for (const PlacedShape& part : shape.parts()) bytes += ShapeBytes(part.shape);
+  return bytes;
+}
+
+absl::Status WorldChange::Step(const Limits& limits, double dt, uint32_t steps,
+                               const CancelCheck& cancelled) {
+  RETURN_IF_ERROR(StepWork(limits, world.body_count(), dt, steps).status());
+  const SteadyClock::time_point start = SteadyClock::now();
+  ASSIGN_OR_RETURN(events, world.Step(scene, dt, steps, cancelled));
+  step_seconds = Seconds(SteadyClock::now() - start).count() / steps;
+  return absl::OkStatus();
+}
+
+Session::Session(Host& host, std::string name, Snapshot state, bool from_snapshot)
+    : host_(host),
+      name_(std::move(name)),
+      instance_id_(RandomId()),
+      from_snapshot_(from_snapshot),
+      held_memory_("max_session_bytes", host.options.limits.max_session_bytes, &host.memory),
+      working_memory_("max_session_bytes", host.options.limits.max_session_bytes, &host.memory),
+      builder_(state.scene),
+      world_(std::move(state.world)) {
+  PublishScene(state.scene);
+  WorldChange first{world_, state.scene,
+                    std::make_shared<const ShapeRegistry>(std::move(state.registry))};
+  PublishWorld(first);
+}
+
+absl::Status Session::CheckInstance(const std::string& expected) const {
+  if (expected == instance_id_) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat(
+      "session ", Quoted(name_), " is instance ", instance_id_, ", not ", Quoted(expected),
+      ": it was ", from_snapshot_ ? "loaded or restored" : "created", " since; open it again"));
+}
+
+absl::StatusOr<SessionView> Session::View() const {
+  const std::lock_guard lock(view_mutex_);
+  RETURN_IF_ERROR(end_reason_);
+  return view_;
+}
+
+absl::StatusOr<Scene> Session::ChangeScene(
+    const CancelCheck& cancelled,
+    absl::FunctionRef<absl::Status(SceneBuilder&, std::span<const Aabb>)> change) {
+  ASSIGN_OR_RETURN(const auto hold, scene_lock_.Acquire(cancelled));
+  ASSIGN_OR_RETURN(const SessionView before, View());
+  RETURN_IF_ERROR(change(builder_, *before.support_regions));
+  Scene scene = builder_.scene();
+  PublishScene(scene);
+  return scene;
+}
+
+absl::Status Session::ChangeWorld(const CancelCheck& cancelled,
+                                  absl::FunctionRef<absl::Status(WorldChange&)> change) {
+  ASSIGN_OR_RETURN(const auto hold, world_lock_.Acquire(cancelled, kWorldPermits));
+  ASSIGN_OR_RETURN(const SessionView before, View());
+  WorldChange work{world_, before.scene, before.registry, before.clock, before.step_seconds};
+  RETURN_IF_ERROR(change(work));
+  clock_.Set(work.clock);
+  PublishWorld(work);
+  feed_.Announce(work.events);
+  return absl::OkStatus();
+}
+
+absl::Status Session::ReadWorld(
+    const CancelCheck& cancelled, bool heavy,
+    absl::FunctionRef<absl::Status(const World&, const SessionView&)> read) {
+  // Heavy readers leave permits over, so that light ones still get in beside them.
+  constexpr uint32_t kHeavyPermits = kWorldPermits / (kHeavyCallsAtOnce + 1) + 1;
+  ASSIGN_OR_RETURN(const auto hold, world_lock_.Acquire(cancelled, heavy ? kHeavyPermits : 1));
+  ASSIGN_OR_RETURN(const SessionView view, View());
+  return read(world_, view);
+}
+
+absl::StatusOr<Session::Copy> Session::TakeCopy(const CancelCheck& cancelled) {
+  ASSIGN_OR_RETURN(const auto hold, world_lock_.Acquire(cancelled));
+  ASSIGN_OR_RETURN(SessionView view, View());
+  return Copy{std::move(view), world_};
+}
+
+// What a publisher replaces is swapped out, and so freed after the lock is released.
+void Session::PublishScene(Scene scene) {
+  scene_memory_.Record(scene.ByteSize());
+  const std::lock_guard lock(view_mutex_);
+  if (scene.stamp().frame_id != view_.scene.stamp().frame_id) view_.frame_time = SteadyClock::now();
+  std::swap(view_.scene, scene);
+  ++view_.version;
+}
+
+void Session::PublishWorld(WorldChange& change) {
+  world_memory_.Record(world_.ByteSize());
+  if (change.registry != view_.registry) {  // Only the world's writer sets it.
+    uint64_t bytes = 0;
+    for (const auto& [id, shape] : change.registry->shapes) bytes += ShapeBytes(shape);
+    registry_memory_.Record(bytes);
+  }
+  auto support_regions = std::make_shared<const std::vector<Aabb>>(world_.SupportRegions());
+  const std::lock_guard lock(view_mutex_);
+  view_.registry.swap(change.registry);
+  view_.support_regions.swap(support_regions);
+  view_.clock = change.clock;
+  view_.body_count = world_.body_count();
+  view_.tick = world_.tick();
+  view_.time = world_.time();
+  view_.step_seconds = change.step_seconds;
+  ++view_.version;
+}
+
+void Session::Tick() {
+  const CancelCheck stopped = [this] { return clock_.stopped(); };
+  absl::Status failure;
+  // A failure of the change itself means that the clock was paused or stopped meanwhile.
+  CatchExhaustion([&] {
+    return ChangeWorld(stopped, [&](WorldChange& change) {
+      if (!change.clock.running) return absl::CancelledError();
+      failure = CatchExhaustion(
+          [&] { return change.Step(host_.options.limits, change.clock.dt, 1, stopped); });
+      if (absl::IsCancelled(failure)) return std::exchange(failure, absl::OkStatus());
+      change.clock.running = failure.ok();
+      return absl::OkStatus();
+    });
+  }).IgnoreError();
+  if (!failure.ok()) {
+    host_.Log(Severity::kWarning,
+              absl::StrCat("paused the clock of session ", Quoted(name_), ": ", failure.message()));
+  }
+}
+
+void Session::End(absl::Status reason) {
+  {
+    const std::lock_guard lock(view_mutex_);
+    end_reason_ = std::move(reason);
+    ended_ = true;
+  }
+  clock_.Stop();
+  const auto scene_hold = scene_lock_.Acquire({});
+  const auto world_hold = world_lock_.Acquire({}, kWorldPermits);
+  const Scene nothing;
+  builder_ = SceneBuilder();
+  world_ = World();
+  PublishScene(nothing);
+  WorldChange last{world_, nothing, std::make_shared<const ShapeRegistry>()};
+  PublishWorld(last);
+}
+
+absl::Status Session::Enter() {
+  return CountOneMore(calls_, "the calls and streams open on this session", "max_calls_per_session",
+                      host_.options.limits.max_calls_per_session);
+}
+
+void Session::Leave() {
+  last_used_ = SteadyClock::now();
+  --calls_;
+}
+
+SteadyClock::duration Session::IdleTime() const {
+  return calls_ > 0 ? SteadyClock::duration::zero() : SteadyClock::now() - last_used_.load();
+}
+
+void Session::CountDroppedFrame() {
+  ++frames_dropped_;
+  ++host_.frames_dropped;
+}
+
+}  // namespace splatcollide::server

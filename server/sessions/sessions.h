@@ -1,0 +1,75 @@
+// The life of sessions: creation, saving, loading, expiry and closing.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sessions/clock.h"
+#include "sessions/host.h"
+#include "sessions/session_table.h"
+#include "sessions/state_folder.h"
+
+namespace splatcollide::server {
+
+class Sessions {
+ public:
+  struct Opened {
+    Lease session;
+    bool created = false;
+  };
+
+  // Takes the state folder, loads from it, and starts the periodic saves and expiry.
+  static absl::StatusOr<std::unique_ptr<Sessions>> Create(Options options);
+  explicit Sessions(Options options) : host_(std::move(options)) {}
+
+  Host& host() { return host_; }
+
+  // Loads the session if it is only on disk.
+  absl::StatusOr<Lease> Find(const std::string& name, const CancelCheck& cancelled);
+  // As Find, but a missing session is created with the scene that `first_scene` returns.
+  absl::StatusOr<Opened> Open(const std::string& name, const CancelCheck& cancelled,
+                              absl::FunctionRef<absl::StatusOr<Scene>()> first_scene);
+  // What Restore would refuse whatever the snapshot, so that it need not be uploaded first.
+  absl::Status CheckRestore(const std::string& name, bool replace);
+  absl::StatusOr<Lease> Restore(const std::string& name, const std::string& snapshot, bool replace,
+                                const CancelCheck& cancelled);
+  // Returns the size of the saved copy.
+  absl::StatusOr<uint64_t> Save(Session& session, const CancelCheck& cancelled);
+  absl::Status Close(const std::string& name, bool keep_saved,
+                     const std::optional<std::string>& instance_id, const CancelCheck& cancelled);
+
+  std::vector<std::shared_ptr<Session>> InMemory() { return table_.All(); }
+  [[nodiscard]] std::vector<std::string> SavedNames() const;
+
+  // Stops the clocks and saves what changed. Returns the first failure.
+  absl::Status Shutdown();
+
+ private:
+  [[nodiscard]] bool IsSaved(const std::string& name) const;
+  [[nodiscard]] absl::Status CheckRoomForSession() const;
+  absl::StatusOr<Snapshot> Decode(const std::string& snapshot, const CancelCheck& cancelled);
+  void LoadAtStart();
+  void Tend();
+  absl::Status Tend(Session& session);
+
+  // These need the name's claim.
+  absl::StatusOr<Lease> Admit(const std::shared_ptr<Session>& session);
+  absl::StatusOr<Lease> Load(const std::string& name, const CancelCheck& cancelled);
+  absl::StatusOr<uint64_t> Write(Session& session, const CancelCheck& cancelled);
+
+  Host host_;
+  std::unique_ptr<StateFolder> folder_;  // Null without a state folder.
+  SessionTable table_;
+  std::atomic<uint64_t> count_ = 0;
+  // A snapshot's size is not known until it is made or read, so memory is bounded by their number.
+  FairSemaphore encoders_{2};
+  FairSemaphore decoders_{1};
+  Clock housekeeping_{[this] { Tend(); }};  // Last, so that its thread ends first.
+};
+
+absl::Status SessionNotFound(const std::string& name);
+
+}  // namespace splatcollide::server
