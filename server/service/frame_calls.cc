@@ -14,7 +14,7 @@ namespace {
 
 // What a pixel takes while it is decoded, cleaned and fused, and as part of the latest frame.
 constexpr uint64_t kWorkingBytesPerPixel = 48;
-constexpr uint64_t kHeldBytesPerPixel = 24;
+constexpr uint64_t kHeldBytesPerPixel = 8;
 
 uint64_t Pixels(const DepthFrame& frame) { return uint64_t{frame.width} * frame.height; }
 

@@ -10,11 +10,7 @@ absl::StatusOr<Settings> MergeSettings(const Scene& scene, const v1::Settings& s
   if (stated.has_units_per_meter()) settings.units_per_meter = stated.units_per_meter();
   if (stated.has_gravity()) settings.gravity = ToVec3(stated.gravity());
   if (stated.has_memory()) settings.memory = stated.memory();
-  // To state the size that the first frame chose is to change nothing.
-  const float chosen_size = scene.memory().voxel_size;
-  if (stated.has_voxel_size() && !(chosen_size > 0 && stated.voxel_size() == chosen_size)) {
-    settings.voxel_size = stated.voxel_size();
-  }
+  if (stated.has_voxel_size()) settings.voxel_size = stated.voxel_size();
   if (stated.has_tolerance()) settings.tolerance = stated.tolerance();
   if (stated.has_thickness()) settings.thickness = stated.thickness();
   if (stated.has_max_depth()) settings.max_depth = stated.max_depth();
