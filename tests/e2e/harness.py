@@ -44,6 +44,19 @@ def recording(name):
     return sc.Recording(SCENES / name)
 
 
+def certificate(folder, name):
+    """A self-signed certificate for loopback, and its key."""
+    files = folder / f"{name}.crt", folder / f"{name}.key"
+    command = "openssl req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1"
+    subprocess.run(
+        [*command.split(), *names.split(), "-out", files[0], "-keyout", files[1]],
+        check=True,
+        capture_output=True,
+    )
+    return files
+
+
 class Server:
     """A splatcollide-server on free ports. `grpc` and `http` are its addresses.
 

@@ -2,13 +2,12 @@
 
 import signal
 import ssl
-import subprocess
 
 import grpc
 import pytest
 
 import wire
-from harness import Server, sc, wait_until
+from harness import Server, certificate, sc, wait_until
 
 TOKENS = """\
 # One of each kind.
@@ -124,18 +123,6 @@ def test_sighup_rotates_tokens_and_survives_a_bad_file(start_server, tmp_path):
         wait_until(lambda logged=logged: logged in server.log)
         for token, status in [("new", 200), ("old", 401), (None, 401)]:
             assert wire.post(server.http, "ListSessions", headers=wire.bearer(token))[0] == status
-
-
-def certificate(folder, name):
-    files = folder / f"{name}.crt", folder / f"{name}.key"
-    command = "openssl req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-    names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1"
-    subprocess.run(
-        [*command.split(), *names.split(), "-out", files[0], "-keyout", files[1]],
-        check=True,
-        capture_output=True,
-    )
-    return files
 
 
 def test_tls_covers_both_ports(start_server, tmp_path):

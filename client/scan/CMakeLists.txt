@@ -1,0 +1,27 @@
+find_package(absl CONFIG REQUIRED)
+find_package(glm CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+
+# All that needs no server stands apart, so that tests and fuzzers build without gRPC.
+add_library(splatcollide_scan_files STATIC camera_file.cc files.cc ply.cc ply_splats.cc
+                                           splat_file.cc splats.cc)
+target_include_directories(splatcollide_scan_files PUBLIC ..)
+target_link_libraries(splatcollide_scan_files PUBLIC absl::statusor absl::strings glm::glm
+                      PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(splatcollide_scan STATIC occupancy.cc plan.cc planner.cc renderer.cc survey.cc)
+target_compile_options(splatcollide_scan PRIVATE -fno-math-errno)
+# The renderer is built for the same instruction sets as the core's kernels.
+target_compile_definitions(
+  splatcollide_scan PRIVATE GLM_ENABLE_EXPERIMENTAL
+                            $<TARGET_PROPERTY:splatcollide_core,INTERFACE_COMPILE_DEFINITIONS>)
+target_link_libraries(splatcollide_scan PUBLIC splatcollide_scan_files TBB::tbb
+                      PRIVATE absl::flat_hash_set hwy::hwy hwy::hwy_contrib)
+
+add_executable(splatcollide-scan flags.cc main.cc upload.cc)
+target_compile_definitions(splatcollide-scan PRIVATE SPLATCOLLIDE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(splatcollide-scan PRIVATE splatcollide_scan splatcollide::client absl::flags
+                                                absl::flags_parse absl::str_format)
+install(TARGETS splatcollide-scan COMPONENT scan)

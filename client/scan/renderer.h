@@ -1,0 +1,48 @@
+// Renders depth from splats on the CPU, by the rules of gsplat's classic mode.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "scan/splats.h"
+#include "scan/view.h"
+
+namespace splatcollide::scan {
+
+// Rows run from the top.
+struct DepthImage {
+  // The z of the splat at which a pixel's opacity passes one half; 0 if it never does.
+  std::vector<float> median_depth;
+  std::vector<uint8_t> alpha;
+};
+
+// A splat on the screen. Its alpha at an offset (dx, dy) in pixels is
+// exp(log_opacity + xx dx^2 + xy dx dy + yy dy^2).
+struct Footprint {
+  float x, y, xx, xy, yy, log_opacity;
+  uint16_t left, right, top, bottom;  // The pixels that it can reach, inclusive.
+};
+
+// The visible splats of one run of the scene's splats.
+struct ProjectedRun {
+  std::vector<Footprint> footprints;
+  // For each band of rows, the splats that reach it: depth's bits, then the run, then the index.
+  std::vector<std::vector<uint64_t>> keys_by_band;
+};
+
+// Keeps its buffers between views. The result does not depend on the number of threads.
+class Renderer {
+ public:
+  // Splats whose centres are nearer than `near` are left out. `splats` must outlive the renderer.
+  Renderer(const Splats& splats, float near) : splats_(splats), near_(near) {}
+
+  // Neither side of the view may exceed View::kMaxSize.
+  DepthImage Render(const View& view);
+
+ private:
+  const Splats& splats_;
+  float near_;
+  std::vector<ProjectedRun> runs_;
+};
+
+}  // namespace splatcollide::scan
