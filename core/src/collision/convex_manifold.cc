@@ -157,16 +157,17 @@ struct AxisRange {
 
 // A capsule that lies along a face or another capsule rests on both ends of the shared stretch.
 Manifold CapsuleManifold(const Convex& a, const Convex& capsule, float margin) {
-  constexpr float kLyingCosine = 0.95F;
+  constexpr float kLyingSine = 0.15F;
   const Separation nearest = FindSeparation(a, capsule);
   const Manifold single = SinglePoint(nearest, margin);
   if (single.count == 0) return single;
   const Vec3 normal = nearest.normal;
+  if (std::abs(glm::dot(normal, capsule.axes[1])) > kLyingSine) return single;
 
   AxisRange range(capsule, a.position);
   Polygon face;
   if (a.kind == ShapeKind::kCapsule) {
-    if (std::abs(glm::dot(a.axes[1], capsule.axes[1])) < kLyingCosine) return single;
+    if (glm::length(glm::cross(a.axes[1], capsule.axes[1])) > kLyingSine) return single;
     range.KeepBehind(a.half_extents.y * a.axes[1], a.axes[1]);
     range.KeepBehind(-a.half_extents.y * a.axes[1], -a.axes[1]);
   } else {

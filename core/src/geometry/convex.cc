@@ -70,12 +70,14 @@ CorePoint NearestOnHull(const ShapeData& data, Vec3 point) {
 
   CorePoint nearest{.distance = kInfinity};
   if (ApproachFace(hull, *highest, point, nearest)) return nearest;
+  // Among nearly coplanar faces, rounding can put the point just under the one that it lies on.
+  const float slack = 1e-4F * data.bounding_radius;
   for (const HullFace& face : hull.faces) {
-    if (&face == highest || glm::dot(face.normal, point) <= face.offset) continue;
+    if (&face == highest || glm::dot(face.normal, point) <= face.offset - slack) continue;
     if (ApproachFace(hull, face, point, nearest)) break;
   }
   // This close to an edge, the direction from it is rounding noise.
-  return nearest.distance > 1e-6F * data.bounding_radius ? nearest : on_plane;
+  return nearest.distance > std::max(height, 1e-6F * data.bounding_radius) ? nearest : on_plane;
 }
 
 }  // namespace
