@@ -224,8 +224,9 @@ class Walk {
 
   bool Accept(float t, Pixel pixel, Vec3 normal) {
     if (!(t >= 0 && t <= max_distance_) || !part_.pixels.Contains(pixel)) return false;
-    hit_ = {true, t, glm::dot(normal, direction_) < 0 ? normal : -direction_,
-            origin_ + t * direction_};
+    // On rough depth the smoothed normal may lean away from the ray; it then grazes.
+    normal -= std::max(0.0F, glm::dot(normal, direction_)) * direction_;
+    hit_ = {true, t, NormalizeOr(normal, -direction_), origin_ + t * direction_};
     return true;
   }
 

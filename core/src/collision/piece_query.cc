@@ -55,7 +55,7 @@ class Descent {
     }
   }
 
-  [[nodiscard]] Vec3 point() const { return point_; }
+  
   [[nodiscard]] const NearestPlace& best() const { return best_; }
 
  private:
@@ -73,16 +73,6 @@ class Descent {
   Vec3 point_;
   NearestPlace best_;
 };
-
-// Where a face or an edge touches, the normal is square to it, which is truer than any estimate.
-Vec3 SquareToPiece(const Convex& convex, Vec3 on_core, Vec3 normal) {
-  Convex centered = convex;
-  centered.position -= on_core;
-  const float nudge = 0.02F * convex.BoundingRadius();
-  const Vec3 squared = -NearestOnCore(centered, -nudge * normal).normal;
-  const bool is_resolved = nudge > 1e-4F * MaxComponent(glm::abs(on_core));
-  return is_resolved && glm::dot(squared, normal) > 0.97F ? squared : normal;
-}
 
 }  // namespace
 
@@ -105,7 +95,7 @@ std::optional<PieceContact> NearestToPiece(const SurfaceView& view, const Convex
     // Something thin, wholly inside the piece, is deeper in it than the piece is in it.
     if (descent.best().distance <= start.distance + sample->spacing) {
       contact = descent.best();
-      contact.normal = SquareToPiece(convex, descent.point(), contact.normal);
+      
       const float highest =
           glm::dot(at_start->normal, convex.CoreSupport(at_start->normal) - at_start->point);
       gap = std::max(contact.distance, std::min(start.distance, -highest));

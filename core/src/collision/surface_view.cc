@@ -118,7 +118,9 @@ NearestPlace SurfaceView::RefineInFrame(Pixel pixel, Vec3 point) const {
     const Vec3 there = image.PointAt(Pixel::Holding(foot)) - footprint.point;
     const float miss = std::abs(glm::dot(there, footprint.normal));
     const float span = glm::length(to_foot);
-    if (miss <= image.resolution().StepAt(foot.depth) + 0.02F * span) return over;
+    const bool is_adjacent = std::max(std::abs(off_u), std::abs(off_v)) <= 1.5F;
+    const float bend = is_adjacent ? 0.05F * glm::length(there) : 0.02F * span;
+    if (miss <= image.resolution().StepAt(foot.depth) + bend) return over;
     continues = miss <= span + footprint.Radius();
   }
   // Otherwise the nearest place is on the edge of this pixel's piece.
@@ -155,7 +157,14 @@ std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float 
                     std::abs(image.At({pixel.u - du, pixel.v - dv}) - z));
   };
   if (std::max(step(1, 0), step(0, 1)) < 3 * image.camera().Pitch() * z) return std::nullopt;
-  const NearestPlace nearest = RefineInFrame(pixel, point);
+  const Footprint footprint = image.FootprintAt(pixel);
+  const NearestPlace guess = Over(point, footprint.point, footprint.normal);
+  const ImagePoint foot = image.camera().Project(guess.point);
+  if (std::abs(guess.distance) > 2 * reach || !image.camera().Sees(foot) ||
+      !frame.IsSurface(image.At(Pixel::Holding(foot)))) {
+    return std::nullopt;
+  }
+  const NearestPlace nearest = RefineInFrame(Pixel::Holding(foot), point);
   if (!nearest.side_known || std::abs(nearest.distance) > reach) return std::nullopt;
   return nearest;
 }
@@ -177,7 +186,11 @@ std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const 
       FindNearestSample(part->tree.link, point, frame_reach, sample);
     }
     if (sample) KeepNearer(nearest, RefineInFrame(PixelOf(sample), point), reach);
-    KeepNearer(nearest, NearestBetweenPixels(point, reach), reach);
+    // A search that ended over the surface itself has missed nothing of that surface.
+    const auto between = NearestBetweenPixels(point, reach);
+    if (between && !(nearest && nearest->side_known && glm::dot(nearest->normal, between->normal) > 0.9F)) {
+      KeepNearer(nearest, between, reach);
+    }
   }
   // Past a rim, a point is inside only if it is hidden. Bodies are never drawn through a rim.
   if (nearest && nearest->on_rim && !nearest->side_known && nearest->distance < 0 &&

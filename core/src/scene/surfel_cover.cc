@@ -1,6 +1,7 @@
 #include "scene/surfel_cover.h"
 
 #include <bit>
+#include <optional>
 
 #include "scene/fusion_constants.h"
 
@@ -17,6 +18,8 @@ constexpr float kMaxColumn = 1 << 20;
 constexpr float kLayerReach = 14;
 // This near above a surface that several directions saw, they saw through the place too.
 constexpr float kSeenThroughHeight = 8;
+// How far a surfel may lie from the depth of the pixel under it, in spacings.
+constexpr float kWitnessSlack = 0.6F;
 constexpr uint64_t kPatchPixels = 0x0F0F0F0F;
 
 enum class Cover : uint8_t { kSolid, kDoubted, kMissing };
@@ -189,33 +192,54 @@ class Coverer {
     return cover == Cover::kMissing ? Insert(sample, dominant) : cover;
   }
 
+  // The pixel under `point`, if it shows surface there. A patch's plane may instead be bridging a
+  // small step, or a grazing pixel reaching past the end of its surface.
+  [[nodiscard]] std::optional<Footprint> Witness(Vec3 point, float spacing) const {
+    const DepthImage& image = view_.image;
+    const ImagePoint projected = image.camera().Project(point);
+    if (!image.camera().Sees(projected)) return std::nullopt;
+    const Pixel pixel = Pixel::Holding(projected);
+    if (!frame_.IsSurface(image.At(pixel))) return std::nullopt;
+    const float slack = kWitnessSlack * spacing + image.resolution().StepAt(projected.depth);
+    if (std::abs(image.Sample(projected) - projected.depth) > slack) return std::nullopt;
+    const Footprint footprint = image.FootprintAt(pixel);
+    if (glm::distance(footprint.point, point) > footprint.Radius() + slack) return std::nullopt;
+    return footprint;
+  }
+
   // The surface at the middle of the sample's column if the frame shows it there; otherwise, as at
-  // a rim, the sample itself.
-  [[nodiscard]] Sample Centered(const Sample& sample, int axis) const {
+  // a rim, the sample itself if the frame shows that.
+  [[nodiscard]] std::optional<Sample> Place(const Sample& sample, int axis) const {
     const float spacing = spacing_[sample.level];
     const auto onto_plane = [axis](Vec3 place, Vec3 point, Vec3 normal) {
       place[axis] += glm::dot(normal, point - place) / normal[axis];
       return place;
     };
-    const Vec3 middle = onto_plane((glm::floor(sample.point / spacing) + 0.5F) * spacing,
-                                   sample.point, sample.normal);
-    const ImagePoint projected = view_.image.camera().Project(middle);
-    if (!view_.image.camera().Sees(projected)) return sample;
-    const Pixel pixel = Pixel::Holding(projected);
-    if (!frame_.IsSurface(view_.image.At(pixel))) return sample;
-    const Footprint there = view_.image.FootprintAt(pixel);
-    const float miss = std::abs(glm::dot(sample.normal, there.point - middle));
-    if (miss > spacing || glm::distance(there.point, middle) > there.Radius() + 3 * spacing) {
-      return sample;
+    const Vec3 column = (glm::floor(sample.point * per_spacing_[sample.level]) + 0.5F) * spacing;
+    const Vec3 middle = onto_plane(column, sample.point, sample.normal);
+    if (const std::optional<Footprint> there = Witness(middle, spacing)) {
+      const float facing = std::copysign(1.0F, sample.normal[axis]) * there->normal[axis];
+      if (facing >= 0.5F && glm::dot(there->normal, sample.normal) > 0.7F) {
+        return Sample{onto_plane(middle, there->point, there->normal), there->normal, sample.level};
+      }
+      if (std::abs(glm::dot(there->normal, there->point - middle)) < 0.2F * spacing) {
+        return Sample{middle, sample.normal, sample.level};
+      }
     }
-    const float facing = std::copysign(1.0F, sample.normal[axis]) * there.normal[axis];
-    if (facing >= 0.5F && glm::dot(there.normal, sample.normal) > 0.7F) {
-      return {onto_plane(middle, there.point, there.normal), there.normal, sample.level};
-    }
-    return miss < 0.2F * spacing ? Sample{middle, sample.normal, sample.level} : sample;
+    return Witness(sample.point, spacing) ? std::optional(sample) : std::nullopt;
+  }
+
+  // Its pixels are too far apart in depth to interpolate, so only the frame can answer for it.
+  [[nodiscard]] bool IsEdgeOn(const Sample& sample) const {
+    const FrameCamera& camera = view_.image.camera();
+    const float facing = glm::dot(sample.normal, NormalizeOr(camera.origin - sample.point, Vec3(0)));
+    return facing * view_.image.jump() < 0.7F * camera.Pitch();
   }
 
   Cover Insert(const Sample& sample, int axis) {
+    const std::optional<Sample> placed = Place(sample, axis);
+    if (!placed) return IsEdgeOn(sample) ? Cover::kMissing : Cover::kSolid;
+    const Sample& surfel = *placed;
     const auto [key, lane] = ColumnOf(sample, axis, sample.level);
     const float spacing = spacing_[sample.level];
     SurfelStore::Slot* home = nullptr;
@@ -237,7 +261,7 @@ class Coverer {
       home = &store_.AddTile(key, spacing, sample.point);
       last_lookup_ = {};
     }
-    const Sample surfel = Centered(sample, axis);
+    
     doubted = doubted || space_.IsSurelyEmpty(surfel.point);
 
     const Vec3 camera = view_.image.camera().origin;

@@ -64,19 +64,22 @@ HWY_INLINE bool Sight(const FusionView& view, const SurfelTile& tile, int lane, 
 
 // The frame shows the surfel's own surface, within `band` in scene units.
 HWY_INLINE Mask Matches(const Sighting& s, float band) {
-  return AllOf(s.same_facing, hn::Abs(s.residual) < Splat(band),
+  return AllOf(s.same_facing, s.facing > Splat(0), hn::Abs(s.residual) < Splat(band),
                hn::AbsDiff(s.frame_depth, s.pixel.depth) <
                    hn::MulAdd(s.pixel.depth, Splat(0.02F), Splat(4 * band)));
 }
 
 HWY_INLINE Mask SeenThrough(const FusionView& view, const Sighting& s, float spacing,
-                            Mask known_direction) {
+                            Ints seen_from, Mask known_direction) {
   const Floats band = Splat(view.band * spacing);
   const Floats gap = s.frame_depth - s.pixel.depth;
-  // Edge on, a thin sheet shows nothing although it is there.
-  const Mask candidate = AllOf(s.in_view, gap > Splat(0.5F * spacing),
-                               hn::Or(known_direction, hn::Abs(s.facing) > Splat(0.1F)),
-                               hn::Not(hn::And(s.same_facing, hn::Abs(s.residual) < band)));
+  const Floats above_frame = hn::Neg(Dot(s.frame_normal, s.offset));
+  // Edge on, a thin sheet shows nothing, although several directions have seen it.
+  const Mask one_witness = hn::RebindMask(FloatTag(), (seen_from & (seen_from - SplatInt(1))) == SplatInt(0));
+  const Mask edge_on = hn::AndNot(hn::Or(known_direction, one_witness), hn::Abs(s.facing) < Splat(0.1F));
+  // At a grazing angle, a surfel just above its own surface is far from it along the ray.
+  const Mask on_its_surface = AllOf(s.same_facing, hn::Abs(s.residual) < band, above_frame < band);
+  const Mask candidate = AllOf(s.in_view, gap > Splat(0.25F * spacing), hn::Not(hn::Or(edge_on, on_its_surface)));
   if (!Any(candidate)) return candidate;
   // From a new direction the pixels around must agree, or every silhouette would wear away.
   const Floats gap_around =
@@ -85,7 +88,7 @@ HWY_INLINE Mask SeenThrough(const FusionView& view, const Sighting& s, float spa
       s.pixel.depth;
   // What stands on a surface, such as the foot of a removed box, can be told from it more finely.
   const Mask stands_off =
-      AllOf(s.flat, hn::Neg(Dot(s.frame_normal, s.offset)) > Splat((view.band - 1.5F) * spacing),
+      AllOf(s.flat, above_frame > Splat((view.band - 1.75F) * spacing),
             hn::Or(known_direction, gap_around > Splat(0)));
   const Mask far_past = hn::IfThenElse(known_direction, gap, gap_around) > band;
   return hn::And(candidate, hn::Or(far_past, stands_off));
@@ -195,8 +198,8 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot) {
     const Mask at_edge = AllOf(hn::AndNot(s.flat, s.surface), s.facing > Splat(0),
                                hn::AbsDiff(s.frame_depth, s.pixel.depth) < Splat(band));
     const Mask seen = hn::Or(matches, at_edge);
-    const Mask known_direction = hn::RebindMask(
-        FloatTag(), (Read(&tile.seen_from[lane]) & SplatInt(direction)) == SplatInt(direction));
+    const Ints seen_from = Read(&tile.seen_from[lane]) ;
+    const Mask known_direction = hn::RebindMask(FloatTag(), hn::TestBit(seen_from, SplatInt(direction)));
     const Mask settled =
         hn::And(Read(&tile.x[lane]) < Splat(kNowhere),
                 hn::RebindMask(FloatTag(), Read(&tile.streak[lane]) == SplatInt(0)));
@@ -205,7 +208,7 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot) {
     };
     shown = shown || Any(seen);
     confirmed |= bits(hn::AndNot(settled, seen));
-    contradicted |= bits(hn::AndNot(seen, SeenThrough(view, s, spacing, known_direction)));
+    contradicted |= bits(hn::AndNot(seen, SeenThrough(view, s, spacing, seen_from, known_direction)));
     superseded |= bits(hn::And(seen, s.pixel.depth < Splat(finer_range)));
     Move(view, s, matches, direction, lane, slot);
   }

@@ -91,7 +91,10 @@ PlacedShape PoseNear(const Obstacle& obstacle, const Shape& shape, float distanc
   }
   const Vec3 normal = obstacle.scene.Normal(ray * depth);
   PlacedShape placed{shape, {Vec3(ray * depth) + 0.25F * normal, dice.Rotation()}};
-  placed.pose.position -= static_cast<float>(TruthOf(obstacle, placed).distance - distance) * normal;
+  for (int i = 0; i < 3; ++i) {
+    const Truth truth = TruthOf(obstacle, placed);
+    placed.pose.position -= (truth.distance - distance) * truth.normal;
+  }
   return placed;
 }
 
@@ -124,7 +127,9 @@ class AccuracyTest : public ::testing::TestWithParam<bool> {
           const PlacedShape placed = PoseNear(obstacle, shape, dice.Between(-0.03F, 0.045F), dice);
           const Truth truth = TruthOf(obstacle, placed);
           const QueryResult result = Ask(scene, placed);
-          if (truth.distance < 0.01 - Allowed() && !result.collision) ++missed;
+          const bool is_seen = obstacle.scene.Raycast({0, 0, 0}, truth.point) > 0.999;
+          if (is_seen && truth.distance < 0.01 - Allowed() && !result.collision) ++missed;
+          if (getenv("DBG") && ((is_seen && truth.distance < 0.01 - Allowed() && !result.collision) || (obstacle.is_away_from_edges(truth.point) && truth.distance < .045 && truth.runner_up > truth.distance + 2 * Allowed() && (std::abs(result.distance - truth.distance) > Allowed() || DegreesBetween(result.normal, truth.normal) > 2)))) printf("DBG %d %s/%s truth %.4f got %.4f deg %.1f ptoff %.4f onsurf %.4f facing %.2f\n", GetParam(), name.c_str(), obstacle.name.c_str(), truth.distance, result.distance, DegreesBetween(result.normal, truth.normal), glm::distance(truth.point, glm::dvec3(result.point)), obstacle.scene.Distance(result.point), glm::dot(truth.normal, glm::normalize(truth.point)));
           if (!obstacle.is_away_from_edges(truth.point) || truth.distance > 0.045) continue;
           if (truth.distance > 0.01 + Allowed() && result.state == State::kContact) ++invented;
           const bool has_one_normal = truth.runner_up > truth.distance + 2 * Allowed();

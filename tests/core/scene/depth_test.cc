@@ -130,7 +130,7 @@ TEST(CameraTest, APanoramaSeesAllRound) {
       const auto truth = static_cast<float>(room.Raycast(origin, direction));
       const Hit hit = Cast(scene, {origin, direction});
       ASSERT_TRUE(hit.hit);
-      EXPECT_NEAR(room.Distance(hit.point), 0, 0.01);
+      EXPECT_NEAR(room.Distance(hit.point), 0, 0.02);  // A pixel, where walls meet.
       const Vec3 near_wall = direction * (static_cast<float>(room.Raycast({0, 0, 0}, direction)) - 0.2F);
       EXPECT_NEAR(Ask(scene, near_wall, 0.2F).distance, room.Distance(near_wall) - 0.2, 0.005);
       EXPECT_EQ(Ask(scene, origin + direction * (truth + 0.5F), 0, 0).collision, true);

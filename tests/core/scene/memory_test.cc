@@ -1,5 +1,6 @@
 // What scene memory keeps, forgets and averages.
 #include "collision/solid_surface.h"
+#include "geometry/checks.h"
 #include "scene_helpers.h"
 
 namespace splatcollide::testing {
@@ -60,7 +61,8 @@ TEST(MemoryTest, ManyViewsOfARoomAreTrueToAQuarterVoxel) {
     if (truth < 0.05 || truth > 0.14) continue;
     const Vec3 normal = room.Normal(center);
     const bool at_edge = center.x < -0.05 && MaxComponent(glm::abs(normal)) < 0.9999F;
-    EXPECT_NEAR(Ask(builder.scene(), center, 0.1F).distance, truth - 0.1, kVoxel / (at_edge ? 2 : 4));
+    const QueryResult result = Ask(builder.scene(), center, 0.1F);
+    EXPECT_NEAR(result.distance, truth - 0.1, kVoxel / (at_edge ? 2 : 4)) << ToText(center) << " met " << ToText(result.point);
   }
 }
 
