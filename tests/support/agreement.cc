@@ -18,7 +18,8 @@ struct Look {
 std::optional<Look> LookAt(const RecordedView& view, glm::dvec3 point) {
   const glm::dvec3 pixel = glm::round(view.Project(point));
   const double depth = view.Project(point).z;
-  if (!(depth > 0 && pixel.x >= 0 && pixel.y >= 0 && pixel.x < view.width && pixel.y < view.height)) {
+  if (!(depth > 0 && pixel.x >= 0 && pixel.y >= 0 && pixel.x < view.width &&
+        pixel.y < view.height)) {
     return std::nullopt;
   }
   const auto column = static_cast<uint32_t>(pixel.x);
@@ -84,7 +85,8 @@ AgreedPlaces FindAgreedPlaces(const Recording& recording, size_t count) {
     if (depth <= 0) continue;
     const bool wants_surface = places.on_surface.size() < count;
     if (!wants_surface && places.in_open_air.size() == count) break;
-    const glm::dvec3 point = view.Unproject(column, row, wants_surface ? depth : depth * unit(random));
+    const glm::dvec3 point =
+        view.Unproject(column, row, wants_surface ? depth : depth * unit(random));
     int agree = 0;
     int see_past = 0;
     int see_far_past = 0;
@@ -96,7 +98,8 @@ AgreedPlaces FindAgreedPlaces(const Recording& recording, size_t count) {
       see_far_past += look->past > 0.2 ? 1 : 0;
     }
     if (wants_surface && agree >= 3 && see_past == 0) places.on_surface.emplace_back(point);
-    if (!wants_surface && see_far_past >= 3 && !seen.AnyNear(point)) places.in_open_air.emplace_back(point);
+    if (!wants_surface && see_far_past >= 3 && !seen.AnyNear(point))
+      places.in_open_air.emplace_back(point);
   }
   return places;
 }

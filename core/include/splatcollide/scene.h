@@ -132,7 +132,8 @@ class SceneBuilder {
 
   // kFailedPrecondition if `voxel_size` or `units_per_meter` would change while memory holds data.
   absl::Status Configure(const Settings& settings);
-  // Eviction spares the surface in `keep`, such as World::SupportRegions().
+  // The surface in `keep`, such as World::SupportRegions(), is never evicted, and holds still
+  // unless the scene really changes.
   absl::Status Ingest(const DepthFrame& frame, std::span<const Aabb> keep = {});
   // Forgets a region of memory, or all of it. The latest frame still counts.
   absl::Status Clear(const std::optional<Aabb>& region = std::nullopt);

@@ -55,7 +55,6 @@ class Descent {
     }
   }
 
-  
   [[nodiscard]] const NearestPlace& best() const { return best_; }
 
  private:
@@ -95,7 +94,7 @@ std::optional<PieceContact> NearestToPiece(const SurfaceView& view, const Convex
     // Something thin, wholly inside the piece, is deeper in it than the piece is in it.
     if (descent.best().distance <= start.distance + sample->spacing) {
       contact = descent.best();
-      
+
       const float highest =
           glm::dot(at_start->normal, convex.CoreSupport(at_start->normal) - at_start->point);
       gap = std::max(contact.distance, std::min(start.distance, -highest));

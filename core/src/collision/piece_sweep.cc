@@ -32,6 +32,7 @@ class Sweeper {
       CastBall(convex_.ToWorld(convex_.half_extents));
       if (convex_.half_extents.y > 0) CastBall(convex_.ToWorld(-convex_.half_extents));
     }
+    if (hit_.hit && convex_.BoundingRadius() > 0) Polish();
     return hit_;
   }
 
@@ -76,14 +77,6 @@ class Sweeper {
     hit_ = {true, first.distance,
             first.distance > 0 ? ContactNormal(sample.point, first.distance) : sample.normal,
             sample.point};
-    if (convex_.kind == ShapeKind::kSphere) return;
-    // An edge that meets a sample does so by one of its faces, whose normal is not the contact's.
-    Convex moved = convex_;
-    moved.position += first.distance * direction_;
-    const auto resting = NearestToPiece(view_, moved, sample.spacing);
-    if (resting && Approach(resting->contact.normal, direction_) > kLeastApproach) {
-      hit_.normal = resting->contact.normal;
-    }
   }
 
   void CastCorner(Vec3 corner) {
@@ -94,26 +87,31 @@ class Sweeper {
     hit_ = {true, std::max(0.0F, ray.distance - lead), ray.normal, ray.point};
   }
 
-  // Newton's method on the ball's distance, from the first place where it is known to touch.
+  // A ball that is small beside the spacing may pass between samples; its centre cannot.
   void CastBall(Vec3 center) {
-    const float radius = convex_.radius;
-    if (radius < 2 * spacing_) CastCorner(center);
-    if (!hit_.hit && radius < 2 * spacing_) {
-      hit_ = view_.Raycast(center, direction_, range_ + 8 * radius);
-    }
-    if (!hit_.hit || radius == 0) return;
+    if (convex_.radius >= 2 * spacing_) return;
+    CastCorner(center);
+    if (!hit_.hit) hit_ = view_.Raycast(center, direction_, range_ + 8 * convex_.radius);
+  }
+
+  // Newton's method on the piece's distance, back from the first place where it is known to touch.
+  void Polish() {
     const float latest = hit_.distance;
     float distance = latest;
     for (int i = 0; i < 4; ++i) {
-      const auto nearest = view_.Nearest(center + distance * direction_, radius + spacing_);
-      if (!nearest || Approach(nearest->normal, direction_) < 0.05F) return;
-      const float next =
-          distance + (nearest->distance - radius) / Approach(nearest->normal, direction_);
-      if (next > latest + 1e-3F * spacing_) return;
-      const bool settled = std::abs(next - distance) < 0.02F * spacing_;
-      distance = std::max(next, 0.0F);
-      hit_ = {true, distance, nearest->normal, nearest->point};
-      if (settled || distance == 0) return;
+      Convex moved = convex_;
+      moved.position += distance * direction_;
+      const std::optional<PieceContact> nearest = NearestToPiece(view_, moved, spacing_);
+      if (!nearest) return;
+      const SurfaceContact& contact = nearest->contact;
+      const float approach = Approach(contact.normal, direction_);
+      if (approach < 0.05F) return;
+      const float next = distance + contact.distance / approach;
+      if (next > latest + 0.25F * spacing_) return;
+      distance = std::clamp(next, 0.0F, latest);
+      hit_ = {true, distance, contact.normal, contact.point};
+      if (std::abs(contact.distance) < 0.02F * spacing_ || distance == 0 || distance == latest)
+        return;
     }
   }
 

@@ -17,7 +17,7 @@ struct RaySearch {
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& tile = static_cast<const SurfelTile&>(block);
     const int axis = tile.key.axis();
-    const float spacing = tile.spacing;
+    const float spacing = tile.PatchScale();
     BlockValues distances;
     BlockValues ranks;
     const float least = ranks.Fill([&](int lane) HWY_ATTR {

@@ -188,7 +188,8 @@ std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const 
     if (sample) KeepNearer(nearest, RefineInFrame(PixelOf(sample), point), reach);
     // A search that ended over the surface itself has missed nothing of that surface.
     const auto between = NearestBetweenPixels(point, reach);
-    if (between && !(nearest && nearest->side_known && glm::dot(nearest->normal, between->normal) > 0.9F)) {
+    if (between &&
+        !(nearest && nearest->side_known && glm::dot(nearest->normal, between->normal) > 0.9F)) {
       KeepNearer(nearest, between, reach);
     }
   }
@@ -244,7 +245,11 @@ Hit SurfaceView::Raycast(Vec3 origin, Vec3 direction, float max_distance) const 
   if (memory_) CastAtSurfels(memory_, origin, direction, surfel);
   if (surfel) {
     const Vec3 point = origin + surfel.distance * direction;
-    const Vec3 normal = BlendSurfels(TreeLink(surfel.block), surfel, point, point).normal;
+    Vec3 normal = BlendSurfels(TreeLink(surfel.block), surfel, point, point).normal;
+    // Only a smooth curve needs the surfels of other tiles too.
+    if (!surfel.tile().rough && glm::dot(normal, surfel.tile().Normal(surfel.lane)) < 0.999999F) {
+      normal = BlendSurfels(memory_, surfel, point, point).normal;
+    }
     hit = {true, surfel.distance,
            glm::dot(normal, direction) < 0 ? normal : surfel.tile().Normal(surfel.lane), point};
   }

@@ -12,6 +12,11 @@ inline constexpr float kFinestRange = 300;
 // A patch whose pixels stray further than this from their plane is taken pixel by pixel.
 inline constexpr float kFlatness = 0.6F;
 
+// Bends up to this many times the frame's median are noise. A frame of nothing but small curved
+// things must not pass for very noisy, hence the cap.
+inline constexpr float kNoisePerRoughness = 8;
+inline constexpr float kMaxRoughness = 0.5F;
+
 // A view that shows a surface within this band of a remembered one shows that one. The band is
 // narrow while views agree, so that small real steps survive, and widens with their disagreement.
 inline constexpr float kMinBand = 2;
@@ -20,8 +25,8 @@ inline constexpr float kBandPerDisagreement = 8;
 inline constexpr float kDisagreementDecay = 0.99F;
 // The cosine of the widest angle between two normals of one surface.
 inline constexpr float kSameFacing = 0.4F;
-// A height field takes surface that faces its axis at least this much.
-inline constexpr float kMinFacing = 0.3F;
+// A height field holds surface that faces its axis at least this much; the nearest axis has 0.58.
+inline constexpr float kMinFacing = 0.45F;
 
 // Each direction of view votes once on where a surfel lies, so a still camera cannot outvote the
 // others. A surfel that only one direction has seen follows it, by this share each frame.
@@ -34,6 +39,9 @@ inline constexpr int kStreakToChange = 12;
 inline constexpr int kStreakToDrop = 24;
 // A doubted surfel also turns solid once this many directions, and a majority, have seen it.
 inline constexpr int kVotesToTrust = 3;
+
+// The surface this near a resting body holds still: as far as a contact's blend reaches.
+inline constexpr float kSupportMargin = 2;
 
 // Frames that differ by less than this are alike, and are skipped once they change nothing or
 // this many were fused.

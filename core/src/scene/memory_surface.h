@@ -51,6 +51,8 @@ struct SurfelTile : SampleBlock {
   [[nodiscard]] const BlockLanes<float>& Heights() const {
     return key.axis() == 0 ? true_x : (key.axis() == 1 ? y : z);
   }
+  // On rough ground neighbouring patches meet badly, so they overlap more.
+  [[nodiscard]] float PatchScale() const { return rough ? 1.8F * spacing : spacing; }
   void Remove(int lane) { x[lane] = true_x[lane] = kNowhere; }
 
   alignas(64) BlockLanes<float> normal_x;
@@ -61,6 +63,7 @@ struct SurfelTile : SampleBlock {
   BlockLanes<int32_t> missed_from;  // and for each that saw through it.
   BlockLanes<int32_t> streak;       // Frames in a row that saw it (+) or through it (-).
   TileKey key;
+  bool rough;       // Some of it came from noisy depth.
   uint64_t serial;  // Orders tiles by age.
   Vec3 anchor;      // Its first surfel's first place; directions of view are taken from here.
   // The rest follows from the lanes.

@@ -1,5 +1,8 @@
 #include "scene/patch_grid.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "scene/fusion_constants.h"
 #include "scene/memory_surface.h"
 
@@ -47,7 +50,7 @@ HWY_INLINE Floats SpacingAt(const PatchGrid& patches, Floats z) {
 
 void FitPlanes(const DepthImage& image, PatchGrid& patches) {
   const ptrdiff_t stride = image.depth().stride();
-  const Floats pitch = Splat(image.camera().Pitch());
+
   for (int v = 0; v < patches.depth.height(); ++v) {
     for (int u = 0; u < patches.depth.width(); u += kLanes) {
       const float* first = &image.depth().At(kPatchSide * u, kPatchSide * v);
@@ -68,22 +71,17 @@ void FitPlanes(const DepthImage& image, PatchGrid& patches) {
           hn::Min(hn::Min(r0.Lowest(), r1.Lowest()), hn::Min(r2.Lowest(), r3.Lowest()));
       const Floats highest =
           hn::Max(hn::Max(r0.Highest(), r1.Highest()), hn::Max(r2.Highest(), r3.Highest()));
-      // A step between two surfaces misses its fitted plane by 0.75 of the slope or more, while a
-      // grazing plane's noise is stretched along the ray by far less.
-      const Floats allowed =
-          hn::Max(SpacingAt(patches, z) * Splat(fusion::kFlatness),
-                  hn::Max(z * pitch, (hn::Abs(slope_u) + hn::Abs(slope_v)) * Splat(0.4F)));
-      const Mask flat =
-          AllOf(lowest > Splat(kHole), highest <= Splat(patches.max_depth), worst < allowed);
+      const Mask whole = hn::And(lowest > Splat(kHole), highest <= Splat(patches.max_depth));
       const Floats nearest = hn::Min(hn::Min(r0.LowestDepth(), r1.LowestDepth()),
                                      hn::Min(r2.LowestDepth(), r3.LowestDepth()));
       Write(hn::IfThenElseZero(highest > Splat(kHole), nearest), &patches.nearest.At(u, v));
-      Write(hn::IfThenElseZero(flat, z), &patches.depth.At(u, v));
-      Write(hn::IfThenElseZero(flat, slope_u), &patches.slope_u.At(u, v));
-      Write(hn::IfThenElseZero(flat, slope_v), &patches.slope_v.At(u, v));
+      Write(hn::IfThenElseZero(whole, z), &patches.mean.At(u, v));
+      Write(hn::IfThenElseZero(whole, slope_u), &patches.slope_u.At(u, v));
+      Write(hn::IfThenElseZero(whole, slope_v), &patches.slope_v.At(u, v));
+      Write(worst, &patches.misfit.At(u, v));
     }
     patches.nearest.FinishRow(v, false);
-    patches.depth.FinishRow(v, false);
+    patches.mean.FinishRow(v, false);
   }
 }
 
@@ -101,13 +99,67 @@ void FindNearestAround(PatchGrid& patches) {
   }
 }
 
-// The neighbours' depths give a steadier slope than the patch's own, where they run straight.
-HWY_INLINE Floats SteadySlope(const float* depth, ptrdiff_t step, Floats own, Floats spacing) {
-  const Floats before = Read(depth - step);
-  const Floats after = Read(depth + step);
-  const Mask straight = AllOf(before > Splat(0), after > Splat(0),
-                              hn::Abs(before + after - Splat(2) * Read(depth)) < spacing);
-  return hn::IfThenElse(straight, (after - before) * Splat(0.5F / kPatchSide), own);
+// How a patch's depth runs between the patches `reach` away on either side.
+struct Span {
+  HWY_INLINE Span(const float* mean, ptrdiff_t step, int reach, Floats pixel_width) {
+    // Inverse depth is linear across a plane.
+    const Floats z = Read(mean);
+    const Floats before = z / Read(mean - reach * step);
+    const Floats after = z / Read(mean + reach * step);
+    slope = (before - after) * z * Splat(0.5F / static_cast<float>(kPatchSide * reach));
+    const Floats facing =
+        pixel_width / hn::Sqrt(hn::MulAdd(slope, slope, pixel_width * pixel_width));
+    bend = (before + after - Splat(2)) * z * facing;
+  }
+
+  Floats slope;  // Per pixel.
+  Floats bend;   // Twice the patch's distance from the line; not finite beside an empty patch.
+};
+
+// The median of the bends that a smooth curve does not explain, which is about 0 for exact depth.
+float MeasureRoughness(const DepthImage& image, const PatchGrid& patches) {
+  constexpr int kRowStride = 6;
+  constexpr size_t kFewestBends = 32;
+  std::vector<float> bends;
+  for (int v = kRowStride / 2; v < patches.mean.height(); v += kRowStride) {
+    for (int u = 0; u < patches.mean.width(); u += kLanes) {
+      const float* mean = &patches.mean.At(u, v);
+      const Floats width = Read(mean) * Splat(image.camera().Pitch());
+      Floats bend = Splat(0);
+      for (const ptrdiff_t step : {ptrdiff_t{1}, patches.mean.stride()}) {
+        // A parabola bends four times as much over twice the reach.
+        bend = bend + hn::AbsDiff(Span(mean, step, 2, width).bend,
+                                  Splat(4) * Span(mean, step, 1, width).bend);
+      }
+      std::array<float, kLanes> some{};
+      Write(bend * Splat(0.25F) / SpacingAt(patches, Read(mean)), some.data());
+      for (int i = 0; i < kLanes; ++i) {
+        if ((u + i) % 4 == 0 && some[i] < kInfinity) bends.push_back(some[i]);
+      }
+    }
+  }
+  if (bends.size() < kFewestBends) return 0;
+  const auto middle = bends.begin() + std::ssize(bends) / 2;
+  std::ranges::nth_element(bends, middle);
+  return std::min(*middle, fusion::kMaxRoughness);
+}
+
+// The slope over the widest span that is straight to within the frame's noise, so that rough
+// ground has the normal of the ground and not of its grain.
+HWY_INLINE Floats SteadySlope(const float* mean, ptrdiff_t step, Floats own, Floats pixel_width,
+                              Floats spacing, float roughness) {
+  const Floats noise = spacing * Splat(0.02F + fusion::kNoisePerRoughness * roughness);
+  const Span wide(mean, step, 4, pixel_width);
+  const Mask wide_holds = hn::Abs(wide.bend) < noise;
+  if (!Any(hn::Not(wide_holds))) return wide.slope;
+  const Span middle(mean, step, 2, pixel_width);
+  const Span narrow(mean, step, 1, pixel_width);
+  // A step between two surfaces would pass for a steep, straight slope.
+  const Mask narrow_holds =
+      hn::AbsDiff(narrow.slope, own) * Splat(kPatchSide) < noise + Splat(0.5F) * spacing;
+  return hn::IfThenElse(wide_holds, wide.slope,
+                        hn::IfThenElse(hn::Abs(middle.bend) < noise, middle.slope,
+                                       hn::IfThenElse(narrow_holds, narrow.slope, own)));
 }
 
 void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
@@ -120,8 +172,22 @@ void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
     const Floats level_step = Splat(image.row_level()[row + 1] - image.row_level()[row]);
     const Floats y_step = Splat(image.row_y()[row + 1] - image.row_y()[row]);
     for (int u = 0; u < patches.depth.width(); u += kLanes) {
-      const float* depth = &patches.depth.At(u, v);
-      const Floats z = Read(depth);
+      const float* mean = &patches.mean.At(u, v);
+      const Floats spacing = SpacingAt(patches, Read(mean));
+      const Floats pixel_width = Read(mean) * Splat(camera.Pitch());
+      const Floats slope_u = Read(&patches.slope_u.At(u, v));
+      const Floats slope_v = Read(&patches.slope_v.At(u, v));
+      // A step between two surfaces misses its fitted plane by 0.75 of the slope or more, while a
+      // grazing plane's noise is stretched along the ray by far less.
+      const Floats allowed =
+          hn::Max(spacing * Splat(fusion::kFlatness + patches.roughness),
+                  hn::Max(pixel_width, (hn::Abs(slope_u) + hn::Abs(slope_v)) * Splat(0.4F)));
+      const Floats z = hn::IfThenElseZero(Read(&patches.misfit.At(u, v)) < allowed, Read(mean));
+      Write(z, &patches.depth.At(u, v));
+      if (!Any(z > Splat(0))) {
+        Write(SplatInt(0), &patches.packed_normal.At(u, v));
+        continue;
+      }
       const Quad column_x(image.column_x() + ptrdiff_t{kPatchSide} * u);
       const Quad column_z(image.column_z() + ptrdiff_t{kPatchSide} * u);
       const Points ray =
@@ -131,13 +197,13 @@ void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
       const Points ray_by_v = FromFrame(
           camera.axes,
           Points{column_x.Mean() * level_step * z, y_step * z, column_z.Mean() * level_step * z});
-      const Floats slope_u = Read(&patches.slope_u.At(u, v));
-      const Floats slope_v = Read(&patches.slope_v.At(u, v));
-      const Floats spacing = SpacingAt(patches, z);
       const Floats to_unit = Splat(camera.fx) / hn::Max(z, Splat(FrameCamera::kMinDepth));
-      const Points steady_u = TimesPlus(ray, SteadySlope(depth, 1, slope_u, spacing), ray_by_u);
-      const Points steady_v =
-          TimesPlus(ray, SteadySlope(depth, patches.depth.stride(), slope_v, spacing), ray_by_v);
+      const Points steady_u = TimesPlus(
+          ray, SteadySlope(mean, 1, slope_u, pixel_width, spacing, patches.roughness), ray_by_u);
+      const Points steady_v = TimesPlus(ray,
+                                        SteadySlope(mean, patches.mean.stride(), slope_v,
+                                                    pixel_width, spacing, patches.roughness),
+                                        ray_by_v);
       const Points normal =
           Normalized(Cross(Times(steady_v, to_unit * Splat(handedness)), Times(steady_u, to_unit)));
 
@@ -166,6 +232,7 @@ void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
 void FitAll(const DepthImage& image, PatchGrid& patches) {
   FitPlanes(image, patches);
   FindNearestAround(patches);
+  patches.roughness = MeasureRoughness(image, patches);
   PlaceInWorld(image, patches);
 }
 
@@ -186,7 +253,7 @@ void FitPatches(const FrameSurface& frame, float voxel_size, PatchGrid& patches)
   const int across = DivideUp(camera.width, kPatchSide);
   const int down = DivideUp(camera.height, kPatchSide);
   for (Grid<float>* grid : {&patches.nearest, &patches.nearest_around, &patches.depth,
-                            &patches.slope_u, &patches.slope_v}) {
+                            &patches.mean, &patches.misfit, &patches.slope_u, &patches.slope_v}) {
     grid->Resize(across, down);
   }
   for (auto* grids : {&patches.center, &patches.side_u, &patches.side_v}) {

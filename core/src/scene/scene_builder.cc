@@ -173,7 +173,10 @@ class SceneBuilder::Impl {
   // Returns whether memory changed.
   bool Fuse(FrameSurface& frame, std::span<const Aabb> keep) {
     FitPatches(frame, state_.memory_info.voxel_size, patches_);
-    FusionView view{*frame.image, patches_, state_.stamp.frame_id};
+    std::vector<Aabb> supports(keep.begin(), keep.end());
+    for (Aabb& support : supports)
+      support = Inflate(support, fusion::kSupportMargin * patches_.voxel_size);
+    FusionView view{*frame.image, patches_, supports, state_.stamp.frame_id};
     float& disagreement = state_.history.disagreement;
     disagreement =
         std::max(MeasureDisagreement(view, store_), fusion::kDisagreementDecay * disagreement);

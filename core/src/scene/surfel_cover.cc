@@ -16,18 +16,23 @@ constexpr float kMaxSamplesPerPatch = 512;
 constexpr float kMaxColumn = 1 << 20;
 // Layers of one tile lie within this many spacings of its anchor, which keeps its bounds tight.
 constexpr float kLayerReach = 14;
-// This near above a surface that several directions saw, they saw through the place too.
-constexpr float kSeenThroughHeight = 8;
+// Two cells of the space grid, within which it cannot tell that a place was seen through.
+constexpr float kSeenThroughHeight = 2 * SpaceGrid::kVoxelsPerCell;
+constexpr float kLeastLoneFacing = 0.3F;
 // How far a surfel may lie from the depth of the pixel under it, in spacings.
 constexpr float kWitnessSlack = 0.6F;
+// Depth less rough than this has trustworthy normals in single pixels.
+constexpr float kSmoothDepth = 0.05F;
 constexpr uint64_t kPatchPixels = 0x0F0F0F0F;
 
-enum class Cover : uint8_t { kSolid, kDoubted, kMissing };
+// A phantom is a sample of a patch's plane where the pixels show no surface.
+enum class Cover : uint8_t { kSolid, kPhantom, kDoubted, kMissing };
 
 struct Sample {
   Vec3 point;
   Vec3 normal;
   int level;
+  bool is_lone = false;  // From one pixel, with no flat patch to vouch for it.
 };
 
 struct Column {
@@ -62,7 +67,7 @@ class Coverer {
       return Vec3(grids[0].At(u, v), grids[1].At(u, v), grids[2].At(u, v));
     };
     const Pixel first{kPatchSide * u, kPatchSide * v};
-    Sample sample{at(patches.center), patches.Normal(u, v),
+    Sample sample{patches.Center(u, v), patches.Normal(u, v),
                   patches.LevelAt(patches.depth.At(u, v))};
     if (!CanHold(sample)) {
       Record(Cover::kMissing, first, kPatchPixels);
@@ -82,12 +87,16 @@ class Coverer {
     const Vec3 step_u = side_u * (1 / static_cast<float>(count_u));
     const Vec3 step_v = side_v * (1 / static_cast<float>(count_v));
     const Vec3 corner = sample.point + 0.5F * (step_u + step_v - side_u - side_v);
+    bool has_phantom = false;
     for (int j = 0; j < count_v; ++j) {
       for (int i = 0; i < count_u; ++i) {
         sample.point = corner + step_u * static_cast<float>(i) + step_v * static_cast<float>(j);
-        Record(Ensure(sample), first, kPatchPixels);
+        const Cover cover = Ensure(sample);
+        has_phantom = has_phantom || cover == Cover::kPhantom;
+        Record(cover, first, kPatchPixels);
       }
     }
+    if (has_phantom) CoverRoughPatch(u, v);
   }
 
   // An edge, a crease or something thin: each pixel speaks for itself, and for others beside it.
@@ -120,7 +129,7 @@ class Coverer {
 
  private:
   void Record(Cover cover, Pixel first, uint64_t pixels) {
-    if (cover == Cover::kSolid) return;
+    if (cover <= Cover::kPhantom) return;
     (cover == Cover::kDoubted ? frame_.doubted : frame_.solid).pixels.Add(first, pixels);
   }
 
@@ -129,9 +138,30 @@ class Coverer {
            MaxComponent(glm::abs(sample.point)) * per_spacing_[0] < kMaxColumn;
   }
 
+  // On rough depth, a pixel near the plane of a flat patch beside it takes that patch's normal.
+  [[nodiscard]] std::optional<Vec3> SteadyNormal(Pixel pixel, Vec3 point, int level) const {
+    if (!is_rough_) return std::nullopt;
+    const PatchGrid& patches = view_.patches;
+    const float spacing = spacing_[std::min(level, kLevelCount - 1)];
+    Vec3 sum(0);
+    for (int i = 0; i < 9; ++i) {
+      const int u = pixel.u / kPatchSide + i % 3 - 1;
+      const int v = pixel.v / kPatchSide + i / 3 - 1;
+      if (patches.depth.At(u, v) == 0) continue;
+      const Vec3 offset = point - patches.Center(u, v);
+      const Vec3 normal = patches.Normal(u, v);
+      if (std::abs(glm::dot(normal, offset)) < fusion::kMinBand * spacing &&
+          LengthSquared(offset) < Square(8 * spacing)) {
+        sum += normal;
+      }
+    }
+    return LengthSquared(sum) > 0.25F ? std::optional(glm::normalize(sum)) : std::nullopt;
+  }
+
   Cover EnsurePixel(Pixel pixel, int level) {
     const Footprint footprint = view_.image.FootprintAt(pixel);
-    const Sample sample{footprint.point, footprint.normal, level};
+    const std::optional<Vec3> steady = SteadyNormal(pixel, footprint.point, level);
+    const Sample sample{footprint.point, steady.value_or(footprint.normal), level, !steady};
     if (!CanHold(sample)) return Cover::kMissing;
     Cover cover = Ensure(sample);
     // A pixel wider than a column also fills the columns beside its centre.
@@ -140,8 +170,8 @@ class Coverer {
       const int count = static_cast<int>(std::min(glm::length(side) * per_spacing_[level], 8.0F));
       const Vec3 step = glm::normalize(side) * (0.5F * spacing_[level]);
       for (int i = -count; i <= count; ++i) {
-        cover = std::max(
-            cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal, level}));
+        cover = std::max(cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal,
+                                        level, sample.is_lone}));
       }
     }
     return cover;
@@ -200,11 +230,23 @@ class Coverer {
     if (!image.camera().Sees(projected)) return std::nullopt;
     const Pixel pixel = Pixel::Holding(projected);
     if (!frame_.IsSurface(image.At(pixel))) return std::nullopt;
-    const float slack = kWitnessSlack * spacing + image.resolution().StepAt(projected.depth);
+    const float slack = (kWitnessSlack + view_.patches.roughness) * spacing +
+                        image.resolution().StepAt(projected.depth);
     if (std::abs(image.Sample(projected) - projected.depth) > slack) return std::nullopt;
     const Footprint footprint = image.FootprintAt(pixel);
     if (glm::distance(footprint.point, point) > footprint.Radius() + slack) return std::nullopt;
     return footprint;
+  }
+
+  // `like`, at a witnessed point. Smooth depth is truer than a patch's plane, which cuts corners,
+  // so there the point slides along its ray onto the depth.
+  [[nodiscard]] Sample OnDepth(Vec3 point, Sample like) const {
+    const FrameCamera& camera = view_.image.camera();
+    const ImagePoint projected = camera.Project(point);
+    like.point =
+        is_rough_ ? point
+                  : glm::mix(camera.origin, point, view_.image.Sample(projected) / projected.depth);
+    return like;
   }
 
   // The surface at the middle of the sample's column if the frame shows it there; otherwise, as at
@@ -219,51 +261,79 @@ class Coverer {
     const Vec3 middle = onto_plane(column, sample.point, sample.normal);
     if (const std::optional<Footprint> there = Witness(middle, spacing)) {
       const float facing = std::copysign(1.0F, sample.normal[axis]) * there->normal[axis];
-      if (facing >= 0.5F && glm::dot(there->normal, sample.normal) > 0.7F) {
-        return Sample{onto_plane(middle, there->point, there->normal), there->normal, sample.level};
+      // The pixel's own normal is the truer on a curve, and the patch's on rough depth.
+      if (!is_rough_ && facing >= 0.5F && glm::dot(there->normal, sample.normal) > 0.7F) {
+        return Sample{onto_plane(middle, there->point, there->normal), there->normal, sample.level,
+                      sample.is_lone};
       }
-      if (std::abs(glm::dot(there->normal, there->point - middle)) < 0.2F * spacing) {
-        return Sample{middle, sample.normal, sample.level};
+      if (std::abs(glm::dot(there->normal, there->point - middle)) <
+          (0.2F + 4 * view_.patches.roughness) * spacing) {
+        return OnDepth(middle, sample);
       }
     }
-    return Witness(sample.point, spacing) ? std::optional(sample) : std::nullopt;
+    return Witness(sample.point, spacing) ? std::optional(OnDepth(sample.point, sample))
+                                          : std::nullopt;
+  }
+
+  [[nodiscard]] float Facing(const Sample& sample) const {
+    return glm::dot(sample.normal,
+                    NormalizeOr(view_.image.camera().origin - sample.point, Vec3(0)));
   }
 
   // Its pixels are too far apart in depth to interpolate, so only the frame can answer for it.
   [[nodiscard]] bool IsEdgeOn(const Sample& sample) const {
-    const FrameCamera& camera = view_.image.camera();
-    const float facing = glm::dot(sample.normal, NormalizeOr(camera.origin - sample.point, Vec3(0)));
-    return facing * view_.image.jump() < 0.7F * camera.Pitch();
+    return Facing(sample) * view_.image.jump() < 0.7F * view_.image.camera().Pitch();
+  }
+
+  // The most directions that saw any solid surface that the sample stands just in front of.
+  [[nodiscard]] int VotesBehind(const Sample& sample) const {
+    int votes = 0;
+    for (int facing = 0; facing < 6; ++facing) {
+      auto [key, lane] = ColumnOf(sample, facing / 2, sample.level);
+      key.facing = static_cast<uint8_t>(facing);
+      for (const SurfelStore::Slot* slot : store_.Find(key)) {
+        const SurfelTile& tile = slot->tile();
+        const float height =
+            (sample.point[key.axis()] - tile.Heights()[lane]) * key.sign() / tile.spacing;
+        if (tile.IsSolid(lane) && height > 0.3F && height < kSeenThroughHeight) {
+          votes = std::max(votes, std::popcount(static_cast<uint32_t>(tile.seen_from[lane])));
+        }
+      }
+    }
+    return votes;
+  }
+
+  [[nodiscard]] bool IsDoubted(const Sample& surfel) const {
+    if (space_.IsSurelyEmpty(surfel.point)) return true;
+    if (AnyMeets(view_.supports, {surfel.point, surfel.point}) && VotesBehind(surfel) > 0)
+      return true;
+    // A lone pixel seen edge on is most often the smear between two surfaces. And directions that
+    // saw a surface just behind this place saw through it.
+    return is_rough_ && ((surfel.is_lone && Facing(surfel) < kLeastLoneFacing) ||
+                         VotesBehind(surfel) >= fusion::kVotesToTrust);
   }
 
   Cover Insert(const Sample& sample, int axis) {
     const std::optional<Sample> placed = Place(sample, axis);
-    if (!placed) return IsEdgeOn(sample) ? Cover::kMissing : Cover::kSolid;
+    if (!placed) return IsEdgeOn(sample) ? Cover::kMissing : Cover::kPhantom;
     const Sample& surfel = *placed;
-    const auto [key, lane] = ColumnOf(sample, axis, sample.level);
+    const Column column = ColumnOf(sample, axis, sample.level);
+    const auto [key, lane] = column;
     const float spacing = spacing_[sample.level];
-    SurfelStore::Slot* home = nullptr;
-    bool doubted = false;
-    for (SurfelStore::Slot* slot : Layers(key)) {
-      const SurfelTile& tile = slot->tile();
-      if (tile.IsSolid(lane)) {
-        const float height = (sample.point[axis] - tile.Heights()[lane]) * key.sign();
-        doubted = doubted || (height > 0 && height < kSeenThroughHeight * spacing &&
-                              std::popcount(static_cast<uint32_t>(tile.seen_from[lane])) >=
-                                  fusion::kVotesToTrust);
-      } else if (home == nullptr && !tile.IsUsed(lane) &&
-                 std::abs(tile.anchor[axis] - sample.point[axis]) < kLayerReach * spacing) {
-        home = slot;
-      }
-    }
+    const std::span layers = Layers(key);
+    const auto has_room = [&](const SurfelStore::Slot* slot) {
+      return !slot->tile().IsUsed(column.lane) &&
+             std::abs(slot->tile().anchor[axis] - sample.point[axis]) < kLayerReach * spacing;
+    };
+    const auto roomy = std::ranges::find_if(layers, has_room);
+    SurfelStore::Slot* home = roomy == layers.end() ? nullptr : *roomy;
     if (home == nullptr) {
       if (store_.bytes() + SurfelStore::kBytesPerTile > max_bytes_) return Cover::kMissing;
       home = &store_.AddTile(key, spacing, sample.point);
       last_lookup_ = {};
     }
-    
-    doubted = doubted || space_.IsSurelyEmpty(surfel.point);
 
+    const bool doubted = IsDoubted(surfel);
     const Vec3 camera = view_.image.camera().origin;
     const Vec3 normal = glm::normalize(surfel.normal);
     const float distance = std::max(glm::distance(camera, surfel.point), FrameCamera::kMinDepth);
@@ -278,6 +348,7 @@ class Coverer {
     tile.weight[lane] =
         VoteWeight(glm::dot(normal, camera - surfel.point) / distance, distance * per_spacing_[0]);
     tile.seen_from[lane] = DirectionBit(tile, camera);
+    tile.rough = tile.rough || is_rough_;
     tile.missed_from[lane] = 0;
     tile.streak[lane] = doubted ? 1 : 0;
     home->chunk().last_seen_frame = view_.frame_id;
@@ -294,6 +365,7 @@ class Coverer {
   size_t max_bytes_;
   SurfelStore& store_;
   FrameSurface& frame_;
+  bool is_rough_ = view_.patches.roughness > kSmoothDepth;
   std::array<float, kLevelCount> spacing_{};
   std::array<float, kLevelCount> per_spacing_{};
   std::array<Lookup, 3> last_lookup_;

@@ -15,6 +15,13 @@ ChunkKey ChunkKeyOf(const SurfelTile& tile) {
   return {tile.key.level, cube.x, cube.y, cube.z};
 }
 
+std::vector<Aabb> ThoseMeeting(std::span<const Aabb> regions, const Aabb& bounds) {
+  std::vector<Aabb> meeting;
+  std::ranges::copy_if(regions, std::back_inserter(meeting),
+                       [&](const Aabb& region) { return Overlaps(region, bounds); });
+  return meeting;
+}
+
 void IndexChunk(SurfaceChunk& chunk) {
   std::vector<Subtree> leaves;
   leaves.reserve(chunk.tiles.size());
@@ -126,18 +133,11 @@ size_t SurfelStore::ShrinkTo(size_t bytes, std::span<const Aabb> keep, uint64_t 
   std::ranges::stable_sort(oldest_first, {}, &Chunk::last_seen_frame);
   for (Chunk* chunk : oldest_first) {
     if (this->bytes() <= bytes) break;
-    const auto meets = [](std::span<const Aabb> regions, const Aabb& bounds) {
-      return std::ranges::any_of(regions, [&](const Aabb& kept) { return Overlaps(kept, bounds); });
-    };
-    std::vector<Aabb> kept_here;
-    if (!chunk->slots.empty()) {
-      const Aabb around = Inflate(chunk->used_bounds, kBlockSide * chunk->slots[0]->tile().spacing);
-      std::ranges::copy_if(keep, std::back_inserter(kept_here),
-                           [&](const Aabb& kept) { return Overlaps(kept, around); });
-    }
+    if (chunk->slots.empty()) continue;
+    const float margin = kBlockSide * chunk->slots[0]->tile().spacing;
+    const std::vector<Aabb> kept_here = ThoseMeeting(keep, Inflate(chunk->used_bounds, margin));
     std::erase_if(chunk->slots, [&](const std::unique_ptr<Slot>& slot) {
-      const SurfelTile& tile = slot->tile();
-      if (meets(kept_here, Inflate(tile.used_bounds, kBlockSide * tile.spacing))) return false;
+      if (AnyMeets(kept_here, Inflate(slot->tile().used_bounds, margin))) return false;
       Unlink(*slot);
       chunk->edited = true;
       return true;

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <span>
@@ -22,6 +23,11 @@ Hash AbslHashValue(Hash hash, const TileKey& key) {
 }
 
 ChunkKey ChunkKeyOf(const SurfelTile& tile);
+
+inline bool AnyMeets(std::span<const Aabb> regions, const Aabb& bounds) {
+  return std::ranges::any_of(regions, [&](const Aabb& region) { return Overlaps(region, bounds); });
+}
+std::vector<Aabb> ThoseMeeting(std::span<const Aabb> regions, const Aabb& bounds);
 
 class SurfelStore {
  public:

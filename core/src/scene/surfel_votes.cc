@@ -75,11 +75,14 @@ HWY_INLINE Mask SeenThrough(const FusionView& view, const Sighting& s, float spa
   const Floats gap = s.frame_depth - s.pixel.depth;
   const Floats above_frame = hn::Neg(Dot(s.frame_normal, s.offset));
   // Edge on, a thin sheet shows nothing, although several directions have seen it.
-  const Mask one_witness = hn::RebindMask(FloatTag(), (seen_from & (seen_from - SplatInt(1))) == SplatInt(0));
-  const Mask edge_on = hn::AndNot(hn::Or(known_direction, one_witness), hn::Abs(s.facing) < Splat(0.1F));
+  const Mask one_witness =
+      hn::RebindMask(FloatTag(), (seen_from & (seen_from - SplatInt(1))) == SplatInt(0));
+  const Mask edge_on =
+      hn::AndNot(hn::Or(known_direction, one_witness), hn::Abs(s.facing) < Splat(0.1F));
   // At a grazing angle, a surfel just above its own surface is far from it along the ray.
   const Mask on_its_surface = AllOf(s.same_facing, hn::Abs(s.residual) < band, above_frame < band);
-  const Mask candidate = AllOf(s.in_view, gap > Splat(0.25F * spacing), hn::Not(hn::Or(edge_on, on_its_surface)));
+  const Mask candidate =
+      AllOf(s.in_view, gap > Splat(0.25F * spacing), hn::Not(hn::Or(edge_on, on_its_surface)));
   if (!Any(candidate)) return candidate;
   // From a new direction the pixels around must agree, or every silhouette would wear away.
   const Floats gap_around =
@@ -87,16 +90,19 @@ HWY_INLINE Mask SeenThrough(const FusionView& view, const Sighting& s, float spa
              hn::ShiftRight<2>(s.pixel.v + SplatInt(2))) -
       s.pixel.depth;
   // What stands on a surface, such as the foot of a removed box, can be told from it more finely.
-  const Mask stands_off =
-      AllOf(s.flat, above_frame > Splat((view.band - 1.75F) * spacing),
-            hn::Or(known_direction, gap_around > Splat(0)));
+  const Mask stands_off = AllOf(s.flat, above_frame > Splat((view.band - 1.75F) * spacing),
+                                hn::Or(known_direction, gap_around > Splat(0)));
+  // The frame shows, just behind the surfel, a surface that faces another way: it was a bump.
+  const Mask crosses = AllOf(hn::AndNot(s.same_facing, s.flat), s.facing > Splat(0.3F),
+                             above_frame > Splat(0.25F * spacing));
   const Mask far_past = hn::IfThenElse(known_direction, gap, gap_around) > band;
-  return hn::And(candidate, hn::Or(far_past, stands_off));
+  return hn::And(candidate, hn::Or(hn::Or(far_past, stands_off), crosses));
 }
 
-// Averages the frame into the surfels that it matches.
-HWY_INLINE void Move(const FusionView& view, const Sighting& s, Mask matches, int32_t direction,
-                     int lane, SurfelStore::Slot& slot) {
+// Averages the frame into the surfels that it matches. Returns those that have turned so far that
+// they belong in another height field.
+HWY_INLINE Mask Move(const FusionView& view, const Sighting& s, Mask matches, int32_t direction,
+                     bool holds_still, int lane, SurfelStore::Slot& slot) {
   const SurfelTile& tile = slot.tile();
   const Ints seen_from = Read(&tile.seen_from[lane]);
   const Floats weight = Read(&tile.weight[lane]);
@@ -105,12 +111,13 @@ HWY_INLINE void Move(const FusionView& view, const Sighting& s, Mask matches, in
   const Floats vote = hn::Max(s.facing, Splat(0.1F)) / (remoteness * remoteness);
   const Mask new_direction =
       hn::RebindMask(FloatTag(), (seen_from & SplatInt(direction)) == SplatInt(0));
-  const Mask votes = hn::And(matches, hn::Or(new_direction, vote > weight + weight));
+  const Mask votes = AllOf(matches, hn::Or(new_direction, vote > weight + weight),
+                           hn::FirstN(FloatTag(), holds_still ? 0 : kLanes));
   const Mask follows = AllOf(
       matches, hn::RebindMask(FloatTag(), seen_from == SplatInt(direction)),
       hn::Abs(s.residual) > Splat(tile.spacing * fusion::kSmallestMove / fusion::kFollowRate));
   const Mask moves = hn::Or(votes, follows);
-  if (!Any(moves)) return;
+  if (!Any(moves)) return moves;
 
   const int axis = tile.key.axis();
   const auto along_axis = [axis](const Points& p)
@@ -132,11 +139,12 @@ HWY_INLINE void Move(const FusionView& view, const Sighting& s, Mask matches, in
   Write(weight + hn::IfThenElseZero(votes, vote), &draft.weight[lane]);
   Write(seen_from | hn::IfThenElseZero(hn::RebindMask(IntTag(), votes), SplatInt(direction)),
         &draft.seen_from[lane]);
+  return hn::AndNot(turns, votes);
 }
 
 int Votes(int32_t directions) { return std::popcount(static_cast<uint32_t>(directions)); }
 
-void Confirm(SurfelStore::Slot& slot, int lane) {
+void Confirm(SurfelStore::Slot& slot, int lane, bool holds_still) {
   SurfelTile& tile = slot.Edit(false);
   if (tile.IsSolid(lane)) {
     tile.streak[lane] = 0;
@@ -146,21 +154,22 @@ void Confirm(SurfelStore::Slot& slot, int lane) {
   if (tile.streak[lane] >= fusion::kStreakToChange) {
     tile.missed_from[lane] = 0;
   } else if (const int seen = Votes(tile.seen_from[lane]);
-             seen < fusion::kVotesToTrust || seen <= Votes(tile.missed_from[lane])) {
+             holds_still || seen < fusion::kVotesToTrust || seen <= Votes(tile.missed_from[lane])) {
     return;
   }
   tile.streak[lane] = 0;
   slot.Edit(true).x[lane] = tile.true_x[lane];
 }
 
-void Contradict(SurfelStore::Slot& slot, int lane, int32_t direction) {
+void Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds_still) {
   SurfelTile& tile = slot.Edit(false);
   tile.streak[lane] = std::min(tile.streak[lane], 0) - 1;
   // A direction that has seen the surfel needs a streak to take that back.
   tile.missed_from[lane] |= direction & ~tile.seen_from[lane];
   const bool changed = tile.streak[lane] <= -fusion::kStreakToChange;
-  const int missed = Votes(tile.missed_from[lane]);
-  if (tile.IsSolid(lane) && (changed || missed >= 2 * std::max(1, Votes(tile.seen_from[lane])))) {
+  const bool outvoted =
+      Votes(tile.missed_from[lane]) >= 2 * std::max(1, Votes(tile.seen_from[lane]));
+  if (tile.IsSolid(lane) && (changed || (outvoted && !holds_still))) {
     slot.Edit(true).x[lane] = kNowhere;
   }
   if (changed) {
@@ -178,7 +187,7 @@ HWY_INLINE void ForEachBit(uint64_t bits, const Visit& visit) {
 }  // namespace
 
 // Returns whether the frame shows any of the tile.
-bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot) {
+bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_still) {
   const float spacing = slot.tile().spacing;
   const float band = view.band * spacing;
   const int32_t direction = DirectionBit(slot.tile(), view.image.camera().origin);
@@ -198,8 +207,9 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot) {
     const Mask at_edge = AllOf(hn::AndNot(s.flat, s.surface), s.facing > Splat(0),
                                hn::AbsDiff(s.frame_depth, s.pixel.depth) < Splat(band));
     const Mask seen = hn::Or(matches, at_edge);
-    const Ints seen_from = Read(&tile.seen_from[lane]) ;
-    const Mask known_direction = hn::RebindMask(FloatTag(), hn::TestBit(seen_from, SplatInt(direction)));
+    const Ints seen_from = Read(&tile.seen_from[lane]);
+    const Mask known_direction =
+        hn::RebindMask(FloatTag(), hn::TestBit(seen_from, SplatInt(direction)));
     const Mask settled =
         hn::And(Read(&tile.x[lane]) < Splat(kNowhere),
                 hn::RebindMask(FloatTag(), Read(&tile.streak[lane]) == SplatInt(0)));
@@ -208,12 +218,13 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot) {
     };
     shown = shown || Any(seen);
     confirmed |= bits(hn::AndNot(settled, seen));
-    contradicted |= bits(hn::AndNot(seen, SeenThrough(view, s, spacing, seen_from, known_direction)));
-    superseded |= bits(hn::And(seen, s.pixel.depth < Splat(finer_range)));
-    Move(view, s, matches, direction, lane, slot);
+    contradicted |=
+        bits(hn::AndNot(seen, SeenThrough(view, s, spacing, seen_from, known_direction)));
+    if (!holds_still) superseded |= bits(hn::And(seen, s.pixel.depth < Splat(finer_range)));
+    superseded |= bits(Move(view, s, matches, direction, holds_still, lane, slot));
   }
-  ForEachBit(confirmed, [&](int lane) { Confirm(slot, lane); });
-  ForEachBit(contradicted, [&](int lane) { Contradict(slot, lane, direction); });
+  ForEachBit(confirmed, [&](int lane) { Confirm(slot, lane, holds_still); });
+  ForEachBit(contradicted, [&](int lane) { Contradict(slot, lane, direction, holds_still); });
   ForEachBit(superseded, [&](int lane) { slot.Edit(true).Remove(lane); });
   return shown;
 }
@@ -253,12 +264,12 @@ void Summarize(SurfelTile& tile) {
   }
   tile.solid_count = static_cast<int32_t>(solid_count);
   tile.used_bounds = BoundsOfLanes(used_low, used_high);
-  Vec3 reach(kPatchReach * tile.spacing);
+  Vec3 reach(kPatchReach * tile.PatchScale());
   reach[axis] *= Most(steepest) + 0.01F;
   const Aabb points = BoundsOfLanes(solid_low, solid_high);
   tile.solid_bounds = {points.min - reach, points.max + reach};
   (tile.key.sign() > 0 ? tile.solid_bounds.min : tile.solid_bounds.max)[axis] -=
-      tile.key.sign() * kPatchDepth * tile.spacing;
+      tile.key.sign() * kPatchDepth * tile.PatchScale();
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes
@@ -316,9 +327,11 @@ void CastVotes(const FusionView& view, SurfelStore& store) {
   const FrameCamera& camera = view.image.camera();
   for (auto& [key, chunk] : store.chunks()) {
     if (!MaySee(camera, chunk.used_bounds)) continue;
+    const std::vector<Aabb> supports = ThoseMeeting(view.supports, chunk.used_bounds);
     for (const auto& slot : chunk.slots) {
-      if (MaySee(camera, slot->tile().used_bounds) &&
-          HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *slot)) {
+      const Aabb& bounds = slot->tile().used_bounds;
+      if (MaySee(camera, bounds) &&
+          HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *slot, AnyMeets(supports, bounds))) {
         chunk.last_seen_frame = view.frame_id;
       }
     }

@@ -10,6 +10,8 @@ namespace splatcollide {
 struct FusionView {
   const DepthImage& image;
   const PatchGrid& patches;
+  // Where bodies rest. There only a streak changes the surface, so that they lie still.
+  std::span<const Aabb> supports;
   uint64_t frame_id = 0;
   float band = 0;  // In spacings.
 };

@@ -56,9 +56,11 @@ void CodeScalars(auto& io, auto& state) {
           s.max_depth, s.memory_budget_bytes, s.support_reach, s.world_bounds);
   CodeAll(io, state.stamp.frame_id, state.stamp.producer_frame_id, state.stamp.producer_timestamp);
   auto& d = state.diagnostics;
-  CodeAll(io, d.valid_share, d.transparent_share, d.min_depth, d.max_depth, d.world_bounds, d.fused);
+  CodeAll(io, d.valid_share, d.transparent_share, d.min_depth, d.max_depth, d.world_bounds,
+          d.fused);
   auto& m = state.memory_info;
-  CodeAll(io, m.voxel_size, m.frames_fused, m.frames_skipped, m.evicted_bytes, state.solid_revision);
+  CodeAll(io, m.voxel_size, m.frames_fused, m.frames_skipped, m.evicted_bytes,
+          state.solid_revision);
   auto& h = state.history;
   CodeAll(io, h.disagreement, h.distinct_frames, h.useful_repeats);
 }
@@ -71,11 +73,12 @@ void CodeOptics(auto& io, auto& camera, auto& resolution) {
 
 // `used` and `solid` have a bit a lane. Only used lanes are stored, field by field.
 void CodeTile(auto& io, auto& tile, uint64_t& used, uint64_t& solid) {
-  CodeAll(io, tile.key.i, tile.key.j, tile.key.facing, tile.key.level, tile.serial, tile.revision,
-          tile.anchor, used, solid);
+  CodeAll(io, tile.key.i, tile.key.j, tile.key.facing, tile.key.level, tile.rough, tile.serial,
+          tile.revision, tile.anchor, used, solid);
   const auto code_lanes = [&](auto&... fields) {
     const auto code_field = [&](auto& field) {
-      for (uint64_t bits = used; bits != 0; bits &= bits - 1) Code(io, field[std::countr_zero(bits)]);
+      for (uint64_t bits = used; bits != 0; bits &= bits - 1)
+        Code(io, field[std::countr_zero(bits)]);
     };
     (code_field(fields), ...);
   };
@@ -144,13 +147,15 @@ bool IsPlace(int32_t place) { return place >= -kMaxPlace && place <= kMaxPlace; 
 bool IsSound(const FrameCamera& camera) {
   const Mat3 error = glm::transpose(camera.axes) * camera.axes - Mat3(1);
   const auto is_lens = [](int size, float focal, float center) {
-    return size >= 1 && size <= static_cast<int>(DepthFrame::kMaxSide) && IsWithin(focal, 1e-3F, 2e7F) &&
+    return size >= 1 && size <= static_cast<int>(DepthFrame::kMaxSide) &&
+           IsWithin(focal, 1e-3F, 2e7F) &&
            std::abs(center) + static_cast<float>(size) <= 2000 * focal;
   };
   const bool is_centered = 2 * camera.cx == static_cast<float>(camera.width) - 1 &&
                            2 * camera.cy == static_cast<float>(camera.height) - 1;
-  return is_lens(camera.width, camera.fx, camera.cx) && is_lens(camera.height, camera.fy, camera.cy) &&
-         (!camera.panorama || is_centered) && IsCoordinate(camera.origin) &&
+  return is_lens(camera.width, camera.fx, camera.cx) &&
+         is_lens(camera.height, camera.fy, camera.cy) && (!camera.panorama || is_centered) &&
+         IsCoordinate(camera.origin) &&
          glm::length(error[0]) + glm::length(error[1]) + glm::length(error[2]) < 1e-3F;
 }
 
@@ -162,7 +167,8 @@ class SceneReader {
   std::shared_ptr<SceneState> Read() {
     CodeScalars(in_, *state_);
     const float voxel_size = state_->memory_info.voxel_size;
-    in_.Require(CheckSettings(state_->settings).ok() && IsWithin(state_->history.disagreement, 0, 100) &&
+    in_.Require(CheckSettings(state_->settings).ok() &&
+                    IsWithin(state_->history.disagreement, 0, 100) &&
                     (voxel_size == 0 || IsWithin(voxel_size, 1e-7F, 1e6F)),
                 "a setting is out of range");
     for (size_t i = in_.GetCount(sizeof(uint64_t)); i > 0 && in_.ok() && Spend(64); --i) {
@@ -204,7 +210,9 @@ class SceneReader {
     for (int v = 0; v < camera.height; ++v) {
       const std::span row(image->depth().Row(v), camera.width);
       in_.GetArray(row);
-      const auto is_depth = [](float z) { return z == kHole || z >= 0.1F * FrameCamera::kMinDepth; };
+      const auto is_depth = [](float z) {
+        return z == kHole || z >= 0.1F * FrameCamera::kMinDepth;
+      };
       if (!in_.Require(std::ranges::all_of(row, is_depth), "a depth is not valid")) return nullptr;
       image->depth().FinishRow(v, camera.panorama);
     }
@@ -248,8 +256,8 @@ class SceneReader {
     const auto is_near = [range = kMaxPlace * voxel_size](Vec3 p) {
       return glm::all(glm::lessThan(glm::abs(p), Vec3(range)));
     };
-    if (!in_.Require(key.facing < 6 && key.level < kLevelCount && IsPlace(key.i) && IsPlace(key.j) &&
-                         used != 0 && is_near(tile->anchor),
+    if (!in_.Require(key.facing < 6 && key.level < kLevelCount && IsPlace(key.i) &&
+                         IsPlace(key.j) && used != 0 && is_near(tile->anchor),
                      "a tile is not valid")) {
       return nullptr;
     }
@@ -284,7 +292,8 @@ class SceneReader {
                       (surface->chunks.empty() || surface->chunks.back().chunk->key < chunk->key),
                   "its chunks are out of order");
       Spend(tile_count * SurfelStore::kBytesPerTile);
-      while (in_.ok() && chunk->tiles.size() < tile_count) chunk->tiles.push_back(ReadTile(chunk->key));
+      while (in_.ok() && chunk->tiles.size() < tile_count)
+        chunk->tiles.push_back(ReadTile(chunk->key));
       if (!in_.ok()) return;
       IndexChunk(*chunk);
       surface->chunks.push_back({std::move(chunk), last_seen_frame});
@@ -300,14 +309,16 @@ class SceneReader {
       SpaceGrid::RegionKey key{};
       in_.GetArray<int32_t>(key);
       const auto last_seen_frame = in_.Get<uint64_t>();
-      in_.Require(voxel_size > 0 && key[0] >= 0 && key[0] < kLevelCount && std::ranges::all_of(key, IsPlace),
+      in_.Require(voxel_size > 0 && key[0] >= 0 && key[0] < kLevelCount &&
+                      std::ranges::all_of(key, IsPlace),
                   "a region of space is not valid");
       auto bricks = std::make_shared<SpaceGrid::Bricks>();
       for (auto& brick : *bricks) {
         if (!Flag()) continue;
         SpaceGrid::Brick cells{};
         in_.GetArray<uint8_t>(cells);
-        in_.Require(std::ranges::max(cells) <= SpaceGrid::kHiddenBit, "a cell of space is not valid");
+        in_.Require(std::ranges::max(cells) <= SpaceGrid::kHiddenBit,
+                    "a cell of space is not valid");
         brick = std::make_shared<SpaceGrid::Brick>(cells);
       }
       if (!in_.ok()) return;
@@ -341,8 +352,8 @@ void WriteScene(const Scene& scene, ByteWriter& out) {
 absl::StatusOr<Scene> ReadScene(ByteReader& in, uint64_t max_bytes) {
   std::shared_ptr<SceneState> state = SceneReader(in, max_bytes).Read();
   if (state) return Scene(std::move(state));
-  return absl::ResourceExhaustedError(
-      absl::StrCat("snapshot holds a scene of more than ", max_bytes, " bytes, which is the limit"));
+  return absl::ResourceExhaustedError(absl::StrCat("snapshot holds a scene of more than ",
+                                                   max_bytes, " bytes, which is the limit"));
 }
 
 }  // namespace splatcollide

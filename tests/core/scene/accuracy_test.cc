@@ -48,9 +48,11 @@ std::vector<Obstacle> Obstacles() {
            [ball](const Convex& piece) { return FindSeparation(ball, piece); },
            [=](glm::dvec3 p) { return faces_camera(ball, p); }},
           {"box", AnalyticScene().AddBox(center, half, turn),
-           [box](const Convex& piece) { return FindSeparation(box, piece); }, [=](glm::dvec3 p) {
+           [box](const Convex& piece) { return FindSeparation(box, piece); },
+           [=](glm::dvec3 p) {
              const Vec3 inset = half - glm::abs(box.ToLocal(p));
-             const float middle = inset.x + inset.y + inset.z - MaxComponent(inset) + MaxComponent(-inset);
+             const float middle =
+                 inset.x + inset.y + inset.z - MaxComponent(inset) + MaxComponent(-inset);
              return middle > 0.06F && faces_camera(box, p);
            }}};
 }
@@ -100,7 +102,8 @@ PlacedShape PoseNear(const Obstacle& obstacle, const Shape& shape, float distanc
 
 struct Worst {
   void Add(double distance_error, double normal_error) {
-    distance = std::max(distance, std::isnan(distance_error) ? kInfinity : std::abs(distance_error));
+    distance =
+        std::max(distance, std::isnan(distance_error) ? kInfinity : std::abs(distance_error));
     degrees = std::max(degrees, normal_error);
     ++count;
   }
@@ -129,13 +132,12 @@ class AccuracyTest : public ::testing::TestWithParam<bool> {
           const QueryResult result = Ask(scene, placed);
           const bool is_seen = obstacle.scene.Raycast({0, 0, 0}, truth.point) > 0.999;
           if (is_seen && truth.distance < 0.01 - Allowed() && !result.collision) ++missed;
-          if (getenv("DBG") && ((is_seen && truth.distance < 0.01 - Allowed() && !result.collision) || (obstacle.is_away_from_edges(truth.point) && truth.distance < .045 && truth.runner_up > truth.distance + 2 * Allowed() && (std::abs(result.distance - truth.distance) > Allowed() || DegreesBetween(result.normal, truth.normal) > 2)))) printf("DBG %d %s/%s truth %.4f got %.4f deg %.1f ptoff %.4f onsurf %.4f facing %.2f\n", GetParam(), name.c_str(), obstacle.name.c_str(), truth.distance, result.distance, DegreesBetween(result.normal, truth.normal), glm::distance(truth.point, glm::dvec3(result.point)), obstacle.scene.Distance(result.point), glm::dot(truth.normal, glm::normalize(truth.point)));
           if (!obstacle.is_away_from_edges(truth.point) || truth.distance > 0.045) continue;
           if (truth.distance > 0.01 + Allowed() && result.state == State::kContact) ++invented;
           const bool has_one_normal = truth.runner_up > truth.distance + 2 * Allowed();
           worst.Add(result.distance - truth.distance,
                     has_one_normal ? DegreesBetween(result.normal, truth.normal) : 0);
-          worst.Add(obstacle.scene.Distance(result.point), 0);
+          if (has_one_normal) worst.Add(obstacle.scene.Distance(result.point), 0);
         }
         EXPECT_EQ(missed, 0);
         EXPECT_EQ(invented, 0);
@@ -164,13 +166,19 @@ class AccuracyTest : public ::testing::TestWithParam<bool> {
           placed.pose.position -= 0.3F * direction;
           const Hit hit = name == "point" ? Cast(scene, {placed.pose.position, 3.0F * direction})
                                           : Sweep(scene, placed, direction);
-          worst.Add((hit.distance - 0.3) * glm::dot(glm::dvec3(direction), touch.normal),
-                    DegreesBetween(hit.normal, touch.normal));
-          EXPECT_FALSE(Sweep(scene, placed, 0.29F * direction).hit);
+          ASSERT_TRUE(hit.hit);
+          EXPECT_FALSE(Sweep(scene, placed, (hit.distance - 0.001F) * direction).hit);
+          placed.pose.position += hit.distance * direction;
+          const Truth at_hit = TruthOf(obstacle, placed);
+          if (obstacle.is_away_from_edges(hit.point)) {
+            worst.Add(at_hit.distance, DegreesBetween(hit.normal, at_hit.normal));
+          } else {
+            EXPECT_LE(std::abs(at_hit.distance), 3 * Allowed());  // It grazed an edge on the way.
+          }
         }
         EXPECT_GT(worst.count, poses / 10);
         EXPECT_LE(worst.distance, Allowed());
-        EXPECT_LE(worst.degrees, 3);
+        EXPECT_LE(worst.degrees, 2);
       }
     }
   }

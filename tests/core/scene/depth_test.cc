@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "geometry/checks.h"
 #include "scene_helpers.h"
 #include "support/simd_targets.h"
 
@@ -31,7 +32,9 @@ Scene Uniform(PixelType type, T value, DepthFrame frame, float alpha = 1) {
 
 float WallDistance(const Scene& scene) { return Cast(scene, {{0.5, 0.4, 0}, {0, 0, 1}}).distance; }
 
-std::string Warnings(const Scene& scene) { return absl::StrJoin(scene.diagnostics().warnings, "\n"); }
+std::string Warnings(const Scene& scene) {
+  return absl::StrJoin(scene.diagnostics().warnings, "\n");
+}
 
 TEST(DecodeTest, EveryEncodingGivesAWallAtFiveMetres) {
   using enum DepthEncoding;
@@ -50,7 +53,8 @@ TEST(DecodeTest, EveryEncodingGivesAWallAtFiveMetres) {
       EXPECT_NEAR(WallDistance(scene), 5, 1e-3);
       EXPECT_EQ(Warnings(scene), "");
     }
-    EXPECT_NEAR(WallDistance(Uniform(PixelType::kFloat16, uint16_t{0x3616}, {.encoding = kLog8})), 5, 0.08);
+    EXPECT_NEAR(WallDistance(Uniform(PixelType::kFloat16, uint16_t{0x3616}, {.encoding = kLog8})),
+                5, 0.08);
   });
 }
 
@@ -129,9 +133,10 @@ TEST(CameraTest, APanoramaSeesAllRound) {
       const Vec3 origin = directions[0] == direction ? Vec3(0) : dice.Direction();
       const auto truth = static_cast<float>(room.Raycast(origin, direction));
       const Hit hit = Cast(scene, {origin, direction});
-      ASSERT_TRUE(hit.hit);
+      ASSERT_TRUE(hit.hit) << "memory " << memory << " at " << ToText(origin + truth * direction);
       EXPECT_NEAR(room.Distance(hit.point), 0, 0.02);  // A pixel, where walls meet.
-      const Vec3 near_wall = direction * (static_cast<float>(room.Raycast({0, 0, 0}, direction)) - 0.2F);
+      const Vec3 near_wall =
+          direction * (static_cast<float>(room.Raycast({0, 0, 0}, direction)) - 0.2F);
       EXPECT_NEAR(Ask(scene, near_wall, 0.2F).distance, room.Distance(near_wall) - 0.2, 0.005);
       EXPECT_EQ(Ask(scene, origin + direction * (truth + 0.5F), 0, 0).collision, true);
     }
@@ -145,7 +150,8 @@ TEST(CameraTest, BadDescriptionsNameTheirCause) {
     spoil(frame);
     SceneBuilder builder;
     const absl::Status status = builder.Ingest(frame);
-    EXPECT_TRUE(absl::IsInvalidArgument(status) && absl::StrContains(status.message(), words)) << status;
+    EXPECT_TRUE(absl::IsInvalidArgument(status) && absl::StrContains(status.message(), words))
+        << status;
     EXPECT_EQ(builder.scene().stamp().frame_id, 0);
   };
   expect_error("depth is 1228800 bytes", [](DepthFrame& f) { f.width = 641; });
@@ -169,7 +175,8 @@ TEST(DiagnosticsTest, DescribeTheFrameAndWarnOfLikelyMistakes) {
   EXPECT_LT(glm::distance(found.world_bounds.max, Vec3(3.195, 2.395, 5)), 1e-4);
 
   EXPECT_TRUE(absl::StrContains(Warnings(Uniform(PixelType::kFloat32, 0.98F, {})), "[0, 1]"));
-  EXPECT_TRUE(absl::StrContains(Warnings(Uniform(PixelType::kUint16, uint16_t{5000}, {})), "without a scale"));
+  EXPECT_TRUE(absl::StrContains(Warnings(Uniform(PixelType::kUint16, uint16_t{5000}, {})),
+                                "without a scale"));
   EXPECT_TRUE(absl::StrContains(
       Warnings(Uniform(PixelType::kFloat16, uint16_t{0x3BD9},
                        {.encoding = DepthEncoding::kGl, .near = 0.1F, .far = 100.0F})),
@@ -254,7 +261,8 @@ TEST(CleanTest, AnySizeAndAnyBitsAreSafe) {
   for (const bool memory : {false, true}) {
     SceneBuilder builder = NewBuilder(memory);
     for (int round = 0; round < 60; ++round) {
-      Rendering frame{.view = {.width = 1 + round * 7 % 70, .height = 1 + round * 11 % 50, .focal = 40}};
+      Rendering frame{
+          .view = {.width = 1 + round * 7 % 70, .height = 1 + round * 11 % 50, .focal = 40}};
       for (int i = frame.view.width * frame.view.height; i > 0; --i) {
         frame.depth.push_back(round % 2 == 0 ? std::bit_cast<float>(static_cast<uint32_t>(bits()))
                                              : dice.Between(1, 1.3F));

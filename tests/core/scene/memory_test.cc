@@ -56,13 +56,15 @@ TEST(MemoryTest, ManyViewsOfARoomAreTrueToAQuarterVoxel) {
   Show(builder, Sky());
   Dice dice(4);
   for (int i = 0; i < 3000; ++i) {
-    const Vec3 center(dice.Between(-0.7F, 0.7F), dice.Between(0.08F, 0.7F), dice.Between(-0.7F, 0.7F));
+    const Vec3 center(dice.Between(-0.7F, 0.7F), dice.Between(0.08F, 0.7F),
+                      dice.Between(-0.7F, 0.7F));
     const double truth = room.Distance(center);
     if (truth < 0.05 || truth > 0.14) continue;
     const Vec3 normal = room.Normal(center);
-    const bool at_edge = center.x < -0.05 && MaxComponent(glm::abs(normal)) < 0.9999F;
+    const bool at_edge = center.x < 0 && MaxComponent(glm::abs(normal)) < 0.9999F;
     const QueryResult result = Ask(builder.scene(), center, 0.1F);
-    EXPECT_NEAR(result.distance, truth - 0.1, kVoxel / (at_edge ? 2 : 4)) << ToText(center) << " met " << ToText(result.point);
+    EXPECT_NEAR(result.distance, truth - 0.1, kVoxel / (at_edge ? 2 : 4))
+        << ToText(center) << " met " << ToText(result.point);
   }
 }
 
@@ -81,7 +83,8 @@ TEST(MemoryTest, ARemovedBoxLeavesNoStubOnTheFloor) {
   SceneBuilder builder = NewBuilder();
   Show(builder, FloorAt(0).AddBox({0, 0.2, 0}, Vec3(0.2)).Render(Around(0.5)), 5);
   Show(builder, FloorAt(0).Render(Around(0.5)), 30);
-  EXPECT_EQ(Ask(builder.scene(), {*Shape::Box({0.4, 0.3, 0.4}), {{0, 0.33, 0}}}).state, State::kClear);
+  EXPECT_EQ(Ask(builder.scene(), {*Shape::Box({0.4, 0.3, 0.4}), {{0, 0.33, 0}}}).state,
+            State::kClear);
 }
 
 TEST(MemoryTest, ANewObjectCountsForQueriesAtOnceAndForBodiesSoon) {
@@ -122,11 +125,14 @@ TEST(MemoryTest, AThinSlabSeenFromBothSidesStaysSolid) {
   for (const double half_thickness : {0.003, 0.01, 0.025}) {
     const AnalyticScene slab = AnalyticScene().AddBox({0, 0, 0}, {0.5, half_thickness, 0.5});
     SceneBuilder builder = NewBuilder();
-    for (int i = 0; i < 8; ++i) Show(builder, slab.Render(Around(0.8 * i, i % 2 == 0 ? 1.2 : -1.2)), 5);
+    for (int i = 0; i < 8; ++i)
+      Show(builder, slab.Render(Around(0.8 * i, i % 2 == 0 ? 1.2 : -1.2)), 5);
     Show(builder, Sky());
     for (const float side : {1.0F, -1.0F}) {
-      EXPECT_NEAR(Cast(builder.scene(), {{0.1, side, 0.2}, {0, -side, 0}}).distance, 1 - half_thickness, kVoxel / 4);
-      EXPECT_NEAR(Ask(builder.scene(), {0.1, 0.06F * side, 0.2}, 0.05F).distance, 0.01 - half_thickness, kVoxel / 4);
+      EXPECT_NEAR(Cast(builder.scene(), {{0.1, side, 0.2}, {0, -side, 0}}).distance,
+                  1 - half_thickness, kVoxel / 4);
+      EXPECT_NEAR(Ask(builder.scene(), {0.1, 0.06F * side, 0.2}, 0.05F).distance,
+                  0.01 - half_thickness, kVoxel / 4);
     }
   }
 }

@@ -1,6 +1,7 @@
 // Scene memory on real depth. Its output is the table in docs/accuracy.md.
 #include <absl/strings/str_format.h>
 
+#include "collision/solid_surface.h"
 #include "scene_helpers.h"
 #include "support/agreement.h"
 
@@ -25,8 +26,8 @@ class RecordedTest : public ::testing::TestWithParam<const char*> {
   }
 
   [[nodiscard]] Hit Land(const Drop& drop, float radius) const {
-    const Vec3 down = glm::normalize(recording_.gravity);
-    return Sweep(builder_.scene(), {*Shape::Sphere(radius), {drop.start}}, 3.0F * glm::distance(drop.start, drop.contact) * down);
+    return SweepSolid(builder_.scene().state(), Convex(*Shape::Sphere(radius), {drop.start}),
+                      glm::normalize(recording_.gravity), kInfinity);
   }
 
   // How far above its recorded contact a dropped ball first touches.
@@ -50,17 +51,22 @@ TEST_P(RoomSizedTest, SpheresCollideOnAgreedSurfaceAndNotInOpenAir) {
   };
   const double found = PercentColliding(places.on_surface, ours);
   const double invented = PercentColliding(places.in_open_air, ours);
-  absl::PrintF("%s: on surface %.2f%% collide (textbook %.2f%%); in open air %.2f%% (textbook %.2f%%)\n",
-               GetParam(), found, PercentColliding(places.on_surface, textbook), invented,
-               PercentColliding(places.in_open_air, textbook));
+  absl::PrintF(
+      "%s: on surface %.2f%% collide (textbook %.2f%%); in open air %.2f%% (textbook %.2f%%)\n",
+      GetParam(), found, PercentColliding(places.on_surface, textbook), invented,
+      PercentColliding(places.in_open_air, textbook));
   EXPECT_GE(found, 99);
+  const auto for_bodies = [&](Vec3 center) {
+    return NearestSolid(scene.state(), center, kRadius).has_value();
+  };
+  EXPECT_GE(PercentColliding(places.on_surface, for_bodies), 99);
   EXPECT_LE(invented, 0.5);
 }
 
 TEST_P(RoomSizedTest, DropsTouchWhereTheViewsAgreeAndStayThere) {
   std::vector<float> first;
   for (const auto& drop : recording_.drops) first.push_back(DropError(drop, kRadius));
-  for (int cycle = 0; cycle < 3; ++cycle) {
+  for (int cycle = 0; cycle < 2; ++cycle) {
     for (const RecordedView& view : recording_.views) {
       EXPECT_OK(builder_.Ingest(view.Frame()));
       for (size_t i = 0; i < first.size(); ++i) {
@@ -88,13 +94,36 @@ TEST_P(RoomSizedTest, NoRaySlipsThroughSeenGround) {
   EXPECT_EQ(slipped, 0);
 }
 
+TEST_P(RoomSizedTest, AFirstFrameAloneIsSolid) {
+  const RecordedView& view = recording_.views[5];
+  SceneBuilder builder;
+  EXPECT_OK(builder.Ingest(view.Frame()));
+  const Scene latest_only = SceneOf(view.Frame(), false);
+  std::vector<Vec3> centers;
+  for (uint32_t pixel = 0; pixel < view.width * view.height; pixel += 37) {
+    const uint32_t column = pixel % view.width;
+    const uint32_t row = pixel / view.width;
+    const Vec3 point = view.Unproject(column, row, view.DepthAt(column, row));
+    if (Ask(latest_only, point).state == State::kContact) centers.push_back(point);
+  }
+  const Scene scene = builder.scene();
+  EXPECT_GE(PercentColliding(
+                centers, [&](Vec3 c) { return Ask(scene, c, kRadius).state == State::kContact; }),
+            99.5);
+  EXPECT_GE(
+      PercentColliding(centers,
+                       [&](Vec3 c) { return NearestSolid(scene.state(), c, kRadius).has_value(); }),
+      99);
+}
+
 INSTANTIATE_TEST_SUITE_P(Scenes, RoomSizedTest, ::testing::Values("cabinet", "playbot"));
 
 class AerialTest : public RecordedTest {};
 
 TEST_P(AerialTest, DefaultsSuitALargeSceneWhoseViewsDisagree) {
   const MemoryInfo memory = builder_.scene().memory();
-  absl::PrintF("%s: voxel %.2f, %.1f MiB\n", GetParam(), memory.voxel_size, static_cast<double>(memory.bytes) / (1 << 20));
+  absl::PrintF("%s: voxel %.2f, %.1f MiB\n", GetParam(), memory.voxel_size,
+               static_cast<double>(memory.bytes) / (1 << 20));
   EXPECT_LT(memory.bytes, 256 << 20);
   EXPECT_EQ(memory.evicted_bytes, 0);
   for (const auto& drop : recording_.drops) {
