@@ -4,13 +4,13 @@
 #include <absl/strings/str_cat.h>
 #include <google/protobuf/descriptor.h>
 
-#include <exception>
+#include <algorithm>
 #include <mutex>
-#include <new>
 #include <thread>
 #include <utility>
 
 #include "gateway/log.h"
+#include "sessions/errors.h"
 
 namespace splatcollide::server {
 namespace {
@@ -120,18 +120,9 @@ absl::StatusOr<Grant> Gateway::Authenticate(const std::optional<std::string>& au
 
 absl::Status Gateway::Admit(const std::function<absl::Status()>& work) {
   const absl::Cleanup leave = [this] { --calls_; };
-  if (++calls_ > limits_.max_calls) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("too many calls are under way; max_calls is ", limits_.max_calls));
-  }
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    LogError("A call ran out of memory; lower --max_total_bytes or give the server more");
-    return absl::ResourceExhaustedError("the server is out of memory");
-  } catch (const std::exception& error) {
-    return absl::InternalError(error.what());
-  }
+  RETURN_IF_ERROR(
+      CheckLimit("the number of calls under way", ++calls_, "max_calls", limits_.max_calls));
+  return CatchExhaustion(work);
 }
 
 absl::Status Gateway::Call(const google::protobuf::MethodDescriptor& method, const Caller& caller,
@@ -147,8 +138,10 @@ absl::Status Gateway::Call(const google::protobuf::MethodDescriptor& method, con
     TimedStream timed(stream, metrics_, method.index());
     const bool unary = !method.client_streaming() && !method.server_streaming();
     if (unary) ++unary_calls_;
+    const absl::Cleanup leave = [&] {
+      if (unary) --unary_calls_;
+    };
     status = Admit([&] { return service_.Call(method, context, timed); });
-    if (unary) --unary_calls_;
   }
   if (absl::IsCancelled(status) && SteadyClock::now() >= caller.deadline) {
     status = absl::DeadlineExceededError("the call's deadline passed");

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
+#include <google/protobuf/stubs/common.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -39,7 +40,7 @@ void Write(spdlog::level::level_enum level, std::string_view message) {
 
 }  // namespace
 
-absl::Status ConfigureLog(std::string_view format, std::string_view level) {
+absl::Status ConfigureLog(const std::string& format, const std::string& level) {
   if (format != "text" && format != "json") {
     return Invalid("--log_format", Quoted(format), "text or json");
   }
@@ -47,7 +48,7 @@ absl::Status ConfigureLog(std::string_view format, std::string_view level) {
     return Invalid("--log_level", Quoted(level), "debug, info, warning or error");
   }
   Log& log = TheLog();
-  log.logger.set_level(spdlog::level::from_str(std::string(level)));
+  log.logger.set_level(spdlog::level::from_str(level));
   log.json = format == "json";
   if (log.json) log.SetPattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})");
   return absl::OkStatus();
@@ -61,7 +62,8 @@ void LogWarning(std::string_view message) { Write(spdlog::level::warn, message);
 void LogError(std::string_view message) { Write(spdlog::level::err, message); }
 
 std::string JsonString(std::string_view text) {
-  const bool utf8 = IsUtf8(text);
+  const bool utf8 = google::protobuf::internal::IsStructurallyValidUTF8(
+      text.data(), static_cast<int>(text.size()));
   std::string json = "\"";
   for (const char byte : text) {
     if (!utf8 && !absl::ascii_isascii(byte)) {

@@ -9,7 +9,7 @@
 namespace splatcollide::server {
 
 // `format` is text or json; `level` is debug, info, warning or error.
-absl::Status ConfigureLog(std::string_view format, std::string_view level);
+absl::Status ConfigureLog(const std::string& format, const std::string& level);
 
 [[nodiscard]] bool DebugLogEnabled();
 

@@ -179,8 +179,9 @@ class ConnectStream final : public MessageStream {
 
  private:
   absl::Status CheckSize(uint64_t bytes) const {
-    if (json_) return CheckLimit("bytes of JSON", bytes, "max_json_bytes", max_json_bytes_);
-    return CheckLimit("bytes in the request", bytes, "the largest request",
+    if (json_)
+      return CheckLimit("the JSON's size in bytes", bytes, "max_json_bytes", max_json_bytes_);
+    return CheckLimit("the request's size in bytes", bytes, "largest request",
                       limits_.MaxRequestBytes());
   }
 

@@ -90,11 +90,13 @@ bool HttpConnection::NextRequest() {
   return !error;
 }
 
-std::string_view HttpConnection::method() const { return state_->parser->get().method_string(); }
+std::string HttpConnection::method() const {
+  return std::string(state_->parser->get().method_string());
+}
 
-std::string_view HttpConnection::path() const {
+std::string HttpConnection::path() const {
   const std::string_view target = state_->parser->get().target();
-  return target.substr(0, target.find('?'));
+  return std::string(target.substr(0, target.find('?')));
 }
 
 std::optional<std::string> HttpConnection::Header(const char* name) const {

@@ -30,9 +30,9 @@ class HttpConnection {
   bool NextRequest();
 
   [[nodiscard]] Socket& socket() const { return socket_; }
-  [[nodiscard]] std::string_view method() const;
+  [[nodiscard]] std::string method() const;
   // Without the query.
-  [[nodiscard]] std::string_view path() const;
+  [[nodiscard]] std::string path() const;
   [[nodiscard]] std::optional<std::string> Header(const char* name) const;
   // None for a chunked body.
   [[nodiscard]] std::optional<uint64_t> content_length() const;

@@ -150,7 +150,7 @@ absl::Status ServeViewer(const Site& site, HttpConnection& connection) {
 absl::Status Route(const Site& site, HttpConnection& connection) {
   RETURN_IF_ERROR(CheckHost(site, connection));
   RETURN_IF_ERROR(CheckOrigin(site, connection));
-  const std::string_view path = connection.path();
+  const std::string path = connection.path();
   const bool reads = connection.method() == "GET" || connection.method() == "HEAD";
 
   if (reads && (path == "/healthz" || path == "/readyz")) {

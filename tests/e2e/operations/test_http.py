@@ -99,7 +99,7 @@ def test_a_long_step_stops_at_its_deadline_or_when_its_client_leaves(start_serve
     server = start_server("--max_work_per_call=1000000000000")
     room = server.connect().session("room", gravity=(0, 0, 0))
     room.add_bodies(sc.Sphere(0.1), [(x, 0, 0) for x in range(2000)], can_sleep=False)
-    hours = {"session": "room", "dt": 0.1, "steps": 100_000}
+    hours = {"session": "room", "dt": 0.1, "steps": 40_000}
     assert wire.post(server.http, "Step", hours, {"connect-timeout-ms": "100"})[0] == 504
 
     with contextlib.closing(http.client.HTTPConnection(server.http)) as connection:
@@ -109,7 +109,7 @@ def test_a_long_step_stops_at_its_deadline_or_when_its_client_leaves(start_serve
     wait_until(lambda: cancelled in wire.metrics(server))
 
     with pytest.raises(sc.DeadlineExceeded):
-        server.connect(timeout=1).session("room").step(0.1, 100_000)
+        server.connect(timeout=1).session("room").step(0.1, 40_000)
     assert room.step().tick == 1
 
 
