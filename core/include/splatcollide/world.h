@@ -146,6 +146,9 @@ struct WorldState;
 // others need the world to themselves. A call that fails or is cancelled changes nothing.
 class World {
  public:
+  static constexpr double kMinStepSeconds = 1e-9;
+  static constexpr uint32_t kMaxSubsteps = 1U << 20U;  // In one call to Step.
+
   World();
   explicit World(std::unique_ptr<WorldState> state);
   World(const World& other);

@@ -1,0 +1,133 @@
+// One rigid body.
+#pragma once
+
+#include <optional>
+
+#include "collision/convex_pair.h"
+#include "dynamics/tuning.h"
+#include "geometry/math.h"
+#include "splatcollide/world.h"
+
+namespace splatcollide {
+
+// The last ground that a body really touched. It carries the body on through unseen space.
+struct Support {
+  Vec3 point{0};  // Under the body's centre at that time.
+  Vec3 normal{0};
+  bool in_use = false;
+};
+
+struct Body {
+  [[nodiscard]] bool dynamic() const { return kind == BodyKind::kDynamic; }
+  // Whether contacts change its velocity.
+  [[nodiscard]] bool pushable() const {
+    return dynamic() && !sensor && response != ContactResponse::kStop;
+  }
+  [[nodiscard]] float Skin(const Tuning& tuning) const {
+    // The second term keeps thin plates and rods from having next to no skin.
+    return std::min(tuning.max_skin, kSkinPerSize * std::max(inner_radius, 0.1F * radius));
+  }
+  [[nodiscard]] Aabb Bounds() const;
+  // Both are zero along locked axes. The inertia is about the world axes.
+  [[nodiscard]] Vec3 InverseMass() const { return FreeAxes(0) / mass; }
+  [[nodiscard]] Mat3 InverseInertia() const;
+  // Ones and zeros, from the three lock bits that start at `first_bit`.
+  [[nodiscard]] Vec3 FreeAxes(uint32_t first_bit) const {
+    const uint32_t free = ~locked_axes >> first_bit;
+    return {free & 1U, (free >> 1U) & 1U, (free >> 2U) & 1U};
+  }
+
+  // Recomputes all that follows from the shape, and returns its volume.
+  double MeasureShape();
+  void Place(const Pose& new_pose);
+  // Shifts the centre of mass and turns about it by a rotation vector.
+  void Move(Vec3 shift, Vec3 turn);
+  // Applies the locks and the speed limits.
+  void LimitVelocity(const Tuning& tuning);
+  // Lets the angular velocity wander as a free body's does.
+  void Precess(float seconds);
+
+  bool asleep = false;
+  bool stopped = false;  // Halted by the `stop` response; it is also asleep.
+  bool edited = true;    // Since the last step.
+  bool pressed = false;  // A contact pushed it in the last round.
+  BodyKind kind = BodyKind::kDynamic;
+  ContactResponse response = ContactResponse::kBounce;
+  bool sensor = false;
+  bool continuous = true;
+  bool can_sleep = true;
+  CombineRule restitution_rule = CombineRule::kAverage;
+  CombineRule friction_rule = CombineRule::kAverage;
+  bool isotropic = true;  // Its inertia is the same about every axis.
+
+  Pose pose;
+  Vec3 center{0};  // Of mass, in the world.
+  Vec3 velocity{0};
+  Vec3 angular_velocity{0};
+  Vec3 force{0};
+  Vec3 torque{0};
+  float rest_seconds = 0;
+  Shape shape;
+
+  // Measures of the shape.
+  float radius = 0;        // About the centre of mass, holding the whole shape.
+  float swing_radius = 0;  // How far a turn of one radian moves its boundary: 0 for a sphere.
+  float inner_radius = 0;  // Of a ball inside it...
+  Vec3 inner_center{0};    // ...and that ball's centre, in the shape's frame.
+  Vec3 local_center{0};
+  Mat3 inverse_unit_inertia{0};
+
+  float mass = 1;
+  float density = 1000;  // In kg/m^3; 0 if the mass was given.
+  float restitution = 0;
+  float friction = 0.5F;
+  float rolling_resistance = 0.02F;
+  float linear_damping = 0;
+  float angular_damping = 0;
+  float gravity_scale = 1;
+  uint32_t locked_axes = 0;
+  uint32_t layer = 1;
+  uint32_t mask = ~uint32_t{0};
+
+  BodyId id = 0;
+  // Asleep: the same for all that wake together. Stopped: what it halted at, 0 for the scene.
+  BodyId anchor = 0;
+  std::optional<Support> support;
+  uint64_t scene_epoch = 0;     // When it last looked at the scene...
+  uint64_t local_revision = 0;  // ...and the revision of the surface near it then.
+};
+
+// Whether the two can have a contact.
+bool CanMeet(const Body& a, const Body& b);
+
+// Calls visit(piece) for each Convex of a body, or for its HalfSpace.
+template <class Visit>
+void ForEachPiece(const Body& body, Visit&& visit) {
+  if (body.shape.kind() == ShapeKind::kPlane) {
+    visit(HalfSpace::Of(body.shape, body.pose));
+  } else {
+    ForEachConvex(body.shape, body.pose, visit);
+  }
+}
+
+// Calls visit(const HalfSpace&) for the six walls around `bounds`.
+template <class Visit>
+void ForEachWall(const Aabb& bounds, Visit&& visit) {
+  for (int axis = 0; axis < 3; ++axis) {
+    Vec3 inward(0);
+    inward[axis] = 1;
+    visit(HalfSpace{inward, bounds.min[axis]});
+    visit(HalfSpace{-inward, -bounds.max[axis]});
+  }
+}
+
+inline Vec3 ClampLength(Vec3 v, float limit) {
+  if (LengthSquared(v) <= limit * limit) return v;
+  const glm::dvec3 wide(v);
+  return Vec3(wide * (limit / glm::length(wide)));
+}
+
+// The opposite of gravity; y where there is none.
+inline Vec3 UpOf(const Settings& settings) { return NormalizeOr(-settings.Gravity(), {0, 1, 0}); }
+
+}  // namespace splatcollide

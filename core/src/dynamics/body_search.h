@@ -1,0 +1,31 @@
+// Finds the bodies near a shape, a ray or a sweep. Sensors are never found.
+#pragma once
+
+#include <vector>
+
+#include "dynamics/world_state.h"
+
+namespace splatcollide {
+
+// Safe to share between threads.
+class BodySearch {
+ public:
+  BodySearch(const WorldState& world, const BodyFilter& filter);
+
+  // Each replaces `best` if a body is nearer. Directions are of unit length.
+  void Nearest(const Convex& piece, float reach, QueryResult& best) const;
+  void Raycast(Vec3 origin, Vec3 direction, float max_distance, Hit& best) const;
+  void Sweep(const Convex& piece, Vec3 direction, float max_distance, Hit& best) const;
+
+ private:
+  [[nodiscard]] bool Includes(const Body& body) const;
+  template <class Cast>
+  void FindFirst(const Aabb& box, Vec3 direction, float max_distance, Hit& best, Cast&& cast) const;
+
+  std::span<const Body> bodies_;
+  const SpatialHash& index_;
+  uint32_t mask_;
+  std::vector<BodyId> ignored_;  // Sorted.
+};
+
+}  // namespace splatcollide

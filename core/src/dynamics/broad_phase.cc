@@ -1,0 +1,169 @@
+#include "dynamics/round.h"
+#include "geometry/parallel.h"
+
+namespace splatcollide {
+namespace {
+
+constexpr size_t kSearchersPerTask = 256;
+
+Aabb Sweep(const Aabb& box, Vec3 travel) {
+  return {box.min + glm::min(travel, Vec3(0)), box.max + glm::max(travel, Vec3(0))};
+}
+
+float Girth(const Aabb& box) { return glm::dot(box.max - box.min, Vec3(1)); }
+
+// A proxy is replaced when the body would leave it, or has slowed so that it is far too large.
+bool Refit(const Body& body, const Motion& motion, Proxy& proxy) {
+  const Aabb bounds = Inflate(body.Bounds(), motion.swing + 0.5F * motion.skin);
+  const Aabb needed = Sweep(bounds, motion.travel);
+  const float rounds_ahead = LengthSquared(motion.travel) < Square(2 * body.radius) ? 3 : 1;
+  const Aabb roomy = Inflate(Sweep(bounds, rounds_ahead * motion.travel), motion.skin);
+  if (Contains(proxy.box, needed.min) && Contains(proxy.box, needed.max) &&
+      Girth(proxy.box) <= 1.25F * Girth(roomy)) {
+    return false;
+  }
+  proxy = {roomy, false};
+  return true;
+}
+
+void RefitProxies(const Round& round) {
+  Workspace& work = round.work;
+  ForEachRange(work.awake_bodies.size(), 2048, {}, [&](size_t begin, size_t end) {
+    for (const uint32_t i : std::span(work.awake_bodies).subspan(begin, end - begin)) {
+      work.motions[i].refitted =
+          Refit(round.data.bodies[i], work.motions[i], round.data.proxies[i]);
+    }
+  }).IgnoreError();
+  work.searchers.clear();
+  for (const uint32_t i : work.awake_bodies) {
+    if (!round.data.proxies[i].searched) work.searchers.push_back(i);
+    if (!work.motions[i].refitted) continue;
+    (round.data.bodies[i].kind == BodyKind::kStatic ? work.statics_valid : work.movers_valid) =
+        false;
+  }
+}
+
+void RebuildIndexes(const Round& round) {
+  const WorldData& data = round.data;
+  Workspace& work = round.work;
+  for (const bool of_statics : {true, false}) {
+    bool& valid = of_statics ? work.statics_valid : work.movers_valid;
+    if (std::exchange(valid, true)) continue;
+    SpatialHash& hash = of_statics ? work.statics : work.movers;
+    hash.Clear();
+    for (uint32_t i = 0; i < data.bodies.size(); ++i) {
+      if ((data.bodies[i].kind == BodyKind::kStatic) == of_statics &&
+          !data.proxies[i].box.empty()) {
+        hash.Add(i, data.proxies[i].box);
+      }
+    }
+    hash.Build();
+  }
+  if (std::exchange(work.keys_valid, true)) return;
+  work.contact_keys.clear();
+  for (const Contact& contact : data.contacts) {
+    work.contact_keys.insert(Contact::Key(contact.a, contact.b));
+  }
+}
+
+void RemovePartedContacts(const Round& round) {
+  WorldData& data = round.data;
+  const std::vector<Motion>& motions = round.work.motions;
+  for (size_t i = data.contacts.size(); i-- > 0;) {
+    const Contact contact = data.contacts[i];
+    if (contact.b == Contact::kScene ||
+        !(motions[contact.a].refitted || motions[contact.b].refitted) ||
+        Overlaps(data.proxies[contact.a].box, data.proxies[contact.b].box)) {
+      continue;
+    }
+    if (contact.touching) {
+      round.Report(data.EventOf(EventKind::kEnd, i));
+      WakeOnRelease(round, contact);
+    }
+    round.work.contact_keys.erase(Contact::Key(contact.a, contact.b));
+    data.contacts[i] = data.contacts.back();
+    data.contacts.pop_back();
+    if (i + 1 < data.patches.size()) data.patches[i] = std::move(data.patches.back());
+    data.patches.pop_back();
+  }
+}
+
+// Returns false if the body has more neighbours in `hash` than it may take on.
+bool FindNeighbours(const Round& round, const SpatialHash& hash, uint32_t self, size_t limit,
+                    std::vector<Contact>& found) {
+  const Body& body = round.data.bodies[self];
+  // Those that it cannot meet count for less, but they do count, or a heap of them would take
+  // quadratic time.
+  constexpr size_t kMeetingCost = 32;
+  size_t cost = 0;
+  hash.ForEachOverlap(round.data.proxies[self].box, [&](uint32_t other) {
+    if (other == self) return true;
+    if (round.work.contact_keys.contains(Contact::Key(self, other))) {
+      cost += kMeetingCost;
+    } else if (const Body& neighbour = round.data.bodies[other]; CanMeet(body, neighbour)) {
+      const bool leads = std::pair(body.kind, self) < std::pair(neighbour.kind, other);
+      found.push_back({leads ? self : other, leads ? other : self});
+      cost += kMeetingCost;
+    } else {
+      ++cost;
+    }
+    return cost < limit * kMeetingCost;
+  });
+  return cost < limit * kMeetingCost;
+}
+
+void AddNewContacts(const Round& round) {
+  WorldData& data = round.data;
+  Workspace& work = round.work;
+  const size_t capacity = kContactsPerBody * data.bodies.size() + kSpareContacts;
+  const size_t limit = std::max<size_t>(kMinNeighbours, capacity / 2 / work.searchers.size());
+  const size_t tasks = (work.searchers.size() + kSearchersPerTask - 1) / kSearchersPerTask;
+  if (work.found_contacts.size() < tasks) work.found_contacts.resize(tasks);
+  ForEachRange(work.searchers.size(), kSearchersPerTask, {}, [&](size_t begin, size_t end) {
+    std::vector<Contact>& found = work.found_contacts[begin / kSearchersPerTask];
+    found.clear();
+    for (const uint32_t i : std::span(work.searchers).subspan(begin, end - begin)) {
+      if (data.bodies[i].dynamic() && !data.bodies[i].sensor &&
+          !work.contact_keys.contains(Contact::Key(i, Contact::kScene))) {
+        found.push_back({i, Contact::kScene});
+      }
+      const bool all_statics = FindNeighbours(round, work.statics, i, limit, found);
+      data.proxies[i].searched = FindNeighbours(round, work.movers, i, limit, found) && all_statics;
+    }
+  }).IgnoreError();
+
+  for (size_t task = 0; task < tasks; ++task) {
+    for (const Contact& contact : work.found_contacts[task]) {
+      const bool holds_up = contact.b == Contact::kScene || !data.bodies[contact.b].dynamic();
+      if (data.contacts.size() >= capacity && !holds_up) {
+        data.proxies[contact.a].searched = false;
+      } else if (work.contact_keys.insert(Contact::Key(contact.a, contact.b)).second) {
+        data.contacts.push_back(contact);
+        data.patches.emplace_back();
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void UpdateContactList(const Round& round) {
+  RefitProxies(round);
+  RebuildIndexes(round);
+  if (round.work.searchers.empty()) return;
+  RemovePartedContacts(round);
+  AddNewContacts(round);
+}
+
+void ListAwakeContacts(const Round& round) {
+  const std::vector<Contact>& contacts = round.data.contacts;
+  std::vector<uint32_t>& awake = round.work.awake_contacts;
+  awake.clear();
+  for (uint32_t i = 0; i < contacts.size(); ++i) {
+    if (round.work.motions[contacts[i].a].awake || round.MotionOf(contacts[i].b).awake) {
+      awake.push_back(i);
+    }
+  }
+}
+
+}  // namespace splatcollide

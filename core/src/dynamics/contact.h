@@ -1,0 +1,68 @@
+// What joins two bodies, or a body and the scene, while they are near each other.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "geometry/math.h"
+
+namespace splatcollide {
+
+// Up to four points that share a normal. Vectors are along the world axes and stay as they are
+// while the patch is reused; the solver keeps the separations up to date. Fields come in fours, so
+// that the solver can load them into SIMD lanes.
+struct alignas(16) Patch {
+  static constexpr uint32_t kMaxPoints = 4;
+
+  struct Arm {
+    Vec3 from_a{0};  // From a's centre of mass to the point on a.
+    float present = 0;
+  };
+
+  [[nodiscard]] uint32_t Deepest() const {
+    return std::min_element(separations.begin(), separations.begin() + count) - separations.begin();
+  }
+  [[nodiscard]] float Separation() const { return separations[Deepest()]; }
+
+  Vec3 normal{0};  // From b towards a.
+  float friction = 0;
+  Vec3 arm_offset{0};  // Added to a's arms, it gives b's.
+  float restitution = 0;
+  float rolling_radius = 0;  // Resisting torque / normal force.
+  float skin = 0;
+  float unused = 0;
+  uint32_t count = 0;
+  std::array<Arm, kMaxPoints> arms{};
+  std::array<float, kMaxPoints> separations{};
+
+  // Impulses on a in the last substep, from which the next one starts.
+  std::array<float, kMaxPoints> impulses{};
+  Vec3 friction_impulse{0};
+  float twist_impulse = 0;
+  Vec3 rolling_impulse{0};
+  float round_impulse = 0;  // Along the normal, over the whole of the last round.
+};
+
+using Patches = absl::InlinedVector<Patch, 1>;
+
+struct Contact {
+  // In place of `b`: the scene's surface and the world bounds.
+  static constexpr uint32_t kScene = ~uint32_t{0};
+
+  static uint64_t Key(uint32_t a, uint32_t b) {
+    return uint64_t{std::min(a, b)} << 32U | std::max(a, b);
+  }
+
+  // Indices of bodies. `a` is dynamic if either is, and is never static.
+  uint32_t a = 0;
+  uint32_t b = kScene;
+  // How far the two may still move against each other before their patches must be found again.
+  float slack = 0;
+  bool touching = false;  // A begin event was sent, and no end event yet.
+  bool has_patches = false;
+};
+
+}  // namespace splatcollide

@@ -1,0 +1,217 @@
+#include "collision/solid_surface.h"
+#include "dynamics/round.h"
+
+namespace splatcollide {
+namespace {
+
+struct Halt {
+  uint32_t body = 0;
+  float fraction = 0;  // Of the round.
+  uint32_t contact = 0;
+};
+
+bool IsFlyingStopBody(const Body& body) {
+  return body.dynamic() && body.response == ContactResponse::kStop && !body.asleep;
+}
+
+// The share of the round after which the first point of a contact arrives, or infinity.
+float ArrivalFraction(const Round& round, uint32_t index) {
+  const Contact& contact = round.data.contacts[index];
+  const Vec3 travel = round.work.motions[contact.a].travel - round.MotionOf(contact.b).travel;
+  const Vec3 turn_a = round.seconds() * round.data.bodies[contact.a].angular_velocity;
+  const Vec3 turn_b = contact.b == Contact::kScene
+                          ? Vec3(0)
+                          : round.seconds() * round.data.bodies[contact.b].angular_velocity;
+  const bool b_is_free = contact.b != Contact::kScene && round.data.bodies[contact.b].dynamic();
+  float first = kInfinity;
+  for (const Patch& patch : round.data.patches[index]) {
+    for (uint32_t i = 0; i < patch.count; ++i) {
+      const Vec3 arm = patch.arms[i].from_a;
+      const float closing = -glm::dot(patch.normal, travel + glm::cross(turn_a, arm) -
+                                                        glm::cross(turn_b, arm + patch.arm_offset));
+      const float gap = patch.separations[i];
+      if (gap < -patch.skin && !b_is_free) return 0;
+      if (closing > 1e-3F * patch.skin && gap < closing) {
+        first = std::min(first, std::max(gap, 0.F) / closing);
+      }
+    }
+  }
+  return first;
+}
+
+const Patch* DeepestPatch(const Patches& patches) {
+  return patches.empty() ? nullptr : std::ranges::min_element(patches, {}, &Patch::Separation);
+}
+
+void TryToHalt(const Round& round, const Halt& halt) {
+  Contact& contact = round.data.contacts[halt.contact];
+  Body& body = round.data.bodies[halt.body];
+  Motion& motion = round.work.motions[halt.body];
+  const bool is_a = contact.a == halt.body;
+  const uint32_t other = is_a ? contact.b : contact.a;
+  const Body before = body;
+  const Motion motion_before = motion;
+  body.Move(halt.fraction * motion.travel, halt.fraction * round.seconds() * body.angular_velocity);
+  motion.travel = Vec3(0);
+  motion.swing = 0;
+  FindPatches(round, halt.contact);
+
+  // The patches were planes, so the true surface is a little nearer or further.
+  const Patches& patches = round.data.patches[halt.contact];
+  const bool other_rests = round.MotionOf(other).travel == Vec3(0);
+  for (int i = 0; i < 3 && other_rests && !patches.empty(); ++i) {
+    const Patch& deepest = *DeepestPatch(patches);
+    if (std::abs(deepest.Separation()) < 1e-3F * motion.skin) break;
+    const Vec3 shift = (is_a ? -1.F : 1.F) * deepest.Separation() * deepest.normal;
+    body.Move(shift * body.FreeAxes(0), Vec3(0));
+    FindPatches(round, halt.contact);
+  }
+  if (patches.empty()) {
+    body = before;
+    motion = motion_before;
+    contact.slack = 0;
+    return;
+  }
+  if (!std::exchange(contact.touching, true)) {
+    Event event = round.data.EventOf(EventKind::kBegin, halt.contact);
+    event.impulse = body.mass * std::abs(glm::dot(body.velocity, event.normal));
+    round.Report(event);
+  }
+  body.velocity = body.angular_velocity = Vec3(0);
+  body.asleep = body.stopped = true;
+  body.anchor = other == Contact::kScene ? 0 : round.data.bodies[other].id;
+  round.data.proxies[halt.body].box = Union(round.data.proxies[halt.body].box, body.Bounds());
+  round.work.movers_valid = false;
+  motion.edited = true;
+}
+
+// A ball inside a body, on a straight path. If it meets a surface, the body went too far.
+class CorePath {
+ public:
+  CorePath(const Body& body, Vec3 moved)
+      : length_(glm::length(moved)), direction_(moved / length_), core_(Shape(), Pose{}) {
+    core_.position = ToWorld(body.pose, body.inner_center) - moved;
+    core_.radius = 0.5F * body.inner_radius;
+  }
+
+  [[nodiscard]] Aabb Bounds() const {
+    return Inflate(
+        Union(Aabb{core_.position, core_.position}, core_.position + length_ * direction_),
+        core_.radius);
+  }
+
+  // These give the share of the path that the body may keep.
+  [[nodiscard]] float ShareBefore(const SceneState& scene) const {
+    Hit hit = SweepSolid(scene, core_, direction_, length_);
+    // A core that starts in the surface may leave it, so long as its centre does not cross.
+    if (hit.hit && hit.distance == 0)
+      hit = RaycastSolid(scene, core_.position, direction_, length_);
+    return hit.hit ? ShareBefore(hit.distance, hit.normal) : 1;
+  }
+  template <class Target>
+  [[nodiscard]] float ShareBefore(const Target& target) const {
+    std::optional<CastHit> hit = CastConvex(target, core_, direction_, length_);
+    if (hit && hit->distance == 0) hit = CastRay(target, core_.position, direction_, length_);
+    return hit ? ShareBefore(hit->distance, hit->normal) : 1;
+  }
+
+ private:
+  // The body's boundary met the surface earlier than its core did.
+  [[nodiscard]] float ShareBefore(float distance, Vec3 normal) const {
+    const float steepness = std::max(-glm::dot(normal, direction_), 0.25F);
+    return std::max(distance - core_.radius / steepness, 0.F) / length_;
+  }
+
+  float length_;
+  Vec3 direction_;
+  Convex core_;
+};
+
+float ShareBeforeBodies(const Round& round, uint32_t self) {
+  const Body& body = round.data.bodies[self];
+  const Vec3 moved = round.work.motions[self].moved;
+  float share = 1;
+  for (const SpatialHash* hash : {&round.work.statics, &round.work.movers}) {
+    uint32_t budget = 4 * kMinNeighbours;
+    hash->ForEachOverlap(CorePath(body, moved).Bounds(), [&](uint32_t index) {
+      const Body& other = round.data.bodies[index];
+      const Vec3 relative = moved - round.work.motions[index].moved;
+      if (index != self && !other.sensor && CanMeet(body, other) &&
+          LengthSquared(relative) > Square(kTunnelPerInnerRadius * body.inner_radius)) {
+        const CorePath path(body, relative);
+        ForEachPiece(other,
+                     [&](const auto& piece) { share = std::min(share, path.ShareBefore(piece)); });
+      }
+      return --budget > 0;
+    });
+  }
+  return share;
+}
+
+}  // namespace
+
+void HaltStopBodies(const Round& round) {
+  const WorldData& data = round.data;
+  const auto is_flying = [&](uint32_t i) { return IsFlyingStopBody(data.bodies[i]); };
+  if (std::ranges::none_of(round.work.awake_bodies, is_flying)) return;
+  std::vector<Halt> halts;
+  for (const uint32_t index : round.work.awake_contacts) {
+    const Contact& contact = data.contacts[index];
+    const bool has_b = contact.b != Contact::kScene;
+    if (!contact.has_patches || data.bodies[contact.a].sensor ||
+        (has_b && data.bodies[contact.b].sensor)) {
+      continue;
+    }
+    for (const uint32_t body : {contact.a, contact.b}) {
+      if (body == Contact::kScene || !is_flying(body)) continue;
+      const float fraction = ArrivalFraction(round, index);
+      if (fraction <= 1) halts.push_back({body, fraction, index});
+    }
+  }
+  if (halts.empty()) return;
+  std::ranges::sort(
+      halts, {}, [](const Halt& halt) { return std::tie(halt.fraction, halt.contact, halt.body); });
+  for (const Halt& halt : halts) {
+    if (is_flying(halt.body)) TryToHalt(round, halt);
+  }
+  for (const uint32_t index : round.work.awake_contacts) {
+    const Contact& contact = data.contacts[index];
+    const auto has_halted = [&](uint32_t body) {
+      return body != Contact::kScene && round.work.motions[body].edited &&
+             data.bodies[body].stopped;
+    };
+    if (has_halted(contact.a) || has_halted(contact.b)) FindPatches(round, index);
+  }
+}
+
+void UndoTunnelling(const Round& round) {
+  for (const uint32_t index : round.work.awake_bodies) {
+    Motion& motion = round.work.motions[index];
+    Body& body = round.data.bodies[index];
+    const float safe_squared = Square(kTunnelPerInnerRadius * body.inner_radius);
+    const float moved_squared = LengthSquared(motion.moved);
+    if (moved_squared <= safe_squared || !body.continuous || !body.dynamic() || body.sensor)
+      continue;
+    const bool foreseen = LengthSquared(motion.moved - motion.travel) <= safe_squared;
+    const CorePath path(body, motion.moved);
+    float share = 1;
+    if (std::sqrt(moved_squared) > motion.scene_clearance && (motion.near_scene || !foreseen)) {
+      share = path.ShareBefore(round.scene);
+    }
+    if (!foreseen) {
+      share = std::min(share, ShareBeforeBodies(round, index));
+      if (round.settings.world_bounds) {
+        ForEachWall(*round.settings.world_bounds, [&](const HalfSpace& wall) {
+          share = std::min(share, path.ShareBefore(wall));
+        });
+      }
+    }
+    if (share == 1) continue;
+    body.Move((share - 1) * motion.moved, Vec3(0));
+    // Its patches describe the place that it was taken back from.
+    motion.swung = kMaxCoordinate;
+    motion.moved *= share;
+  }
+}
+
+}  // namespace splatcollide

@@ -1,0 +1,256 @@
+// Edits are made on copies of the bodies they name, which replace the originals once all are valid.
+#include <absl/strings/str_cat.h>
+
+#include "dynamics/world_state.h"
+#include "geometry/checks.h"
+
+namespace splatcollide {
+namespace {
+
+using Fate = WorldState::Fate;
+
+// Large enough to move the heaviest body, and small enough to sum.
+constexpr float kMaxPush = 1e24F;
+
+template <class Enum>
+absl::Status SetEnum(std::string_view field, std::optional<Enum> value, Enum last, Enum& target) {
+  if (!value) return absl::OkStatus();
+  target = *value;
+  return CheckRange(field, static_cast<int>(*value), 1, static_cast<int>(last));
+}
+
+template <class T>
+absl::Status SetNumber(std::string_view field, std::optional<T> value, double low, double high,
+                       T& target) {
+  if (!value) return absl::OkStatus();
+  target = *value;
+  return CheckRange(field, *value, low, high);
+}
+
+absl::Status SetVector(std::string_view field, const std::optional<Vec3>& value, Vec3& target) {
+  if (!value) return absl::OkStatus();
+  target = *value;
+  return CheckCoordinate(field, *value);
+}
+
+absl::Status SetProperties(const BodyProperties& p, Body& body) {
+  if (p.mass && p.density) {
+    return Invalid("mass", "given along with density", "one of them at most");
+  }
+  if (p.mass) body.density = 0;
+  body.layer = p.layer.value_or(body.layer);
+  body.mask = p.mask.value_or(body.mask);
+  body.sensor = p.sensor.value_or(body.sensor);
+  body.continuous = p.continuous.value_or(body.continuous);
+  body.can_sleep = p.can_sleep.value_or(body.can_sleep);
+  constexpr double kMax = kMaxCoefficient;
+  for (const absl::Status& status : {
+           SetEnum("kind", p.kind, BodyKind::kStatic, body.kind),
+           SetEnum("response", p.response, ContactResponse::kStop, body.response),
+           SetEnum("restitution_rule", p.restitution_rule, CombineRule::kMaximum,
+                   body.restitution_rule),
+           SetEnum("friction_rule", p.friction_rule, CombineRule::kMaximum, body.friction_rule),
+           SetVector("velocity", p.velocity, body.velocity),
+           SetVector("angular_velocity", p.angular_velocity, body.angular_velocity),
+           SetNumber("restitution", p.restitution, 0, 1, body.restitution),
+           SetNumber("friction", p.friction, 0, kMax, body.friction),
+           SetNumber("rolling_resistance", p.rolling_resistance, 0, kMax, body.rolling_resistance),
+           SetNumber("density", p.density, kMinMass, kMaxMass, body.density),
+           SetNumber("mass", p.mass, kMinMass, kMaxMass, body.mass),
+           SetNumber("linear_damping", p.linear_damping, 0, kMax, body.linear_damping),
+           SetNumber("angular_damping", p.angular_damping, 0, kMax, body.angular_damping),
+           SetNumber("gravity_scale", p.gravity_scale, -kMax, kMax, body.gravity_scale),
+           SetNumber("locked_axes", p.locked_axes, 0, 63, body.locked_axes),
+       }) {
+    if (!status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckPush(std::string_view field, Vec3 value) {
+  if (glm::all(glm::lessThanEqual(glm::abs(value), Vec3(kMaxPush)))) return absl::OkStatus();
+  return Invalid(field, ToText(value), absl::StrCat("finite numbers within ±", kMaxPush));
+}
+
+// `velocity` + `change`, shortened to `limit` before it can overflow a float.
+Vec3 AddWithin(Vec3 velocity, glm::dvec3 change, float limit) {
+  const glm::dvec3 sum = glm::dvec3(velocity) + change;
+  return Vec3(sum * (limit / std::max<double>(limit, glm::length(sum))));
+}
+
+class Editor {
+ public:
+  Editor(const Scene& scene, WorldState& world)
+      : tuning_(scene), world_(world), next_id_(world.data.next_id) {}
+
+  absl::Status operator()(const AddBody& add) {
+    Draft draft;
+    draft.body.id = next_id_++;
+    draft.body.shape = add.placed.shape;
+    SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(add.properties, draft.body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(draft.body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(Place(add.placed.pose, draft.body));
+    added_.push_back(std::move(draft));
+    shapes_changed_ = true;
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const UpdateBody& update) {
+    Draft* draft = Find(update.id);
+    if (draft == nullptr) return Missing(update.id);
+    Body& body = draft->body;
+    const BodyProperties& properties = update.properties;
+    const auto role = [&body] { return std::tuple(body.kind, body.sensor, body.layer, body.mask); };
+    const auto old_role = role();
+    SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(properties, body));
+    if (update.shape) body.shape = *update.shape;
+    if (update.shape || properties.density || properties.kind) {
+      SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(body));
+    }
+    if (update.position) body.support.reset();
+    if (role() != old_role) draft->fate = Fate::kDetached;
+    shapes_changed_ |= update.shape || body.kind != std::get<0>(old_role);
+    return Place({update.position.value_or(body.pose.position),
+                  update.rotation.value_or(body.pose.rotation)},
+                 body);
+  }
+
+  absl::Status operator()(const PushBody& push) {
+    Draft* draft = Find(push.id);
+    if (draft == nullptr) return Missing(push.id);
+    Body& body = draft->body;
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckPush("linear", push.linear));
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckPush("angular", push.angular));
+    if (push.point) SPLATCOLLIDE_RETURN_IF_ERROR(CheckCoordinate("point", *push.point));
+    if (!body.dynamic()) return absl::OkStatus();
+    const glm::dvec3 linear(push.linear);
+    const glm::dvec3 arm(push.point.value_or(body.center) - body.center);
+    const glm::dvec3 angular = glm::dvec3(push.angular) + glm::cross(arm, linear);
+    if (push.is_force) {
+      body.force = AddWithin(body.force, linear, kMaxPush);
+      body.torque = AddWithin(body.torque, angular, kMaxPush);
+    } else {
+      body.velocity =
+          AddWithin(body.velocity, glm::dvec3(body.InverseMass()) * linear, tuning_.max_speed);
+      body.angular_velocity =
+          AddWithin(body.angular_velocity, glm::dmat3(body.InverseInertia()) * angular, kMaxSpin);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const RemoveBody& remove) {
+    Draft* draft = Find(remove.id);
+    if (draft == nullptr) return Missing(remove.id);
+    draft->fate = Fate::kRemoved;
+    shapes_changed_ = true;
+    return absl::OkStatus();
+  }
+
+  std::vector<BodyId> Commit() {
+    WorldData& data = world_.data;
+    std::vector<Fate> fates;
+    std::vector<BodyId>& waking_islands = world_.work.waking_islands;
+    for (auto& [index, draft] : changed_) {
+      Body& body = data.bodies[index];
+      Wake(body, waking_islands);
+      body = std::move(draft.body);
+      body.asleep = false;
+      Wake(body, waking_islands);
+      body.edited = true;
+      if (draft.fate == Fate::kKept) continue;
+      fates.resize(data.bodies.size(), Fate::kKept);
+      fates[index] = draft.fate;
+    }
+    WakeIslands(data, waking_islands);
+    if (!fates.empty()) world_.Drop(fates);
+
+    std::vector<BodyId> ids;
+    for (Draft& draft : added_) {
+      ids.push_back(draft.body.id);
+      if (draft.fate == Fate::kRemoved) continue;
+      draft.body.asleep = draft.body.kind == BodyKind::kStatic;
+      data.bodies.push_back(std::move(draft.body));
+      data.proxies.emplace_back();
+    }
+    data.next_id = next_id_;
+    data.shapes_revision += shapes_changed_ ? 1 : 0;
+    world_.index_valid = false;
+    return ids;
+  }
+
+ private:
+  struct Draft {
+    Body body;
+    Fate fate = Fate::kKept;
+  };
+
+  static absl::Status Missing(BodyId id) {
+    return absl::NotFoundError(absl::StrCat("id is ", id, "; expected a body that exists"));
+  }
+
+  Draft* Find(BodyId id) {
+    const WorldData& data = world_.data;
+    Draft* draft = nullptr;
+    if (id >= data.next_id && id < next_id_) {
+      draft = &added_[id - data.next_id];
+    } else if (const std::optional<uint32_t> index = data.IndexOf(id)) {
+      const auto [slot, is_new] = changed_.try_emplace(*index);
+      draft = &slot->second;
+      if (is_new) draft->body = data.bodies[*index];
+    }
+    return draft != nullptr && draft->fate != Fate::kRemoved ? draft : nullptr;
+  }
+
+  absl::Status Reshape(Body& body) const {
+    const double volume = body.MeasureShape();
+    if (body.shape.kind() == ShapeKind::kPlane) {
+      if (body.kind == BodyKind::kStatic) return absl::OkStatus();
+      return Invalid("shape", "a plane", "a bounded shape, or the kind static");
+    }
+    if (!(volume > 0 && body.inner_radius >= tuning_.min_inner_radius)) {
+      return Invalid(
+          "shape", absl::StrCat(2 * body.inner_radius, " thick"),
+          absl::StrCat("a size of at least ", 2 * tuning_.min_inner_radius, " in every direction"));
+    }
+    if (body.density == 0) return absl::OkStatus();
+    const double mass = body.density * volume / std::pow<double>(tuning_.meter, 3);
+    body.mass = static_cast<float>(std::clamp<double>(mass, kMinMass, kMaxMass));
+    if (!body.dynamic()) return absl::OkStatus();
+    return CheckRange("mass (density times the shape's volume)", mass, kMinMass, kMaxMass);
+  }
+
+  absl::Status Place(Pose pose, Body& body) const {
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckCoordinate("position", pose.position));
+    if (!IsUnit(pose.rotation)) {
+      return Invalid("rotation", ToText(pose.rotation), "a unit quaternion");
+    }
+    if (std::abs(glm::dot(pose.rotation, pose.rotation) - 1) > 1e-6F) {
+      pose.rotation = glm::normalize(pose.rotation);
+    }
+    body.Place(pose);
+    body.LimitVelocity(tuning_);
+    return absl::OkStatus();
+  }
+
+  Tuning tuning_;
+  WorldState& world_;
+  BodyId next_id_;
+  absl::flat_hash_map<uint32_t, Draft> changed_;  // By index.
+  std::vector<Draft> added_;
+  bool shapes_changed_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<BodyId>> World::Edit(const Scene& scene,
+                                                std::span<const BodyEdit> edits) {
+  Editor editor(scene, *state_);
+  for (size_t i = 0; i < edits.size(); ++i) {
+    if (const absl::Status status = std::visit(editor, edits[i]); !status.ok()) {
+      return absl::Status(status.code(), absl::StrCat("edit ", i, ": ", status.message()));
+    }
+  }
+  return editor.Commit();
+}
+
+}  // namespace splatcollide

@@ -1,0 +1,344 @@
+// Turns manifolds into the solver's patches.
+//
+// Patches are speculative: they are made before the surfaces meet, and let the gap close and no
+// more. A patch's plane can also catch a fast body that would in truth pass by, so such patches are
+// replaced by those at the place where a cast of the shape really hits.
+#include "collision/scene_manifolds.h"
+#include "collision/solid_surface.h"
+#include "dynamics/round.h"
+#include "geometry/parallel.h"
+
+namespace splatcollide {
+namespace {
+
+constexpr size_t kContactsPerTask = 1024;
+
+float Combine(CombineRule rule, float a, float b) {
+  switch (rule) {
+    case CombineRule::kMinimum:
+      return std::min(a, b);
+    case CombineRule::kProduct:
+      return a * b;
+    case CombineRule::kMaximum:
+      return std::max(a, b);
+    case CombineRule::kAverage:
+      break;
+  }
+  return 0.5F * (a + b);
+}
+
+// A patch with no points yet. `b` is null for the scene and the bounds.
+Patch MaterialOf(const Body& a, const Body* b) {
+  Patch patch;
+  const bool b_is_dynamic = b != nullptr && b->dynamic();
+  if (a.response == ContactResponse::kSlide ||
+      (b_is_dynamic && b->response == ContactResponse::kSlide)) {
+    return patch;
+  }
+  patch.friction = a.friction;
+  patch.restitution = a.restitution;
+  patch.rolling_radius = a.rolling_resistance * a.inner_radius;
+  if (b == nullptr) return patch;
+  patch.friction = Combine(std::max(a.friction_rule, b->friction_rule), a.friction, b->friction);
+  const CombineRule rule = std::max(a.restitution_rule, b->restitution_rule);
+  if (b_is_dynamic || rule != CombineRule::kAverage) {
+    patch.restitution = Combine(rule, a.restitution, b->restitution);
+  }
+  if (b_is_dynamic) {
+    // The smaller body is the one that rolls.
+    patch.rolling_radius = 0.5F * (a.rolling_resistance + b->rolling_resistance) *
+                           std::min(a.inner_radius, b->inner_radius);
+  }
+  return patch;
+}
+
+float SeparationOf(const Manifold& manifold) {
+  float deepest = kInfinity;
+  for (uint32_t i = 0; i < manifold.count; ++i) {
+    deepest = std::min(deepest, manifold.points[i].separation);
+  }
+  return deepest;
+}
+
+// Depth has no stable features, so each old point hands its impulses to the new one nearest it.
+void CarryImpulses(const Patch& old, std::span<Patch> patches) {
+  const float load = old.impulses[0] + old.impulses[1] + old.impulses[2] + old.impulses[3];
+  for (uint32_t i = 0; i < old.count; ++i) {
+    if (!(old.impulses[i] > 0)) continue;
+    Patch* heir = nullptr;
+    uint32_t heir_point = 0;
+    float best = Square(0.5F * glm::length(old.arms[i].from_a));
+    for (Patch& patch : patches) {
+      if (glm::dot(patch.normal, old.normal) < 0.9F) continue;
+      for (uint32_t k = 0; k < patch.count; ++k) {
+        const float distance = LengthSquared(patch.arms[k].from_a - old.arms[i].from_a);
+        if (distance < best) std::tie(heir, heir_point, best) = std::tuple(&patch, k, distance);
+      }
+    }
+    if (heir == nullptr) continue;
+    const float share = old.impulses[i] / load;
+    const Vec3 across =
+        old.friction_impulse - glm::dot(old.friction_impulse, heir->normal) * heir->normal;
+    heir->impulses[heir_point] += old.impulses[i];
+    heir->friction_impulse += share * across;
+    heir->twist_impulse += share * old.twist_impulse;
+    heir->rolling_impulse += share * old.rolling_impulse;
+  }
+}
+
+class PatchFinder {
+ public:
+  PatchFinder(const Round& round, const Contact& contact, std::vector<Patch>& found)
+      : round_(round),
+        a_(round.data.bodies[contact.a]),
+        b_(contact.b == Contact::kScene ? nullptr : &round.data.bodies[contact.b]),
+        found_(found) {
+    const Motion& motion_a = round.work.motions[contact.a];
+    const Motion& motion_b = round.MotionOf(contact.b);
+    skin_ = std::min(motion_a.skin, motion_b.skin);
+    travel_ = motion_a.travel - motion_b.travel;
+    distance_ = glm::length(travel_);
+    swing_ = motion_a.swing + motion_b.swing;
+    continuous_ = (a_.continuous && a_.kind != BodyKind::kStatic) ||
+                  (b_ != nullptr && b_->continuous && b_->dynamic());
+    margin_ =
+        skin_ + swing_ + (continuous_ ? distance_ : std::min(distance_, kFastPerSkin * skin_));
+  }
+
+  // Returns the contact's slack.
+  float Find() {
+    if (b_ != nullptr) {
+      FindWithBody();
+    } else {
+      FindWithScene();
+    }
+    if (found_.empty()) return clearance_ - 0.5F * skin_;
+    // Patches made for the end of a long way are good for this round only.
+    return is_for_one_round_ ? 0 : kReusePerSkin * skin_;
+  }
+
+ private:
+  // `manifold` was found with a moved by `ahead`.
+  void Add(const Manifold& manifold, Vec3 ahead = Vec3(0)) {
+    if (manifold.count == 0) return;
+    Patch patch = MaterialOf(a_, b_);
+    patch.normal = manifold.normal;
+    patch.skin = skin_;
+    patch.count = manifold.count;
+    const Vec3 center = a_.center + ahead;
+    for (uint32_t i = 0; i < manifold.count; ++i) {
+      const auto& [point, separation] = manifold.points[i];
+      patch.arms[i] = {point - center + 0.5F * separation * patch.normal, 1};
+      patch.separations[i] = separation - glm::dot(patch.normal, ahead);
+    }
+    if (b_ != nullptr)
+      patch.arm_offset = center - b_->center - SeparationOf(manifold) * patch.normal;
+    if (found_.size() < kMaxPatchesPerContact) {
+      found_.push_back(patch);
+    } else if (Patch& widest = *std::ranges::max_element(found_, {}, &Patch::Separation);
+               patch.Separation() < widest.Separation()) {
+      widest = patch;
+    }
+  }
+
+  // Whether the piece is apart from a manifold, but due to cross its plane.
+  [[nodiscard]] bool WouldCross(const Manifold& manifold) const {
+    const float separation = SeparationOf(manifold);
+    return separation > 0.1F * skin_ && separation + glm::dot(manifold.normal, travel_) < 0;
+  }
+
+  void FindWithPiece(const HalfSpace& wall, const Convex& piece) {
+    const float gap = glm::dot(wall.normal, piece.Center()) - wall.offset - piece.BoundingRadius();
+    clearance_ = std::min(clearance_, std::max(gap, margin_));
+    if (gap <= margin_) Add(FindManifold(wall, piece, margin_));
+  }
+
+  void FindWithPiece(const Convex& other, Convex piece) {
+    const float gap = glm::distance(piece.Center(), other.Center()) - piece.BoundingRadius() -
+                      other.BoundingRadius();
+    clearance_ = std::min(clearance_, std::max(gap, margin_));
+    if (gap > margin_) return;
+    const Manifold manifold = FindManifold(other, piece, margin_);
+    if (manifold.count == 0) return;
+    const float sideways = Square(distance_) - Square(glm::dot(manifold.normal, travel_));
+    if (sideways <= Square(skin_) || !WouldCross(manifold)) {
+      Add(manifold);
+      return;
+    }
+    is_for_one_round_ = true;
+    clearance_ = 0;
+    const Vec3 direction = travel_ / distance_;
+    if (const auto hit = CastConvex(other, piece, direction, distance_ + skin_)) {
+      piece.position += hit->distance * direction;
+      Add(FindManifold(other, piece, skin_ + swing_), hit->distance * direction);
+    }
+  }
+
+  void FindWithBody() {
+    const float gap = glm::distance(a_.center, b_->center) - a_.radius - b_->radius;
+    if (gap > margin_) {
+      clearance_ = gap;
+      return;
+    }
+    ForEachConvex(a_.shape, a_.pose, [&](const Convex& piece) {
+      ForEachPiece(*b_, [&](const auto& other) { FindWithPiece(other, piece); });
+    });
+  }
+
+  void FindWithScene() {
+    const bool fast = continuous_ && distance_ > kFastPerSkin * skin_;
+    SceneSearch search{.margin = fast ? skin_ + swing_ : margin_,
+                       .look_ahead = a_.radius + 4 * margin_,
+                       .touch = kTouchPerSkin * skin_,
+                       .unseen_depth = round_.tuning.unseen_depth,
+                       .support_margin = margin_};
+    if (a_.support) {
+      Vec3 strayed = a_.center - a_.support->point;
+      strayed -= glm::dot(strayed, a_.support->normal) * a_.support->normal;
+      if (glm::length(strayed) > round_.settings.SupportReach()) a_.support.reset();
+    }
+    if (a_.support) {
+      search.support = {a_.support->normal, glm::dot(a_.support->normal, a_.support->point)};
+      a_.support->in_use = false;
+    }
+    ForEachConvex(a_.shape, a_.pose, [&](const Convex& piece) {
+      FindWithSurface(piece, search, fast);
+      if (!round_.settings.world_bounds) return;
+      ForEachWall(*round_.settings.world_bounds,
+                  [&](const HalfSpace& wall) { FindWithPiece(wall, piece); });
+    });
+    if (LengthSquared(ground_normal_) > 0) {
+      const Vec3 normal = glm::normalize(ground_normal_);
+      const Vec3 point = a_.center + glm::dot(ground_point_ - a_.center, normal) * normal;
+      a_.support = Support{point, normal, a_.support && a_.support->in_use};
+    }
+  }
+
+  void FindWithSurface(const Convex& piece, const SceneSearch& search, bool fast) {
+    const SceneManifolds near = FindSceneManifolds(round_.scene, piece, search);
+    clearance_ = std::min(clearance_, near.clearance);
+    if (near.uses_support) a_.support->in_use = true;
+    const size_t first_patch = found_.size();
+    Vec3 lift(0);
+    Vec3 path = travel_;
+    for (const auto& [manifold, smooth] : near.manifolds) {
+      if (smooth) NoteGround(manifold);
+      const bool is_support =
+          near.uses_support && glm::dot(manifold.normal, search.support->normal) > 0.999F;
+      if (fast && !is_support && WouldCross(manifold)) continue;
+      Add(manifold);
+      // The cast starts clear of what the piece touches, and runs along it.
+      const float separation = SeparationOf(manifold);
+      if (separation > 0.1F * skin_) continue;
+      const float wanted_lift = search.touch - separation - glm::dot(lift, manifold.normal);
+      lift += std::max(wanted_lift, 0.F) * manifold.normal;
+      path -= std::min(glm::dot(path, manifold.normal), 0.F) * manifold.normal;
+    }
+    if (fast && near.clearance < margin_) FindAhead(piece, search, lift, path, first_patch);
+  }
+
+  void FindAhead(Convex piece, SceneSearch search, Vec3 lift, Vec3 path, size_t first_patch) {
+    is_for_one_round_ = true;
+    const float length = glm::length(path);
+    if (length <= search.touch) return;
+    const Vec3 direction = path / length;
+    piece.position += lift;
+    const Hit hit = SweepSolid(round_.scene, piece, direction, length + skin_);
+    if (!hit.hit) return;
+    const Vec3 ahead = hit.distance * direction;
+    piece.position += ahead - lift;
+    search.look_ahead = search.support_margin = search.margin;
+    const size_t end_patch = found_.size();
+    for (const auto& [manifold, smooth] :
+         FindSceneManifolds(round_.scene, piece, search).manifolds) {
+      const float separation = SeparationOf(manifold) - glm::dot(manifold.normal, ahead);
+      bool is_new = separation > -0.1F * skin_ || hit.distance == 0;
+      for (size_t i = first_patch; i < end_patch; ++i) {
+        is_new &= glm::dot(found_[i].normal, manifold.normal) < 0.99F ||
+                  separation < found_[i].Separation() - search.touch;
+      }
+      if (!is_new) continue;
+      Add(manifold, ahead);
+      if (smooth) NoteGround(manifold);
+    }
+  }
+
+  void NoteGround(const Manifold& manifold) {
+    const Vec3 up = UpOf(round_.settings);
+    const float cosine = glm::dot(manifold.normal, up);
+    if (cosine < kMinSupportCosine || cosine <= glm::dot(ground_normal_, up)) return;
+    const ManifoldPoint& deepest = *std::ranges::min_element(
+        std::span(manifold.points).first(manifold.count), {}, &ManifoldPoint::separation);
+    if (deepest.separation + std::min(0.F, glm::dot(manifold.normal, travel_)) >
+        kReusePerSkin * skin_) {
+      return;
+    }
+    ground_normal_ = manifold.normal;
+    ground_point_ = deepest.point - 0.5F * deepest.separation * manifold.normal;
+  }
+
+  const Round& round_;
+  Body& a_;  // Only its one contact with the scene changes it.
+  const Body* b_;
+  std::vector<Patch>& found_;
+  float skin_ = 0;
+  Vec3 travel_{0};  // Of a against b.
+  float distance_ = 0;
+  float swing_ = 0;
+  float margin_ = 0;
+  bool continuous_ = false;
+  bool is_for_one_round_ = false;
+  float clearance_ = kInfinity;
+  Vec3 ground_point_{0};
+  Vec3 ground_normal_{0};
+};
+
+// Whether the surface near a body differs from that which its patches were made on.
+bool NoteSceneChange(const Round& round, const Contact& contact) {
+  Body& body = round.data.bodies[contact.a];
+  if (std::exchange(body.scene_epoch, round.data.seen.epoch) == round.data.seen.epoch) return false;
+  if (!contact.has_patches) {
+    body.local_revision = ~uint64_t{0};
+    return true;
+  }
+  const uint64_t revision = SolidRevision(round.scene, round.data.proxies[contact.a].box);
+  return std::exchange(body.local_revision, revision) != revision ||
+         (body.support && body.support->in_use);
+}
+
+}  // namespace
+
+void FindPatches(const Round& round, uint32_t index) {
+  Contact& contact = round.data.contacts[index];
+  thread_local std::vector<Patch> found;
+  found.clear();
+  contact.slack = PatchFinder(round, contact, found).Find();
+  if (found.empty() && !contact.has_patches) return;
+  Patches& patches = round.data.patches[index];
+  for (const Patch& old : patches) CarryImpulses(old, found);
+  patches.assign(found.begin(), found.end());
+  contact.has_patches = !found.empty();
+}
+
+void UpdatePatches(const Round& round) {
+  const std::span<const uint32_t> awake = round.work.awake_contacts;
+  ForEachRange(awake.size(), kContactsPerTask, {}, [&](size_t begin, size_t end) {
+    for (const uint32_t index : awake.subspan(begin, end - begin)) {
+      const Contact& contact = round.data.contacts[index];
+      Motion& a = round.work.motions[contact.a];
+      const Motion& b = round.MotionOf(contact.b);
+      const bool with_scene = contact.b == Contact::kScene;
+      const bool scene_changed = with_scene && NoteSceneChange(round, contact);
+      const float spare = contact.slack - a.swing - b.swing;
+      if (scene_changed || a.edited || b.edited || !(spare > 0) ||
+          LengthSquared(a.travel - b.travel) >= Square(spare)) {
+        FindPatches(round, index);
+      }
+      if (!with_scene) continue;
+      a.scene_clearance = contact.slack;
+      a.near_scene = contact.has_patches;
+    }
+  }).IgnoreError();
+}
+
+}  // namespace splatcollide

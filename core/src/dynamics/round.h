@@ -1,0 +1,56 @@
+// A round is one search for contacts and the substeps that follow it. These are its stages.
+#pragma once
+
+#include "dynamics/world_state.h"
+
+namespace splatcollide {
+
+struct Round {
+  [[nodiscard]] float seconds() const { return static_cast<float>(substeps) * substep_seconds; }
+  // Of a contact's `b`.
+  [[nodiscard]] const Motion& MotionOf(uint32_t body) const {
+    static constexpr Motion kAtRest{.skin = kInfinity, .role = Role::kFixed};
+    return body == Contact::kScene ? kAtRest : work.motions[body];
+  }
+  void Report(const Event& event) const {
+    if (event.kind == EventKind::kLost || events.events.size() < StepEvents::kMaxEvents) {
+      events.events.push_back(event);
+    } else {
+      ++events.dropped;
+    }
+  }
+
+  WorldData& data;
+  Workspace& work;
+  StepEvents& events;
+  const SceneState& scene;
+  const Settings& settings;
+  Tuning tuning;
+  uint32_t substeps = 0;
+  float substep_seconds = 0;
+};
+
+// broad_phase.cc: adds and removes contacts, so that there is one wherever two proxies overlap.
+void UpdateContactList(const Round& round);
+void ListAwakeContacts(const Round& round);
+
+// narrow_phase.cc: finds the patches of awake contacts whose slack would not last the round.
+void UpdatePatches(const Round& round);
+void FindPatches(const Round& round, uint32_t contact);
+
+// continuous.cc
+// Moves the `stop` bodies that meet something in this round to that place, and halts them.
+void HaltStopBodies(const Round& round);
+// Takes back the part of a move that the contacts did not foresee and that passes a surface.
+void UndoTunnelling(const Round& round);
+
+// sleep.cc
+// Wakes the sleeping bodies under which the scene has changed.
+void WakeOnSceneChange(const Round& round);
+// Wakes those that an awake body is about to touch; returns whether there were any.
+bool WakeOnTouch(const Round& round);
+// Wakes those that a contact held up, now that it has ended.
+void WakeOnRelease(const Round& round, const Contact& contact);
+void PutIslandsToSleep(const Round& round);
+
+}  // namespace splatcollide

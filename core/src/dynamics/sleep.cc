@@ -1,0 +1,184 @@
+// Bodies that touch form an island, which sleeps once all of it has rested, and wakes as one.
+#include <numeric>
+
+#include "collision/scene_manifolds.h"
+#include "collision/solid_surface.h"
+#include "dynamics/round.h"
+
+namespace splatcollide {
+namespace {
+
+bool IsOnBounds(const Settings& settings, Vec3 point, float within) {
+  return settings.world_bounds && !Contains(Inflate(*settings.world_bounds, -within), point);
+}
+
+// Whether the surface has left a place that the body rests on, or has risen into the body.
+bool HasLostItsPlace(const Round& round, const Body& body, const Patches& patches) {
+  const float change = round.tuning.surface_change;
+  float deepest = 0;
+  for (const Patch& patch : patches) {
+    deepest = std::min(deepest, patch.Separation());
+    for (uint32_t i = 0; i < patch.count; ++i) {
+      if (body.stopped ? patch.separations[i] > kTouchPerSkin * patch.skin
+                       : patch.impulses[i] == 0) {
+        continue;
+      }
+      const Vec3 point = body.center + patch.arms[i].from_a - patch.separations[i] * patch.normal;
+      if (!IsOnBounds(round.settings, point, change) && !NearestSolid(round.scene, point, change) &&
+          !IsUnseen(round.scene, point, patch.normal, round.tuning.unseen_depth)) {
+        return true;
+      }
+    }
+  }
+  if (body.stopped) return false;
+  const float touch = kTouchPerSkin * body.Skin(round.tuning);
+  const SceneSearch search{.touch = touch, .unseen_depth = round.tuning.unseen_depth};
+  bool invaded = false;
+  ForEachConvex(body.shape, body.pose, [&](const Convex& piece) {
+    for (const auto& [manifold, smooth] :
+         FindSceneManifolds(round.scene, piece, search).manifolds) {
+      for (uint32_t i = 0; i < manifold.count; ++i) {
+        invaded |= manifold.points[i].separation < deepest - change;
+      }
+    }
+  });
+  return invaded;
+}
+
+bool Joins(const Patches& patches, Vec3 travel, float swing) {
+  return std::ranges::any_of(patches, [&](const Patch& patch) {
+    const float closing = swing + std::max(0.F, -glm::dot(patch.normal, travel));
+    return patch.Separation() - closing < kTouchPerSkin * patch.skin;
+  });
+}
+
+uint32_t RootOf(std::vector<uint32_t>& roots, uint32_t body) {
+  while (roots[body] != body) body = roots[body] = roots[roots[body]];
+  return body;
+}
+
+// Returns whether any body has rested long enough.
+bool TimeRest(const Round& round) {
+  bool any = false;
+  for (const uint32_t index : round.work.awake_bodies) {
+    Body& body = round.data.bodies[index];
+    const Motion& motion = round.work.motions[index];
+    if (body.asleep) continue;
+    if (!body.dynamic()) {
+      body.asleep = body.velocity == Vec3(0) && body.angular_velocity == Vec3(0);
+      continue;
+    }
+    if (!body.can_sleep) continue;
+    // The move also shows what the springs pushed, which leaves no velocity.
+    const float speed =
+        std::max(glm::length(body.velocity), glm::length(motion.moved) / round.seconds()) +
+        glm::length(body.angular_velocity) * body.radius;
+    // What drifts through free space goes on, however slowly.
+    const bool rests = motion.touching ? speed < round.tuning.sleep_speed : speed == 0;
+    body.rest_seconds = rests ? body.rest_seconds + round.seconds() : 0;
+    any |= body.rest_seconds >= kSleepSeconds;
+  }
+  return any;
+}
+
+}  // namespace
+
+void WakeOnSceneChange(const Round& round) {
+  WorldData& data = round.data;
+  const auto is_due = [&](const Body& body) {
+    return body.asleep && body.scene_epoch != data.seen.epoch && body.dynamic() && !body.sensor;
+  };
+  const auto due = static_cast<uint32_t>(std::ranges::count_if(data.bodies, is_due));
+  if (due == 0) return;
+  const uint32_t period =
+      std::bit_floor(std::min(due / kSleepChecksPerRound + 1, kMaxSleepCheckPeriod));
+  for (size_t i = 0; i < data.contacts.size(); ++i) {
+    const Contact& contact = data.contacts[i];
+    if (contact.b != Contact::kScene || ((contact.a + data.rounds) & (period - 1)) != 0) continue;
+    Body& body = data.bodies[contact.a];
+    if (!is_due(body)) continue;
+    body.scene_epoch = data.seen.epoch;
+    const uint64_t revision = SolidRevision(round.scene, data.proxies[contact.a].box);
+    // With no surface there, space may yet have been seen empty.
+    const bool unchanged = std::exchange(body.local_revision, revision) == revision &&
+                           !(contact.has_patches && revision == 0) &&
+                           !(body.support && body.support->in_use);
+    if (!unchanged && HasLostItsPlace(round, body, data.patches[i])) {
+      Wake(body, round.work.waking_islands);
+    }
+  }
+}
+
+bool WakeOnTouch(const Round& round) {
+  WorldData& data = round.data;
+  Workspace& work = round.work;
+  if (work.awake_bodies.size() == data.bodies.size()) return false;
+  for (const uint32_t index : work.awake_contacts) {
+    const Contact& contact = data.contacts[index];
+    if (!contact.has_patches || contact.b == Contact::kScene) continue;
+    const Motion& a = work.motions[contact.a];
+    const Motion& b = work.motions[contact.b];
+    if (a.awake && b.awake) continue;
+    Body& sleeper = data.bodies[a.awake ? contact.b : contact.a];
+    const Body& waker = data.bodies[a.awake ? contact.a : contact.b];
+    if (sleeper.asleep && sleeper.pushable() && !waker.sensor &&
+        (contact.touching || Joins(data.patches[index], a.travel - b.travel, a.swing + b.swing))) {
+      Wake(sleeper, work.waking_islands);
+    }
+  }
+  if (work.waking_islands.empty()) return false;
+  WakeIslands(data, work.waking_islands);
+  for (uint32_t i = 0; i < data.bodies.size(); ++i) {
+    if (work.motions[i].awake || data.bodies[i].asleep) continue;
+    work.motions[i] = {.skin = work.motions[i].skin, .awake = true};
+    work.awake_bodies.push_back(i);
+  }
+  return true;
+}
+
+void WakeOnRelease(const Round& round, const Contact& contact) {
+  if (contact.b == Contact::kScene) return;
+  for (const auto& [self, other] : {std::pair(contact.a, contact.b), {contact.b, contact.a}}) {
+    Body& body = round.data.bodies[self];
+    const Body& holder = round.data.bodies[other];
+    if (body.asleep && body.dynamic() && !body.sensor && !holder.sensor &&
+        (!body.stopped || body.anchor == holder.id)) {
+      Wake(body, round.work.waking_islands);
+    }
+  }
+}
+
+void PutIslandsToSleep(const Round& round) {
+  if (!TimeRest(round)) return;
+  WorldData& data = round.data;
+  Workspace& work = round.work;
+  std::vector<uint32_t>& roots = work.island_roots;
+  roots.resize(data.bodies.size());
+  for (const uint32_t index : work.awake_bodies) roots[index] = index;
+  // The root of an island is its least rested body. A moving kinematic body never rests.
+  const auto takes_part = [&](uint32_t index) {
+    const Body& body = data.bodies[index];
+    return work.motions[index].awake && !body.asleep && !body.sensor;
+  };
+  for (const uint32_t index : work.awake_contacts) {
+    const Contact& contact = data.contacts[index];
+    if (!contact.has_patches || contact.b == Contact::kScene || !takes_part(contact.a) ||
+        !takes_part(contact.b) || !(contact.touching || Joins(data.patches[index], Vec3(0), 0))) {
+      continue;
+    }
+    uint32_t a = RootOf(roots, contact.a);
+    uint32_t b = RootOf(roots, contact.b);
+    if (data.bodies[b].rest_seconds < data.bodies[a].rest_seconds) std::swap(a, b);
+    roots[b] = a;
+  }
+  for (const uint32_t index : work.awake_bodies) {
+    Body& body = data.bodies[index];
+    const Body& root = data.bodies[RootOf(roots, index)];
+    if (body.asleep || root.rest_seconds < kSleepSeconds) continue;
+    body.asleep = true;
+    body.anchor = root.id;
+    body.velocity = body.angular_velocity = Vec3(0);
+  }
+}
+
+}  // namespace splatcollide

@@ -1,0 +1,334 @@
+#include <absl/strings/str_cat.h>
+
+#include "collision/solid_surface.h"
+#include "dynamics/round.h"
+#include "geometry/checks.h"
+#include "geometry/parallel.h"
+
+namespace splatcollide {
+namespace {
+
+constexpr size_t kBodiesPerTask = 1024;
+
+void NoteScene(const Scene& scene, WorldData& data) {
+  const Settings& settings = scene.settings();
+  const SceneRecord was = data.seen;
+  SceneRecord& now = data.seen;
+  now = {scene.stamp().frame_id,
+         SolidRevision(scene.state()),
+         was.epoch,
+         settings.units_per_meter,
+         settings.Gravity(),
+         settings.world_bounds.value_or(Aabb{})};
+  if (now.frame_id != was.frame_id || now.revision != was.revision) ++now.epoch;
+  const bool same_bounds =
+      now.world_bounds.min == was.world_bounds.min && now.world_bounds.max == was.world_bounds.max;
+  if (same_bounds && now.gravity == was.gravity && now.units_per_meter == was.units_per_meter)
+    return;
+  for (Body& body : data.bodies) {
+    if (!body.dynamic() || (body.stopped && same_bounds)) continue;
+    body.asleep = body.stopped = false;
+    body.rest_seconds = 0;
+    body.edited = true;
+  }
+}
+
+// An edited body takes part in one round even if it is static, to bring its contacts up to date.
+void PredictMotions(const Round& round) {
+  Workspace& work = round.work;
+  const float seconds = round.seconds();
+  work.motions.resize(round.data.bodies.size());
+  work.awake_bodies.clear();
+  for (uint32_t i = 0; i < round.data.bodies.size(); ++i) {
+    Body& body = round.data.bodies[i];
+    Motion& motion = work.motions[i];
+    motion = {.skin = body.Skin(round.tuning), .awake = !body.asleep || body.edited};
+    if (!motion.awake) continue;
+    work.awake_bodies.push_back(i);
+    motion.edited = std::exchange(body.edited, false);
+    if (body.dynamic()) body.Precess(0.5F * seconds);
+    motion.travel = seconds * body.velocity;
+    motion.swing = std::min(1.F, seconds * glm::length(body.angular_velocity)) * body.swing_radius;
+    // What is held up is not expected to fall.
+    if (body.pressed && body.force == Vec3(0)) continue;
+    const Solver::Drive drive =
+        Solver::DriveOf(body, round.tuning, round.data.seen.gravity, seconds);
+    motion.travel += 0.5F * seconds * drive.velocity_gain;
+  }
+}
+
+void SolveContacts(const Round& round) {
+  WorldData& data = round.data;
+  Solver& solver = round.work.solver;
+  solver.Reset(data.bodies.size());
+  for (const uint32_t index : round.work.awake_contacts) {
+    const Contact& contact = data.contacts[index];
+    if (!contact.has_patches) continue;
+    const Motion& a = round.work.motions[contact.a];
+    const Motion& b = round.MotionOf(contact.b);
+    const bool solved = (a.role == Role::kPushed || b.role == Role::kPushed) &&
+                        a.role != Role::kAbsent && b.role != Role::kAbsent;
+    for (Patch& patch : data.patches[index]) {
+      if (solved) {
+        solver.AddPatch(contact.a, contact.b, patch);
+      } else {
+        patch.round_impulse = 0;
+      }
+    }
+  }
+  const float ratio = data.substep_seconds > 0 ? round.substep_seconds / data.substep_seconds : 1;
+  solver.Solve(data.bodies, round.tuning, data.seen.gravity, round.substeps, round.substep_seconds,
+               std::min(ratio, 4.F));
+  data.substep_seconds = round.substep_seconds;
+}
+
+void AssignRoles(const Round& round) {
+  for (size_t i = 0; i < round.data.bodies.size(); ++i) {
+    const Body& body = round.data.bodies[i];
+    Role& role = round.work.motions[i].role;
+    if (body.sensor) continue;
+    if (!body.dynamic() || body.stopped) {
+      role = Role::kFixed;
+    } else if (!body.asleep && body.pushable()) {
+      role = Role::kPushed;
+    }
+  }
+}
+
+// With no contact the trapezoid rule applies, which makes a fall an exact parabola.
+SolverMotion FlyFreely(const Round& round, const Body& body) {
+  const Solver::Drive drive =
+      Solver::DriveOf(body, round.tuning, round.data.seen.gravity, round.substep_seconds);
+  SolverMotion motion{body.velocity, body.angular_velocity};
+  const float half = 0.5F * round.substep_seconds;
+  for (uint32_t i = 0; i < round.substeps; ++i) {
+    const Vec3 velocity = (motion.velocity + drive.velocity_gain) * drive.linear_damping;
+    const Vec3 spin = (motion.spin + drive.spin_gain) * drive.angular_damping;
+    motion = {velocity, spin, motion.shift + half * (motion.velocity + velocity),
+              motion.turn + half * (motion.spin + spin)};
+  }
+  return motion;
+}
+
+void MoveBodies(const Round& round) {
+  const std::span<const uint32_t> awake = round.work.awake_bodies;
+  ForEachRange(awake.size(), kBodiesPerTask, {}, [&](size_t begin, size_t end) {
+    for (const uint32_t index : awake.subspan(begin, end - begin)) {
+      Body& body = round.data.bodies[index];
+      Motion& motion = round.work.motions[index];
+      if (body.asleep) continue;
+      const SolverMotion* solved = round.work.solver.ResultOf(index);
+      SolverMotion result = solved != nullptr ? *solved : FlyFreely(round, body);
+      // Extreme ratios of mass and size can overflow; the body then stays where it is.
+      if (!std::isfinite(LengthSquared(result.velocity) + LengthSquared(result.spin) +
+                         LengthSquared(result.shift) + LengthSquared(result.turn))) {
+        result = {};
+      }
+      body.velocity = result.velocity;
+      body.angular_velocity = result.spin;
+      motion.moved = ClampLength(result.shift, 2 * round.tuning.max_speed * round.seconds());
+      body.Move(motion.moved, result.turn);
+      if (body.dynamic()) body.Precess(0.5F * round.seconds());
+      body.LimitVelocity(round.tuning);
+      motion.swung = body.swing_radius * glm::length(result.turn);
+    }
+  }).IgnoreError();
+}
+
+bool IsFinite(const Patch& patch) {
+  float sum = patch.round_impulse + patch.twist_impulse +
+              glm::dot(patch.friction_impulse + patch.rolling_impulse, Vec3(1));
+  for (uint32_t i = 0; i < Patch::kMaxPoints; ++i) sum += patch.separations[i] + patch.impulses[i];
+  return std::isfinite(sum);
+}
+
+// Touch begins with an impulse or an overlap, and ends with a clear gap, so that it does not
+// flicker. Returns the round's impulse.
+float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
+  Contact& contact = round.data.contacts[index];
+  Motion& a = round.work.motions[contact.a];
+  const Motion& b = round.MotionOf(contact.b);
+  Patches& patches = round.data.patches[index];
+  const bool unsolved = a.role == Role::kAbsent || b.role == Role::kAbsent ||
+                        (a.role != Role::kPushed && b.role != Role::kPushed);
+  const bool senses = unsolved && contact.b != Contact::kScene &&
+                      (round.data.bodies[contact.a].sensor || round.data.bodies[contact.b].sensor);
+  float impulse = 0;
+  bool touches = false;
+  if (contact.has_patches && !std::ranges::all_of(patches, IsFinite)) {
+    patches.clear();
+    contact.has_patches = false;
+    contact.slack = 0;
+  }
+  for (size_t i = 0; contact.has_patches && i < patches.size(); ++i) {
+    Patch& patch = patches[i];
+    if (unsolved) {
+      const float change = glm::dot(patch.normal, moved);
+      for (uint32_t k = 0; k < patch.count; ++k) patch.separations[k] += change;
+    }
+    impulse += patch.round_impulse;
+    const float gap = contact.touching && !senses ? kTouchPerSkin * patch.skin : 0;
+    touches |= patch.round_impulse > 0 || patch.Separation() <= gap;
+  }
+  // A `stop` body begins to touch when it halts, and not before.
+  if (unsolved && !senses) touches &= contact.touching;
+  if (touches && !senses) {
+    a.touching = true;
+    a.pressed |= impulse > 0;
+    if (contact.b != Contact::kScene) {
+      round.work.motions[contact.b].touching = true;
+      round.work.motions[contact.b].pressed |= impulse > 0;
+    }
+  }
+  contact.touching = touches;
+  return impulse;
+}
+
+void ReportContacts(const Round& round, bool step_has_more_rounds) {
+  WorldData& data = round.data;
+  auto& begin_events = round.work.begin_events;
+  for (const uint32_t index : round.work.awake_contacts) {
+    Contact& contact = data.contacts[index];
+    const Motion& a = round.work.motions[contact.a];
+    const Motion& b = round.MotionOf(contact.b);
+    const Vec3 moved = a.moved - b.moved;
+    contact.slack = std::max(0.F, contact.slack - (glm::length(moved) + a.swung + b.swung));
+    if (!contact.has_patches && !contact.touching) continue;
+    const bool touched = contact.touching;
+    const float impulse = UpdateTouch(round, index, moved);
+    const auto ids = [&] { return std::pair(data.bodies[contact.a].id, data.OtherId(contact)); };
+    if (contact.touching == touched) {
+      if (begin_events.empty() || !touched) continue;
+      if (const auto begun = begin_events.find(ids()); begun != begin_events.end()) {
+        float& sum = round.events.events[begun->second].impulse;
+        sum = std::min(sum + impulse, std::numeric_limits<float>::max());
+      }
+      continue;
+    }
+    const size_t position = round.events.events.size();
+    round.Report(data.EventOf(touched ? EventKind::kEnd : EventKind::kBegin, index));
+    if (touched) {
+      WakeOnRelease(round, contact);
+    } else if (step_has_more_rounds && position < round.events.events.size()) {
+      begin_events[ids()] = position;
+    }
+  }
+  for (const uint32_t index : round.work.awake_bodies) {
+    data.bodies[index].pressed = round.work.motions[index].pressed;
+  }
+}
+
+// The height along `up` below which a falling body is lost.
+float LostHeight(const Round& round, Vec3 up) {
+  if (round.settings.world_bounds || round.data.seen.gravity == Vec3(0)) return -kInfinity;
+  Aabb known = SolidBounds(round.scene);
+  for (const Body& body : round.data.bodies) {
+    if (body.dynamic()) continue;
+    if (body.shape.kind() != ShapeKind::kPlane) {
+      known = Union(known, body.Bounds());
+    } else if (glm::dot(HalfSpace::Of(body.shape, body.pose).normal, up) > 1e-3F) {
+      return -kInfinity;
+    }
+  }
+  if (known.empty()) return -kInfinity;
+  return glm::dot(glm::min(up * known.min, up * known.max), Vec3(1)) - round.tuning.lost_depth;
+}
+
+void RemoveLostBodies(const Round& round, WorldState& world) {
+  const Vec3 up = UpOf(round.settings);
+  std::optional<float> lost_height;
+  std::vector<WorldState::Fate> fates;
+  for (const uint32_t index : round.work.awake_bodies) {
+    const Body& body = round.data.bodies[index];
+    bool lost = !IsCoordinate(body.pose.position);
+    if (!lost && body.dynamic() && !body.pressed && glm::dot(body.velocity, up) < 0) {
+      if (!lost_height) lost_height = LostHeight(round, up);
+      lost = glm::dot(body.center, up) + body.radius < *lost_height;
+    }
+    if (!lost) continue;
+    fates.resize(round.data.bodies.size(), WorldState::Fate::kKept);
+    fates[index] = WorldState::Fate::kRemoved;
+    round.Report({EventKind::kLost, round.data.tick, body.id, 0, body.pose.position});
+  }
+  if (fates.empty()) return;
+  world.Drop(fates);
+  ++round.data.shapes_revision;
+}
+
+void ReportPendingEvents(const Round& round) {
+  for (Event& event : round.data.pending_events) {
+    event.tick = round.data.tick;
+    round.Report(event);
+  }
+  round.data.pending_events.clear();
+}
+
+// Returns false if all was asleep and stays so until the scene or a body is changed.
+bool RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) {
+  ++round.data.rounds;
+  ReportPendingEvents(round);
+  WakeOnSceneChange(round);
+  WakeIslands(round.data, round.work.waking_islands);
+  PredictMotions(round);
+  if (round.work.awake_bodies.empty()) return false;
+  UpdateContactList(round);
+  ListAwakeContacts(round);
+  UpdatePatches(round);
+  HaltStopBodies(round);
+  if (WakeOnTouch(round)) ListAwakeContacts(round);
+  AssignRoles(round);
+  SolveContacts(round);
+  MoveBodies(round);
+  UndoTunnelling(round);
+  ReportContacts(round, step_has_more_rounds);
+  PutIslandsToSleep(round);
+  WakeIslands(round.data, round.work.waking_islands);
+  RemoveLostBodies(round, world);
+  ReportPendingEvents(round);
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<StepEvents> World::Step(const Scene& scene, double dt, uint32_t steps,
+                                       const CancelCheck& cancelled) {
+  SPLATCOLLIDE_RETURN_IF_ERROR(
+      CheckRange("dt", dt, kMinStepSeconds, kMaxSubsteps / kSubstepsPerSecond));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("steps", steps, 1, kMaxSubsteps));
+  // The allowance keeps a dt that was rounded to a float from costing one more substep.
+  const auto substeps = static_cast<uint32_t>(std::ceil(dt * kSubstepsPerSecond * (1 - 1e-7)));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("dt * steps, in substeps of at most 1/240 s,",
+                                          static_cast<double>(substeps) * steps, 1, kMaxSubsteps));
+  const absl::Status cancellation = absl::CancelledError("the call was cancelled");
+  if (cancelled && cancelled()) return cancellation;
+
+  WorldData& data = state_->data;
+  const uint32_t rounds = (substeps + kSubstepsPerRound - 1) / kSubstepsPerRound;
+  // A round is never abandoned, so a call of one round needs no way back.
+  std::optional<WorldData> backup;
+  if (cancelled && (steps > 1 || rounds > 1)) backup = data;
+
+  StepEvents events;
+  Round round{data, state_->work, events, scene.state(), scene.settings(), Tuning(scene)};
+  round.substep_seconds = static_cast<float>(dt / substeps);
+  NoteScene(scene, data);
+  for (uint32_t step = 0; step < steps; ++step) {
+    ++data.tick;
+    data.time += dt;
+    for (uint32_t i = 0; i < rounds; ++i) {
+      if (backup && cancelled()) {
+        data = *std::move(backup);
+        state_->work.Invalidate();
+        state_->work.begin_events.clear();
+        return cancellation;
+      }
+      round.substeps = substeps / rounds + (i < substeps % rounds ? 1 : 0);
+      if (RunRound(round, *state_, i + 1 < rounds)) state_->index_valid = false;
+    }
+    state_->work.begin_events.clear();
+  }
+  for (Body& body : data.bodies) body.force = body.torque = Vec3(0);
+  return events;
+}
+
+}  // namespace splatcollide

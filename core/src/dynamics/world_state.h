@@ -1,0 +1,120 @@
+// All that a World holds.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "collision/spatial_hash.h"
+#include "dynamics/body.h"
+#include "dynamics/contact.h"
+#include "dynamics/solver.h"
+
+namespace splatcollide {
+
+// The box in which a body looks for neighbours: larger than the body, so it seldom has to change.
+struct Proxy {
+  Aabb box;
+  bool searched = false;  // Every neighbour of this box has a contact.
+};
+
+// What the last step saw of its scene, to notice changes by.
+struct SceneRecord {
+  uint64_t frame_id = 0;
+  uint64_t revision = 0;
+  uint64_t epoch = 0;  // Counts the changes of those two.
+  float units_per_meter = 1;
+  Vec3 gravity{0};
+  Aabb world_bounds;  // Empty for none.
+};
+
+// What decides later steps. A snapshot stores exactly this.
+struct WorldData {
+  [[nodiscard]] std::optional<uint32_t> IndexOf(BodyId id) const;
+  [[nodiscard]] BodyId OtherId(const Contact& contact) const {
+    return contact.b == Contact::kScene ? 0 : bodies[contact.b].id;
+  }
+  // An event at the deepest point of a contact.
+  [[nodiscard]] Event EventOf(EventKind kind, uint32_t contact) const;
+
+  uint64_t tick = 0;
+  uint64_t rounds = 0;
+  double time = 0;
+  float substep_seconds = 0;  // Of the last round, which its impulses were made for.
+  BodyId next_id = 1;
+  uint64_t shapes_revision = 0;
+  SceneRecord seen;
+
+  std::vector<Body> bodies;  // In order of id.
+  std::vector<Proxy> proxies;
+  std::vector<Contact> contacts;
+  std::vector<Patches> patches;       // Of each contact.
+  std::vector<Event> pending_events;  // Ends that edits caused, for the next step to report.
+};
+
+// What the solver does with a body. It leaves out sensors, sleepers and `stop` bodies in flight.
+enum class Role : uint8_t { kAbsent, kFixed, kPushed };
+
+// One body's part in a round.
+struct Motion {
+  Vec3 travel{0};   // Expected, of the centre of mass.
+  float swing = 0;  // How much further its turning may move its boundary.
+  Vec3 moved{0};    // The same two, as they turned out.
+  float swung = 0;
+  float skin = 0;
+  float scene_clearance = 0;  // It can move this far without meeting the scene.
+  Role role = Role::kAbsent;
+  bool awake = false;
+  bool edited = false;
+  bool refitted = false;    // Its proxy changed.
+  bool near_scene = false;  // It has patches on the scene.
+  bool touching = false;
+  bool pressed = false;
+};
+
+// What can be made again from WorldData, kept so that a steady step allocates nothing.
+struct Workspace {
+  // Call after any change but a step's own.
+  void Invalidate() { keys_valid = statics_valid = movers_valid = false; }
+
+  absl::flat_hash_set<uint64_t> contact_keys;
+  SpatialHash statics;  // Of proxies.
+  SpatialHash movers;
+  bool keys_valid = false;
+  bool statics_valid = false;
+  bool movers_valid = false;
+
+  std::vector<Motion> motions;
+  std::vector<uint32_t> awake_bodies;
+  std::vector<uint32_t> awake_contacts;  // Those with an awake body.
+  std::vector<uint32_t> searchers;
+  std::vector<std::vector<Contact>> found_contacts;
+  std::vector<uint32_t> island_roots;
+  std::vector<BodyId> waking_islands;
+  absl::flat_hash_map<std::pair<BodyId, BodyId>, size_t> begin_events;  // Of this step.
+  Solver solver;
+};
+
+struct WorldState {
+  // The bodies' own bounds, hashed by the first query after a change.
+  const SpatialHash& QueryIndex() const;
+  // Removes the marked bodies, and the contacts of those and of the detached ones.
+  enum class Fate : uint8_t { kKept, kDetached, kRemoved };
+  void Drop(std::span<const Fate> fates);
+
+  WorldData data;
+  Workspace work;
+
+  mutable std::mutex index_mutex;
+  mutable SpatialHash index;
+  mutable bool index_valid = false;
+};
+
+// Wakes a body, and with it all that fell asleep with it once WakeIslands is called.
+void Wake(Body& body, std::vector<BodyId>& waking_islands);
+void WakeIslands(WorldData& data, std::vector<BodyId>& waking_islands);
+
+}  // namespace splatcollide
