@@ -25,6 +25,8 @@ ABSL_FLAG(std::string, cameras, "",
           "A 3DGS cameras.json or nerfstudio transforms.json to take the views from.");
 ABSL_FLAG(std::string, dataparser_transforms, "",
           "nerfstudio's dataparser_transforms.json, which moves --cameras into the splats' frame.");
+ABSL_FLAG(float, radius, 0,
+          "Leave out splats this far from the middle, in scene units; 0 finds the background.");
 ABSL_FLAG(int, max_views, 200, "The most views to render.");
 ABSL_FLAG(int, resolution, 512, "Pixels along the longer side of a view.");
 ABSL_FLAG(float, units_per_meter, 0, "Scene units in one metre; 0 keeps the session's.");
@@ -143,7 +145,7 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
   for (const absl::Status& status :
        {CheckRange(FLAGS_max_views, 1, 10'000), CheckRange(FLAGS_resolution, 64, 2048),
         CheckRange(FLAGS_threads, 0, 1024), CheckRange(FLAGS_units_per_meter, 0.0F, 1e9F),
-        CheckRange(FLAGS_voxel_size, 0.0F, 1e9F)}) {
+        CheckRange(FLAGS_radius, 0.0F, 1e9F), CheckRange(FLAGS_voxel_size, 0.0F, 1e9F)}) {
     if (!status.ok()) return status;
   }
   const auto connect = ParseConnection();
@@ -161,6 +163,7 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
                           .voxel_size = UnlessZero(FLAGS_voxel_size),
                           .replace = absl::GetFlag(FLAGS_replace)},
               .plan = {.hints = *hints,
+                       .radius = UnlessZero(FLAGS_radius),
                        .max_views = static_cast<size_t>(absl::GetFlag(FLAGS_max_views)),
                        .resolution = absl::GetFlag(FLAGS_resolution)},
               .threads = absl::GetFlag(FLAGS_threads),

@@ -75,6 +75,8 @@ absl::Status GuessUp(const client::Session& session) {
   const glm::vec3 shown = glm::round(up * 1000.0F) / 1000.0F + 0.0F;  // Adding 0 turns -0 into 0.
   Say(false, "Guessed --up=%g,%g,%g from a ground plane with %.0f%% of the surface", shown.x,
       shown.y, shown.z, 100 * ground->share());
+  constexpr float kConvincingShare = 0.05F;
+  if (ground->share() < kConvincingShare) Warn("the scene has no clear ground; pass --up");
   return SetUp(session, up);
 }
 
@@ -133,7 +135,8 @@ absl::Status Run(Flags flags) {
   const auto plan = PlanScan(*splats, flags.plan);
   if (!plan.ok()) return AboutFile(flags.splat_file, plan.status());
   if (plan->background_count > 0) {
-    Say(flags.quiet, "Left out %d splats of far background", plan->background_count);
+    Say(flags.quiet, "Left out %d background splats beyond --radius=%.3g", plan->background_count,
+        plan->radius);
   }
 
   const auto session = client->OpenSession(flags.session_name);

@@ -23,6 +23,14 @@ constexpr uint8_t kFar = 255;
 
 float Trace(const glm::mat3& m) { return m[0][0] + m[1][1] + m[2][2]; }
 
+// Seen face on, a splat covers 2 pi s1 s2; the sum of the 2x2 minors is about (s1 s2)^2.
+float OpaqueArea(const glm::mat3& c, float opacity) {
+  const float minors = c[0][0] * c[1][1] + c[0][0] * c[2][2] + c[1][1] * c[2][2] -
+                       c[0][1] * c[0][1] - c[0][2] * c[0][2] - c[1][2] * c[1][2];
+  const float area = 2 * std::numbers::pi_v<float> * std::sqrt(minors) * opacity;
+  return std::isfinite(area) ? area : 0;
+}
+
 struct Sample {
   [[nodiscard]] glm::vec3 At(double share) {
     return {Quantile(coordinates[0], share), Quantile(coordinates[1], share),
@@ -31,6 +39,7 @@ struct Sample {
 
   std::vector<glm::vec3> centers;
   std::array<std::vector<float>, 3> coordinates;
+  std::vector<float> areas;  // Each with that of the splats it stands for.
   float typical_sigma = 0;
 };
 
@@ -42,6 +51,8 @@ Sample SampleSplats(const Splats& splats) {
     const size_t index = i * splats.size() / count;
     sample.centers.push_back(splats.Center(index));
     for (int k = 0; k < 3; ++k) sample.coordinates[k].push_back(sample.centers.back()[k]);
+    sample.areas.push_back(OpaqueArea(splats.Covariance(index), splats.Opacity(index)) *
+                           static_cast<float>(splats.size()) / static_cast<float>(count));
     sigmas.push_back(std::sqrt(Trace(splats.Covariance(index))));
   }
   sample.typical_sigma = Quantile(sigmas, 0.5);
@@ -72,24 +83,30 @@ std::vector<glm::vec3> GaussianOffsets() {
 
 }  // namespace
 
-Ball FindForeground(const Splats& splats) {
+Extent MeasureExtent(const Splats& splats) {
   Sample sample = SampleSplats(splats);
   const glm::vec3 center = sample.At(0.5);
   std::vector<float> distances;
   for (const glm::vec3 point : sample.centers) distances.push_back(glm::distance(point, center));
-  std::ranges::sort(distances);
-  const auto within = [&](float radius) {
-    return static_cast<size_t>(std::ranges::upper_bound(distances, radius) - distances.begin());
+  // A plain floor around a detailed subject has few splats, but it covers much.
+  const auto is_gap = [&](float radius) {
+    size_t count = 0;
+    float area = 0;
+    for (size_t i = 0; i < distances.size(); ++i) {
+      if (distances[i] <= radius || distances[i] > 2 * radius) continue;
+      ++count;
+      area += sample.areas[i];
+    }
+    return count <= distances.size() / 200 && area < 2 * radius * radius;
   };
   // Grow until a doubling of the radius finds next to nothing. A background that thins out with no
   // such gap is cut at a multiple of the radius that holds most splats.
-  const float limit = 3 * distances[distances.size() * 4 / 5];
-  float radius = distances[distances.size() / 2];
-  while (radius > 0 && radius < limit &&
-         within(2 * radius) - within(radius) > distances.size() / 200) {
-    radius *= 1.1F;
-  }
-  return {center, std::min(2 * radius, limit) + 3 * sample.typical_sigma};
+  std::vector<float> ranked = distances;
+  const float limit = 3 * Quantile(ranked, 0.8);
+  const Ball core{center, Quantile(ranked, 0.5)};
+  float radius = std::max({core.radius, 1e-3F * limit, 1e-12F});
+  while (radius < limit && !is_gap(radius)) radius *= 1.1F;
+  return {core, {center, std::min(2 * radius, limit) + 3 * sample.typical_sigma}};
 }
 
 Occupancy::Occupancy(const Splats& splats) {
@@ -128,11 +145,8 @@ std::vector<float> Occupancy::MeasureCover(const Splats& splats) const {
   for (size_t i = 0; i < splats.size(); ++i) {
     const glm::vec3 center = (splats.Center(i) - origin_) / cell_size_;
     const glm::mat3 c = splats.Covariance(i) / (cell_size_ * cell_size_);
-    // Seen face on, a splat covers 2 pi s1 s2; the sum of the 2x2 minors is about (s1 s2)^2.
-    const float minors = c[0][0] * c[1][1] + c[0][0] * c[2][2] + c[1][1] * c[2][2] -
-                         c[0][1] * c[0][1] - c[0][2] * c[0][2] - c[1][2] * c[1][2];
-    const float area = 2 * std::numbers::pi_v<float> * std::sqrt(minors) * splats.Opacity(i);
-    if (!(area > 0) || !std::isfinite(area)) continue;
+    const float area = OpaqueArea(c, splats.Opacity(i));
+    if (area == 0) continue;
     const int count = static_cast<int>(std::min(1 + 24 * Trace(c), float{kMaxSamplesPerSplat}));
     if (count == 1) {
       add(center, area);

@@ -14,8 +14,13 @@ struct Ball {
   float radius = 0;
 };
 
-// Holds the scene without its sky and distant background. `splats` must not be empty.
-Ball FindForeground(const Splats& splats);
+struct Extent {
+  Ball core;        // Holds half of the splats.
+  Ball foreground;  // Holds the scene without its sky and distant background.
+};
+
+// `splats` must not be empty.
+Extent MeasureExtent(const Splats& splats);
 
 // Positions and lengths are in cells, with the world's axes. All is empty outside the grid.
 class Occupancy {
@@ -25,6 +30,9 @@ class Occupancy {
 
   [[nodiscard]] glm::vec3 size() const { return size_; }
   [[nodiscard]] glm::vec3 ToWorld(glm::vec3 point) const { return origin_ + point * cell_size_; }
+  [[nodiscard]] Ball ToCells(Ball ball) const {
+    return {(ball.center - origin_) / cell_size_, ball.radius / cell_size_};
+  }
   // In scene units.
   [[nodiscard]] float cell_size() const { return cell_size_; }
   // The centres of the solid cells.

@@ -1,6 +1,7 @@
 #include "scan/plan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "scan/occupancy.h"
@@ -11,12 +12,16 @@
 namespace splatcollide::scan {
 namespace {
 
-// The median depth over a few small renderings, or over more if those are blank; 0 if all are.
-float MeasureTypicalDepth(const Splats& splats, const Plan& plan) {
-  Renderer renderer(splats, plan.near);
+// A view of 512 pixels still has about one pixel per voxel when voxels are this much finer than
+// usual.
+constexpr float kMaxRefinement = 2.5F;
+
+// The median depth over a few small renderings, or over all if those are blank; 0 if all are.
+float MeasureTypicalDepth(const Splats& splats, const std::vector<View>& views, float near) {
+  Renderer renderer(splats, near);
   std::vector<float> depths;
-  for (const size_t count : {size_t{6}, plan.views.size()}) {
-    for (const View& view : Thin(plan.views, count)) {
+  for (const size_t count : {size_t{6}, views.size()}) {
+    for (const View& view : Thin(views, count)) {
       std::ranges::copy_if(renderer.Render(view.Resized(256)).median_depth,
                            std::back_inserter(depths), [](float depth) { return depth > 0; });
     }
@@ -25,30 +30,55 @@ float MeasureTypicalDepth(const Splats& splats, const Plan& plan) {
   return 0;
 }
 
+absl::Status ChooseViews(const Splats& splats, const Extent& extent, const PlanOptions& options,
+                         Plan& plan) {
+  const Occupancy grid(splats);
+  const Survey& survey = plan.survey.emplace(SurveyScene(grid, options.hints));
+  if (survey.side == Side::kInside && survey.stations.empty()) {
+    return absl::FailedPreconditionError("the scene has no enclosed space to scan from inside");
+  }
+  // A capture that circles a subject spends its splats there, and that is where users play.
+  const Ball core = grid.ToCells(extent.core);
+  const bool has_subject = core.radius < 0.1F * glm::length(grid.size());
+  const size_t max_close_ups = has_subject ? options.max_views / 4 : 0;
+  plan.views = PlanViews(grid, survey.stations, {.radius = INFINITY},
+                         options.max_views - max_close_ups, options.resolution);
+  plan.typical_depth = MeasureTypicalDepth(splats, plan.views, plan.near);
+  if (max_close_ups == 0) return absl::OkStatus();
+
+  const Ball subject{core.center, std::max(1.5F * core.radius, 4.0F)};
+  const std::vector<View> close_ups =
+      PlanViews(grid, FindStationsIn(grid, survey, {subject.center, 1.5F * subject.radius}),
+                subject, max_close_ups, options.resolution);
+  plan.views.insert(plan.views.begin(), close_ups.begin(), close_ups.end());
+  if (const float depth = MeasureTypicalDepth(splats, close_ups, plan.near); depth > 0) {
+    plan.typical_depth = std::clamp(depth, plan.typical_depth / kMaxRefinement, plan.typical_depth);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Plan> PlanScan(Splats& splats, const PlanOptions& options) {
-  Ball foreground = FindForeground(splats);
-  Plan plan{.near = 0.002F * foreground.radius};
+  const Extent extent = MeasureExtent(splats);
+  Ball kept = extent.foreground;
+  Plan plan{.near = 0.002F * std::min(kept.radius, options.radius.value_or(kept.radius))};
   for (const View& camera : Thin(options.cameras, options.max_views)) {
     plan.views.push_back(camera.Resized(options.resolution));
     // What the cameras stood among is no background.
-    foreground.radius =
-        std::max(foreground.radius, 1.5F * glm::distance(camera.eye, foreground.center));
+    kept.radius = std::max(kept.radius, 1.5F * glm::distance(camera.eye, kept.center));
   }
-  plan.background_count = splats.Crop(foreground.center, foreground.radius);
-  plan.far = 4 * foreground.radius;
+  plan.radius = options.radius.value_or(kept.radius);
+  plan.background_count = splats.Crop(kept.center, plan.radius);
 
-  if (options.cameras.empty() && splats.size() > 0) {
-    const Occupancy grid(splats);
-    plan.survey = SurveyScene(grid, options.hints);
-    if (plan.survey->side == Side::kInside && plan.survey->stations.empty()) {
-      return absl::FailedPreconditionError("the scene has no enclosed space to scan from inside");
-    }
-    plan.views = PlanViews(grid, plan.survey->stations, options.max_views, options.resolution);
+  if (!options.cameras.empty()) {
+    plan.typical_depth = MeasureTypicalDepth(splats, plan.views, plan.near);
+  } else if (splats.size() > 0) {
+    if (absl::Status status = ChooseViews(splats, extent, options, plan); !status.ok())
+      return status;
   }
-  plan.typical_depth = MeasureTypicalDepth(splats, plan);
   if (plan.typical_depth > 0) return plan;
+  if (splats.size() == 0) return absl::FailedPreconditionError("no splat lies within the radius");
   return absl::FailedPreconditionError(
       options.cameras.empty() ? "the splats are too small, sparse or transparent to form a surface"
                               : "no camera sees a surface; are they in the splats' frame?");

@@ -13,7 +13,8 @@ namespace splatcollide::scan {
 
 struct PlanOptions {
   SurveyHints hints;
-  std::vector<View> cameras;  // If there are none, views are chosen.
+  std::vector<View> cameras;    // If there are none, views are chosen.
+  std::optional<float> radius;  // Of what is kept around the splats' median; unset is judged.
   size_t max_views = 200;
   int resolution = 512;  // Pixels along a view's longer side.
 };
@@ -23,8 +24,8 @@ struct Plan {
   std::optional<Survey> survey;  // Unset if cameras were given.
   size_t background_count = 0;
   // In scene units.
+  float radius = 0;
   float near = 0;
-  float far = 0;
   float typical_depth = 0;
 };
 

@@ -46,10 +46,10 @@ struct Eye {
 
 class Planner {
  public:
-  Planner(const Occupancy& grid, const std::vector<glm::vec3>& stations)
+  Planner(const Occupancy& grid, const std::vector<glm::vec3>& stations, Ball region)
       : grid_(grid), stations_(stations) {
     for (const glm::vec3 forward : Directions(kHeadings)) headings_.push_back(AxesAlong(forward));
-    FindPatches();
+    FindPatches(region);
     PlaceEyes();
   }
 
@@ -91,7 +91,7 @@ class Planner {
 
  private:
   // Keeps one hit per side of each block of cells, so that patches stand for equal areas.
-  void FindPatches() {
+  void FindPatches(Ball region) {
     const std::vector<glm::vec3> rays = Directions(192);
     absl::flat_hash_set<std::tuple<int, int, int, int>> taken;
     std::vector<float> distances;
@@ -99,8 +99,9 @@ class Planner {
       for (const glm::vec3 ray : rays) {
         const auto distance = grid_.Cast(stations_[station], ray);
         if (!distance) continue;
-        distances.push_back(*distance);
         const glm::vec3 point = stations_[station] + (*distance - 0.5F) * ray;
+        if (glm::distance(point, region.center) > region.radius) continue;
+        distances.push_back(*distance);
         const glm::ivec3 block = glm::ivec3(point) / kPatchCells;
         const int octant = (ray.x > 0) + 2 * (ray.y > 0) + 4 * (ray.z > 0);
         if (!taken.emplace(block.x, block.y, block.z, octant).second) continue;
@@ -164,8 +165,8 @@ class Planner {
 }  // namespace
 
 std::vector<View> PlanViews(const Occupancy& grid, const std::vector<glm::vec3>& stations,
-                            size_t max_views, int size) {
-  return Planner(grid, stations).Choose(max_views, size);
+                            Ball region, size_t max_views, int size) {
+  return Planner(grid, stations, region).Choose(max_views, size);
 }
 
 }  // namespace splatcollide::scan

@@ -1,7 +1,9 @@
 #include "scan/survey.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "scan/sampling.h"
@@ -30,11 +32,12 @@ struct Plane {
   float share = 0;  // Of the solid cells.
 };
 
-// RANSAC (Fischler and Bolles, 1981), with the normal fixed if one is given.
+// RANSAC (Fischler and Bolles, 1981) that favours a close fit. A given normal is kept.
 Plane FindLargestPlane(const Occupancy& grid, float tolerance, std::optional<glm::vec3> normal) {
   constexpr size_t kTrials = 2000;
   const std::vector<glm::vec3> points = Thin(grid.solids(), 1500);
   Plane best;
+  float best_score = 0;
   for (size_t trial = 0; trial < kTrials; ++trial) {
     const glm::uvec3 pick(PointInCube(trial) * static_cast<float>(points.size() - 1));
     const glm::vec3 a = points[pick.x];
@@ -42,10 +45,14 @@ Plane FindLargestPlane(const Occupancy& grid, float tolerance, std::optional<glm
     if (glm::length(across) < 0.5F) continue;
     Plane plane{.normal = glm::normalize(across)};
     plane.offset = glm::dot(plane.normal, a);
-    const auto on_plane = [&](glm::vec3 p) { return std::abs(plane.Height(p)) < tolerance; };
-    plane.share = Share(std::ranges::count_if(points, on_plane), points.size());
-    if (plane.share > best.share) best = plane;
+    float score = 0;
+    for (const glm::vec3 point : points) {
+      score += std::max(0.0F, tolerance - std::abs(plane.Height(point)));
+    }
+    if (score > best_score) std::tie(best, best_score) = std::pair(plane, score);
   }
+  const auto on_plane = [&](glm::vec3 point) { return std::abs(best.Height(point)) < tolerance; };
+  best.share = Share(std::ranges::count_if(points, on_plane), points.size());
   return best;
 }
 
@@ -67,6 +74,23 @@ std::vector<glm::vec3> FindInterior(const Occupancy& grid, std::optional<glm::ve
     if (points.size() > largest.size()) largest = std::move(points);
   }
   return largest;
+}
+
+// Whether much of the scene lies in one plane, and along it rather than across it as hills do.
+bool HasFlatWall(const Occupancy& grid) {
+  constexpr float kTolerance = 2;
+  const Plane plane = FindLargestPlane(grid, kTolerance, std::nullopt);
+  const glm::mat3 axes = AxesAlong(plane.normal);
+  const auto is_flat = [&](glm::vec3 cell) {
+    const auto goes_on = [&](glm::vec3 way) {
+      return std::ranges::all_of(std::array{6.0F, 12.0F, 18.0F, 24.0F}, [&](float reach) {
+        return grid.Clearance(cell + reach * way) <= 1;
+      });
+    };
+    return std::abs(plane.Height(cell)) < kTolerance && (goes_on(axes[0]) || goes_on(-axes[0])) &&
+           (goes_on(axes[1]) || goes_on(-axes[1]));
+  };
+  return Share(std::ranges::count_if(grid.solids(), is_flat), grid.solids().size()) > 0.12F;
 }
 
 // Objects are hollow too. A room makes up most of its scene, and shows two of three signs: flat
@@ -101,7 +125,9 @@ bool IsRoom(const Occupancy& grid, const std::vector<glm::vec3>& interior, float
   if (Share(std::ranges::count_if(grid.solids(), is_seen), grid.solids().size()) < 0.5F) {
     return false;
   }
-  const bool flat = FindLargestPlane(grid, 2, std::nullopt).share > 0.12F;
+  const bool flat = HasFlatWall(grid);
+  // What is open to the sky and has no flat side is a valley or a bowl.
+  if (!flat && Share(hits, interior.size() * rays.size()) < 0.85F) return false;
   const bool furnished = Share(hits_with_room_behind, hits) > 0.003F;
   const bool spacious = static_cast<float>(widest) * grid.cell_size() > 1.5F * units_per_meter;
   return flat + furnished + spacious >= 2;
@@ -138,7 +164,7 @@ std::optional<Plane> FindGround(const Occupancy& grid, std::optional<glm::vec3> 
     lean += height;
     total += std::abs(height);
   }
-  const float trifle = 0.005F * tolerance * static_cast<float>(grid.solids().size());
+  const float trifle = 30 * tolerance;  // A few floaters must not decide.
   if (plane.share < 0.2F || std::abs(lean) < 0.3F * total + trifle) return std::nullopt;
   return lean > 0 ? plane : Plane{-plane.normal, -plane.offset, plane.share};
 }
@@ -176,6 +202,22 @@ Survey SurveyScene(const Occupancy& grid, const SurveyHints& hints) {
   Survey survey{.stations = FindExterior(grid, ground)};
   if (ground) survey.ground_normal = ground->normal;
   return survey;
+}
+
+std::vector<glm::vec3> FindStationsIn(const Occupancy& grid, const Survey& survey, Ball ball) {
+  const std::vector<glm::vec3> known = Thin(survey.stations, 32);
+  std::vector<glm::vec3> stations;
+  for (size_t i = 0; i < kStations; ++i) {
+    const glm::vec3 point = ball.center + ball.radius * (2.0F * PointInCube(i) - 1.0F);
+    if (grid.Clearance(point) < kMinClearance) continue;
+    // A single line of sight may slip through a crack.
+    const auto in_sight = std::ranges::count_if(known, [&](glm::vec3 station) {
+      const float distance = glm::distance(station, point);
+      return distance > 0 && !grid.Cast(point, (station - point) / distance, distance);
+    });
+    if (in_sight >= 4) stations.push_back(point);
+  }
+  return stations;
 }
 
 }  // namespace splatcollide::scan

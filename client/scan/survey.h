@@ -27,4 +27,7 @@ struct Survey {
 
 Survey SurveyScene(const Occupancy& grid, const SurveyHints& hints);
 
+// More places, within a ball in cells, on the same side of the scene as the survey's.
+std::vector<glm::vec3> FindStationsIn(const Occupancy& grid, const Survey& survey, Ball ball);
+
 }  // namespace splatcollide::scan

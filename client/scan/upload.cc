@@ -48,8 +48,9 @@ absl::StatusOr<v1::SessionInfo> PrepareSession(const client::Session& session, c
     if (!cleared.ok()) return cleared.status();
     info = session.Configure(settings);
   }
-  if (!info.ok() || info->settings().max_depth() >= plan.far) return info;
-  settings.set_max_depth(plan.far);
+  const float far = 4 * plan.radius;
+  if (!info.ok() || info->settings().max_depth() >= far) return info;
+  settings.set_max_depth(far);
   return session.Configure(settings);
 }
 

@@ -93,9 +93,9 @@ class TiledScene {
   Plan plan_;
 };
 
-std::vector<glm::vec3> PointsIn(glm::vec3 low, glm::vec3 high) {
+std::vector<glm::vec3> PointsIn(glm::vec3 low, glm::vec3 high, size_t count = 300) {
   std::vector<glm::vec3> points;
-  for (size_t i = 0; i < 300; ++i) points.push_back(glm::mix(low, high, PointInCube(i)));
+  for (size_t i = 0; i < count; ++i) points.push_back(glm::mix(low, high, PointInCube(i)));
   return points;
 }
 
@@ -166,12 +166,41 @@ TEST(Plan, ScansOpenGroundFromAboveDespiteFloaters) {
   EXPECT_GT(scene.Coverage(PointsIn({-3, 3, -3}, {3, 3, 3})), 0.98);
 }
 
+TEST(Plan, AValleyIsNoRoom) {
+  TiledScene scene(1, 0.5F);
+  for (const glm::vec3 place : PointsIn({-50, 0, -50}, {50, 0, 50}, 30'000)) {
+    const float height =
+        6 * std::sin(place.x / 11) * std::cos(place.z / 9) + 3 * std::sin(place.z / 5);
+    scene.AddDisc({place.x, height, place.z}, {0, 1, 0}, 0.5F);
+  }
+  scene.Scan({.hints = {.up = scene.up()}, .max_views = 4});
+  EXPECT_EQ(scene.plan().survey->side, Side::kOutside);
+}
+
+TEST(Plan, ADetailedSubjectGetsCloseUps) {
+  TiledScene scene(1, 0.4F);
+  scene.AddBox({-10, -0.5, -10}, {10, -0.5, 10});
+  scene.AddSphere(0.5F, 3000);
+  scene.Scan();
+  const auto is_close = [](glm::vec3 eye) { return glm::length(eye) < 2.5F; };
+  EXPECT_GE(std::ranges::count_if(scene.Eyes(), is_close), 8);
+  for (const glm::vec3 eye : scene.Eyes()) EXPECT_TRUE(eye.y > -0.5F && glm::length(eye) > 0.5F);
+}
+
 TEST(Plan, ScansBareGroundFromTheGivenUp) {
   TiledScene scene(1, 0.1F);
   scene.AddBox({-3, 0, -3}, {3, 0, 3});
   scene.Scan({.hints = {.up = -scene.up()}});
   for (const glm::vec3 eye : scene.Eyes()) EXPECT_LT(eye.y, 0);
   EXPECT_GT(scene.Coverage(PointsIn({-3, 0, -3}, {3, 0, 3})), 0.98);
+}
+
+TEST(Plan, AGivenRadiusDecidesWhatIsBackground) {
+  TiledScene scene(1, 0.1F);
+  scene.AddSphere(1, 2000);
+  scene.AddSphere(1.5F, 1500);
+  scene.Scan({.radius = 1.25F, .max_views = 1});
+  EXPECT_EQ(scene.plan().background_count, 1500);
 }
 
 TEST(Plan, RefusesSplatsThatFormNoSurface) {

@@ -1,0 +1,140 @@
+// The C++ client against the server that SPLATCOLLIDE_TEST_SERVER names.
+#include "splatcollide/client.h"
+
+#include <grpcpp/channel.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "splatcollide/v1/service.grpc.pb.h"
+
+namespace splatcollide::client {
+namespace {
+
+std::string Address() {
+  const char* address = std::getenv("SPLATCOLLIDE_TEST_SERVER");
+  return address == nullptr ? "" : address;
+}
+
+// The floor y = 0, from 2 m above.
+v1::DepthFrame Floor(uint32_t size) {
+  const double half = size / 2.0;
+  return MakeFrame(
+      size, size, std::vector<float>(size_t{size} * size, 2),
+      OpenCvCamera({half, 0, half, 0, half, half, 0, 0, 1}, {1, 0, 0, 0, 0, 0, 1, 0, 0, -1, 0, 2}));
+}
+
+class ClientTest : public ::testing::Test {
+ protected:
+  void SetUp() override { ASSERT_EQ(room_.PushFrame(Floor(200)).status(), absl::OkStatus()); }
+  void TearDown() override { client_.JoinSession(name_).value().Close().IgnoreError(); }
+
+  const std::string name_ = "salle à manger / 100%\n";
+  const Client client_ = Client::Connect(Address()).value();
+  const Session room_ = client_.OpenSession(name_).value();
+};
+
+TEST_F(ClientTest, QueriesEachShape) {
+  const QueryResult points = room_.QueryPoints({{0, 1, 0}, {0, -1, 0}, {0, 9, 0}}).value();
+  EXPECT_EQ(points.states, (std::vector{v1::STATE_CLEAR, v1::STATE_HIDDEN, v1::STATE_UNKNOWN}));
+  EXPECT_EQ(points.collisions, (std::vector{false, true, false}));
+  EXPECT_EQ(points.frame_id, 1);
+
+  const QueryOptions far{.margin = 1};
+  const QueryResult spheres = room_.QuerySpheres({{0, 0.5, 0}, {1, 0.3, 0}}, {0.1}, far).value();
+  EXPECT_NEAR(spheres.distances.at(0), 0.4, 0.003);
+  EXPECT_NEAR(spheres.normals.at(1).y, 1, 0.003);
+  EXPECT_NEAR(spheres.points.at(1).x, 1, 0.02);
+  const Quat on_its_side{0, 0, std::sqrt(0.5F), std::sqrt(0.5F)};
+  const auto boxes = room_.QueryBoxes({{0, 0.5, 0}}, {{0.3, 0.1, 0.1}}, {on_its_side}, far);
+  EXPECT_NEAR(boxes.value().distances.at(0), 0.2, 0.003);
+  const auto capsules = room_.QueryCapsules({{0, 1, 0}}, {{0, 0.25, 0}}, {0.1}, far);
+  EXPECT_NEAR(capsules.value().distances.at(0), 0.15, 0.003);
+
+  const RayHits rays = room_.Raycast({{0, 1, 0}}, {{0, -3, 0}}, {5, 0.5}).value();
+  EXPECT_EQ(rays.hits, (std::vector{true, false}));
+  EXPECT_NEAR(rays.distances.at(0), 1, 0.003);
+
+  const auto cube_at = [](float x) { return Mat4{1, 0, 0, x, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}; };
+  EXPECT_EQ(client_.OverlapBoxes({cube_at(0)}, {cube_at(1.9), cube_at(2.1)}).value(),
+            (std::vector{true, false}));
+}
+
+TEST_F(ClientTest, BodiesFlyLandAndGo) {
+  const auto ids =
+      room_.AddBodies(Box({0.1, 0.1, 0.1}), {{0, 1, 0}, {0, 1, 1}}, {.velocities = {{1, 0, 0}}})
+          .value();
+  const StepResult flying = room_.Step(0.1).value();
+  EXPECT_EQ(flying.ids, ids);
+  EXPECT_NEAR(flying.positions.at(1).x, 0.1, 1e-4);
+  EXPECT_NEAR(flying.velocities.at(1).y, -0.981, 1e-3);
+  EXPECT_EQ(flying.rotations.at(1).w, 1);
+
+  ASSERT_TRUE(room_.RemoveBodies({ids[0]}).ok());
+  const StepResult landed = room_.Step(0.1, 20).value();
+  EXPECT_EQ(landed.tick, 21);
+  EXPECT_EQ(landed.ids, std::vector{ids[1]});
+  EXPECT_NEAR(landed.positions.at(0).y, 0.1, 0.01);
+  EXPECT_EQ(landed.events.at(0).kind, v1::EVENT_KIND_BEGIN);
+  EXPECT_EQ(landed.events.at(0).body_id, ids[1]);
+  for (const v1::Shape& shape :
+       {Capsule(0.1, 0.2), Hull({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}})}) {
+    EXPECT_EQ(room_.AddBodies(shape, {{0, 1, 0}}, {.mass_kg = 2}).status(), absl::OkStatus());
+  }
+}
+
+TEST_F(ClientTest, MessagesMayExceedFourMebibytes) {
+  ASSERT_EQ(room_.PushFrame(Floor(1100)).status(), absl::OkStatus());
+  v1::GetFrameRequest request;
+  request.set_form(v1::ARRAY_FORM_PACKED);
+  EXPECT_EQ(Unpack(room_.Call<v1::GetFrameResponse>(request).value().depth()).size(), 1100 * 1100);
+}
+
+TEST_F(ClientTest, KeepsACallersRequestId) {
+  v1::StepRequest request;
+  request.set_dt(0.01);
+  request.set_request_id("once");
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(room_.Call<v1::StepResponse>(request).value().tick(), 1);
+}
+
+TEST_F(ClientTest, ReachesStreamsInBothDirections) {
+  v1::RestoreSessionRequest restore;
+  const auto collect = [&](const v1::SnapshotSessionResponse& reply) {
+    restore.mutable_chunk()->append(reply.chunk());
+    return true;
+  };
+  ASSERT_EQ(room_.Read<v1::SnapshotSessionResponse>(v1::SnapshotSessionRequest(), collect),
+            absl::OkStatus());
+  int updates = 0;
+  const auto step_until_third = [&](const v1::WatchResponse&) {
+    return ++updates < 3 && room_.Step(0.01).ok();
+  };
+  EXPECT_EQ(room_.Read<v1::WatchResponse>(v1::WatchRequest(), step_until_third), absl::OkStatus());
+  EXPECT_EQ(updates, 3);
+
+  restore.set_session(name_);
+  restore.set_replace(true);
+  grpc::ClientContext context;
+  client_.connection().AddHeaders(context, {.session = name_});
+  v1::RestoreSessionResponse restored;
+  const auto stub = v1::CollisionService::NewStub(client_.connection().channel());
+  const auto writer = stub->RestoreSession(&context, &restored);
+  writer->WriteLast(restore, {});
+  ASSERT_TRUE(writer->Finish().ok());
+
+  EXPECT_TRUE(absl::IsAborted(room_.Step(0.01).status()));
+  EXPECT_TRUE(absl::IsAborted(room_.Read<v1::WatchResponse>(v1::WatchRequest(), step_until_third)));
+  EXPECT_EQ(client_.JoinSession(name_).value().Describe().value().tick(), 0);
+}
+
+TEST_F(ClientTest, ErrorsAreStatuses) {
+  EXPECT_TRUE(absl::IsNotFound(client_.JoinSession("absent").status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(client_.OpenSession(std::string(9000, 'x')).status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(room_.QuerySpheres({{0, 0, 0}}, {-1}).status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(room_.Call<v1::StepResponse>(v1::WatchRequest()).status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(Client::Connect(Address(), {.token = "a\nb"}).status()));
+}
+
+}  // namespace
+}  // namespace splatcollide::client
