@@ -42,15 +42,21 @@ inline View WideView(glm::dvec3 eye, glm::dvec3 target) {
 }
 
 // From a ring of places, looking across the room, down and up in turn.
-inline std::vector<Rendering> LookAround(const AnalyticScene& room, int count,
-                                         glm::dvec3 ring = {1.7, 1.5, 1.2}) {
-  std::vector<Rendering> views;
+inline std::vector<View> RingOfViews(int count, glm::dvec3 ring = {1.7, 1.5, 1.2}) {
+  std::vector<View> views;
   for (int i = 0; i < count; ++i) {
     const double angle = 2 * glm::pi<double>() * i / count;
     const glm::dvec3 eye = ring * glm::dvec3(std::cos(angle), 1, std::sin(angle));
-    views.push_back(room.Render(WideView(eye, {0, ring.y * (i % 2 == 0 ? 0.3 : 1.3), 0})));
+    views.push_back(WideView(eye, {0, ring.y * (i % 2 == 0 ? 0.3 : 1.3), 0}));
   }
   return views;
+}
+
+inline std::vector<Rendering> LookAround(const AnalyticScene& room, int count,
+                                         glm::dvec3 ring = {1.7, 1.5, 1.2}) {
+  std::vector<Rendering> renderings;
+  for (const View& view : RingOfViews(count, ring)) renderings.push_back(room.Render(view));
+  return renderings;
 }
 
 }  // namespace splatcollide::testing

@@ -18,29 +18,41 @@ constexpr uint32_t kNoVertex = UINT32_MAX;
 
 // Normals at a smaller cosine than this belong to opposite sides of a slab or a gap.
 constexpr float kOpposite = -0.5F;
-// Past a rim all surfels lie to one side, so the mesh ends where their mean is this far off.
-constexpr float kMaxLean = 0.45F;
-// Where faces meet, each ends; the allowance grows as their mean normal shortens.
-constexpr float kLeanPerFold = 1.5F;
+// Past a rim or a corner, all surfels lie to one side. A vertex is pulled to within the first
+// distance of their mean, and dropped beyond the second, or the third where faces meet.
+constexpr float kMaxOffset = 0.3F;
+constexpr float kRimOffset = 0.8F;
+constexpr float kCornerOffset = 1.6F;
+// With less weight than this, about a quarter of a whole plane's, the surfels are too few to mesh.
+constexpr float kLeastCover = 1.1F;
 // A finer level takes over where it gives this share of a whole plane's weight.
 constexpr float kFinerCover = 0.8F;
 
 // Weighted sums over the surfels near a node that face about the same way.
 struct Side {
+  // Of a mean: the part of its offset that runs along the surface.
+  [[nodiscard]] Vec3 Lean() const { return offset - glm::dot(offset, normal) * normal; }
+
   float weight = 0;
   float distance = 0;
+  float plane_weight = 0;  // Of `distance`.
   Vec3 normal{0};
-  Vec3 lean{0};  // From each surfel to the node, along the surfel's plane.
+  Vec3 offset{0};  // From each surfel to the node.
 };
 
 struct Node {
   // Turns the sums into means, with the side that the node is on first.
   void Finish();
+  // `finer_cover` as a share of what a whole plane would give at this distance.
+  [[nodiscard]] float FinerShare() const {
+    const float falloff = std::max(0.1F, 1 - Square(sides[0].distance / kMeshReach));
+    return finer_cover / (std::numbers::pi_v<float> / 3 * Square(kMeshReach * falloff) * falloff);
+  }
 
   ivec3 place;
   std::array<Side, 2> sides;
-  float own_weight = 0;    // From surfels of the block's level,
-  float finer_weight = 0;  // and from finer ones.
+  float cover = 0;        // The kernel's sum over all surfels,
+  float finer_cover = 0;  // and the part from levels finer than the block's.
   std::array<uint32_t, 3> vertices{kNoVertex, kNoVertex, kNoVertex};  // On its edges upwards.
 };
 
@@ -49,14 +61,12 @@ void Node::Finish() {
   if (back.weight > front.weight) std::swap(front, back);
   const bool two_sided = back.weight > 1e-3F * front.weight;
   for (Side& side : std::span(sides).first(two_sided ? 2 : 1)) {
-    side = {side.weight, side.distance / side.weight, side.normal / side.weight,
-            side.lean / side.weight};
+    side = {side.weight, side.distance / side.plane_weight, side.plane_weight,
+            side.normal / side.weight, side.offset / side.weight};
   }
-  // The kernel's integral over a plane at this distance.
-  finer_weight /=
-      std::numbers::pi_v<float> * Square(Square(std::max(0.1F, 1 - Square(front.distance) / 4)));
   // A side that ends short of the node says nothing about it.
-  if (!two_sided || LengthSquared(back.lean) > std::max(1.0F, LengthSquared(front.lean))) return;
+  if (!two_sided || LengthSquared(back.Lean()) > std::max(1.0F, LengthSquared(front.Lean())))
+    return;
 
   // Noise can swap a sheet's two sides, which then look like a gap too narrow to have been seen.
   const float thickness = -(front.distance + back.distance);
@@ -65,6 +75,23 @@ void Node::Finish() {
   // A slab too thin to hold a node on every line of the grid is thickened until it does.
   const float least = 1.02F * MaxComponent(glm::abs(NormalizeOr(front.normal, Vec3(1))));
   if (slab) front.distance -= 0.5F * std::max(0.0F, least - thickness);
+}
+
+// How far a surfel's neighbours in its tile bear out its plane, up to 1. Normals are least sure at
+// creases and silhouettes, where one wrong plane would raise a spike.
+float Confidence(const SurfelTile& tile, int lane) {
+  const int i = lane % kBlockSide;
+  const int j = lane / kBlockSide;
+  int places = 0;
+  int agreeing = 0;
+  for (int v = std::max(j - 1, 0); v <= std::min(j + 1, kBlockSide - 1); ++v) {
+    for (int u = std::max(i - 1, 0); u <= std::min(i + 1, kBlockSide - 1); ++u) {
+      const int other = v * kBlockSide + u;
+      ++places;
+      if (tile.IsSolid(other) && glm::dot(tile.Normal(lane), tile.Normal(other)) > 0.8F) ++agreeing;
+    }
+  }
+  return Square(std::min(1.0F, 2 * static_cast<float>(agreeing) / static_cast<float>(places)));
 }
 
 class Mesher {
@@ -95,8 +122,13 @@ class Mesher {
       }
     }
     for (Node& node : nodes_) node.Finish();
-    for (const Node& node : nodes_) {
-      if (std::max({node.place.x, node.place.y, node.place.z}) < kMeshBlockSide) March(node.place);
+    for (ivec3 cube(0); cube.z < kMeshBlockSide; ++cube.z) {
+      for (cube.y = 0; cube.y < kMeshBlockSide; ++cube.y) {
+        for (cube.x = 0; cube.x < kMeshBlockSide; ++cube.x) {
+          // Surface in a cube is in reach of at least one end of its diagonal.
+          if (index_[IndexOf(cube)] >= 0 || index_[IndexOf(cube + 1)] >= 0) March(cube);
+        }
+      }
     }
     return std::move(out_);
   }
@@ -113,6 +145,7 @@ class Mesher {
     const Vec3 normal = tile.Normal(lane);
     const float area =
         Square(tile.spacing / spacing_) / std::max(0.5F, std::abs(normal[tile.key.axis()]));
+    const float confidence = Confidence(tile, lane);
     const ivec3 cell = ivec3(glm::floor(point)) - first_node_;
     const ivec3 low = glm::max(cell - (kMeshReach - 1), 0);
     const ivec3 high = glm::min(cell + kMeshReach, kMeshBlockSide);
@@ -122,19 +155,25 @@ class Mesher {
           const Vec3 offset = Vec3(first_node_ + place) - point;
           const float falloff = 1 - LengthSquared(offset) / (kMeshReach * kMeshReach);
           if (falloff < 0.01F) continue;
-          const float weight = area * falloff * falloff * falloff;
+          const float cover = area * falloff * falloff;
+          const float weight = confidence * cover;
           Node& node = NodeAt(place);
           const Vec3 usual = node.sides[0].normal;
           const float cosine = glm::dot(usual, normal);
           const bool opposite =
               cosine < 0 && Square(cosine) > Square(kOpposite) * LengthSquared(usual);
           Side& side = node.sides[opposite ? 1 : 0];
-          const float distance = glm::dot(normal, offset);
           side.weight += weight;
-          side.distance += weight * distance;
+          // A plane is trusted above and below its surfel, and less the further aside it is
+          // carried.
+          const float distance = glm::dot(normal, offset);
+          const float plane_weight = weight / (1 + 4 * (LengthSquared(offset) - Square(distance)));
+          side.distance += plane_weight * distance;
+          side.plane_weight += plane_weight;
           side.normal += weight * normal;
-          side.lean += weight * (offset - distance * normal);
-          (tile.key.level == level_ ? node.own_weight : node.finer_weight) += weight;
+          side.offset += weight * offset;
+          node.cover += cover;
+          if (tile.key.level < level_) node.finer_cover += cover;
         }
       }
     }
@@ -148,7 +187,7 @@ class Mesher {
   }
 
   struct Crossing {
-    float along = 0;  // From the edge's lower node.
+    Vec3 place{0};  // From the edge's lower node.
     bool supported = false;
     bool needed = false;  // No finer level has it.
   };
@@ -158,23 +197,33 @@ class Mesher {
     const Side& solid = (rises ? low : high).sides[0];
     const Side& empty = (rises ? high : low).sides[0];
     const float direction = rises ? 1 : -1;
-    float depth = empty.distance / (empty.distance - solid.distance);  // From the empty node.
-    Vec3 normal = glm::mix(empty.normal, solid.normal, depth);
-    Vec3 lean = glm::mix(empty.lean, solid.lean, depth);
-    if (glm::dot(solid.normal, empty.normal) < 0) {
-      // The solid node measures to the far side of a slab.
-      depth = empty.distance / std::max(0.1F, direction * empty.normal[axis]);
-      normal = empty.normal;
-      lean = empty.lean;
-    }
-    depth = std::clamp(depth, 0.01F, 0.99F);  // Keeps every triangle some area.
+    // Inside a slab, the solid node may measure to the far side.
+    const bool same_side = glm::dot(solid.normal, empty.normal) >= 0;
+    const float slope = same_side ? empty.distance - solid.distance
+                                  : std::max(0.1F, direction * empty.normal[axis]);
+    // From the empty node; never 0 or 1, which keeps every triangle some area.
+    const float depth = std::clamp(empty.distance / slope, 0.01F, 0.99F);
     const float along = rises ? 1 - depth : depth;
-    // Between two layers that face the same way, the distance crosses zero backwards.
-    const bool faces_out = direction * normal[axis] > -0.3F;
-    const float fold = std::min(1 - glm::length(normal), 0.3F);
-    return {along, faces_out && glm::length(lean) < kMaxLean + kLeanPerFold * fold,
-            low.own_weight + high.own_weight > 0 &&
-                glm::mix(low.finer_weight, high.finer_weight, along) < kFinerCover};
+    Vec3 normal = empty.normal;
+    Vec3 offset = empty.offset;
+    if (same_side) {
+      normal = glm::mix(normal, solid.normal, depth);
+      offset = glm::mix(offset, solid.offset, depth);
+    } else {
+      offset[axis] -= direction * depth;
+    }
+    // Between two layers that face the same way, the distance jumps through zero backwards.
+    const bool faces_out = direction * normal[axis] * slope > -0.3F;
+    const float fold = std::min(1.0F, 5 * (1 - glm::length(normal)));
+    const float stray = glm::length(offset);
+    Vec3 place = offset * (kMaxOffset / std::max(stray, kMaxOffset) - 1);
+    place[axis] += along;
+    const float cover = glm::mix(low.cover, high.cover, along);
+    return {place, faces_out && cover > kLeastCover &&
+                       stray<glm::mix(kRimOffset, kCornerOffset, fold), low.cover + high.cover> low
+                               .finer_cover +
+                           high.finer_cover &&
+                       glm::mix(low.FinerShare(), high.FinerShare(), along) < kFinerCover};
   }
 
   void March(ivec3 cube) {
@@ -182,15 +231,28 @@ class Mesher {
     unsigned solid_corners = 0;
     for (int corner = 0; corner < 8; ++corner) {
       const int32_t index = index_[IndexOf(cube + ivec3(corner & 1, corner / 2 & 1, corner / 4))];
-      if (index < 0) return;
+      if (index < 0) continue;
       corners[corner] = &nodes_[index];
       if (nodes_[index].sides[0].distance < 0) solid_corners |= 1U << corner;
+    }
+    // A corner out of reach, as past a sharp edge, sides with most of its neighbours.
+    for (int corner = 0; corner < 8; ++corner) {
+      if (corners[corner] != nullptr) continue;
+      int votes = 0;
+      for (const int flip : {1, 2, 4}) {
+        const Node* other = corners[corner ^ flip];
+        if (other != nullptr) votes += other->sides[0].distance < 0 ? 1 : -1;
+      }
+      if (votes > 0) solid_corners |= 1U << corner;
     }
     for (const CubeTriangle& edges : TrianglesOfCube(static_cast<uint8_t>(solid_corners))) {
       std::array<Crossing, 3> crossings;
       for (size_t i = 0; i < 3; ++i) {
         const auto [low, axis] = edges[i];
-        crossings[i] = Cross(*corners[low], *corners[low + (1 << axis)], axis);
+        const Node* high = corners[low + (1 << axis)];
+        if (corners[low] != nullptr && high != nullptr) {
+          crossings[i] = Cross(*corners[low], *high, axis);
+        }
       }
       if (!std::ranges::all_of(crossings, &Crossing::supported) ||
           !std::ranges::any_of(crossings, &Crossing::needed)) {
@@ -198,17 +260,15 @@ class Mesher {
       }
       std::array<uint32_t, 3>& triangle = out_.mesh.triangles.emplace_back();
       for (size_t i = 0; i < 3; ++i) {
-        triangle[i] = VertexOn(*corners[edges[i].low_corner], edges[i].axis, crossings[i].along);
+        triangle[i] = VertexOn(*corners[edges[i].low_corner], edges[i].axis, crossings[i].place);
       }
     }
   }
 
-  uint32_t VertexOn(Node& node, int axis, float along) {
+  uint32_t VertexOn(Node& node, int axis, Vec3 beyond) {
     uint32_t& vertex = node.vertices[axis];
     if (vertex != kNoVertex) return vertex;
     vertex = static_cast<uint32_t>(out_.mesh.vertices.size());
-    Vec3 beyond(0);
-    beyond[axis] = along;
     out_.mesh.vertices.push_back(ToWorld(first_node_ + node.place, beyond));
     if (node.place[(axis + 1) % 3] % kMeshBlockSide == 0 ||
         node.place[(axis + 2) % 3] % kMeshBlockSide == 0) {

@@ -271,6 +271,7 @@ class GroundSearch {
     float top = band_;
     for (const Patch& patch : patches_) top = std::max(top, plane.Height(patch));
     float total = 0;
+    float standing = 0;
     float support = 0;
     for (const Thing& thing : things) {
       const bool stands = std::ranges::any_of(thing, [&](const Patch* patch) {
@@ -280,11 +281,14 @@ class GroundSearch {
         total += patch->weight;
         const float height = plane.Height(*patch);
         if (height < 0) continue;
-        support += patch->weight * ((stands ? kStandingWorth : 0) + kLowWorth * (1 - height / top) +
+        if (stands) standing += patch->weight;
+        support += patch->weight * (kLowWorth * (1 - height / top) +
                                     kTopsWorth * glm::dot(patch->normal, plane.up));
       }
     }
-    return support / std::max(total, kTellingThings);
+    if (total == 0) return 0;
+    // Much touches a wall, but nearly everything touches the floor: hence the square.
+    return (support + kStandingWorth * Square(standing) / total) / std::max(total, kTellingThings);
   }
 
   std::vector<Patch> patches_;
