@@ -80,7 +80,7 @@ export class World {
         this.pollSurface(session, signal),
       ]);
     } finally {
-      this.session = undefined;
+      if (this.session === session) this.session = undefined;
       this.navigation.stopWalking();
     }
   }

@@ -63,9 +63,9 @@ const LIBRARIES = `
   import * as sc from "splatcollide";
   import * as binding from "splatcollide/three";
   import * as THREE from "three";
-  Object.assign(globalThis, { sc, binding, THREE });`;
+  Object.assign(globalThis, { sc, binding, THREE, loadSpark: () => import("@sparkjsdev/spark") });`;
 
-/** Serves a page, at `url`, that has the globals sc, binding and THREE. */
+/** Serves a page, at `url`, that has the globals sc, binding, THREE and loadSpark. */
 export async function serveApplication() {
   const script = await bundle(LIBRARIES);
   const site = createServer((request, response) => {

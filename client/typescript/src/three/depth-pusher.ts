@@ -2,15 +2,12 @@ import {
   Color,
   FloatType,
   Layers,
-  type Material,
   type Mesh,
   NearestFilter,
-  NoBlending,
   type Object3D,
   type PerspectiveCamera,
   type Scene,
-  ShaderMaterial,
-  type Side,
+  type ShaderMaterial,
   WebGLRenderTarget,
   type WebGLRenderer,
 } from "three";
@@ -20,6 +17,7 @@ import { FailedPrecondition, InvalidArgument } from "../errors.js";
 import type { FrameReport } from "../frames.js";
 import type { Session } from "../session.js";
 import { Background, type ErrorHandling } from "./background.js";
+import { DepthMaterials } from "./depth-materials.js";
 import { boundObjects } from "./placement.js";
 
 export interface DepthPusherOptions extends ErrorHandling {
@@ -29,29 +27,15 @@ export interface DepthPusherOptions extends ErrorHandling {
   size?: number;
 }
 
-const VERTEX_SHADER = /* glsl */ `
-  #include <common>
-  #include <batching_pars_vertex>
-  #include <morphtarget_pars_vertex>
-  #include <skinning_pars_vertex>
-  varying float vDepth;
-  void main() {
-    #include <batching_vertex>
-    #include <skinbase_vertex>
-    #include <morphinstance_vertex>
-    #include <begin_vertex>
-    #include <morphtarget_vertex>
-    #include <skinning_vertex>
-    #include <project_vertex>
-    vDepth = -mvPosition.z;
-  }`;
-
-const FRAGMENT_SHADER = /* glsl */ `
-  varying float vDepth;
-  void main() { gl_FragColor = vec4(vDepth, 0.0, 0.0, 1.0); }`;
-
 function isMesh(object: Object3D): object is Mesh {
   return "isMesh" in object;
+}
+
+/** The object of `@sparkjsdev/spark` that draws all of a scene's splats. */
+type SparkRenderer = Object3D & { material: ShaderMaterial; autoUpdate: boolean };
+
+function isSparkRenderer(object: Object3D): object is SparkRenderer {
+  return isMesh(object) && "activeSplats" in object;
 }
 
 /** Sets properties, and puts them all back later. */
@@ -70,14 +54,14 @@ class Overrides {
 }
 
 /**
- * Renders the depth of a scene's scenery and pushes it to a session. Scenery is the meshes on the
- * chosen layers that write depth. Bound meshes and characters, with their children, never are.
+ * Renders the depth of a scene's scenery and pushes it to a session. Scenery is what the chosen layers
+ * hold of solid meshes and Spark's splats. Bound meshes and characters, with their children, never are.
  */
 export class DepthPusher {
   private readonly layers = new Layers();
   private readonly size: number;
   private readonly background: Background;
-  private readonly materials = new Map<Side, ShaderMaterial>();
+  private readonly materials = new DepthMaterials();
   // Float RGBA is the one float format that every WebGL 2 implementation reads back.
   private readonly target = new WebGLRenderTarget(1, 1, {
     type: FloatType,
@@ -99,9 +83,7 @@ export class DepthPusher {
     if (!Number.isInteger(size) || size < 1) {
       throw new InvalidArgument(`size is ${size}; expected a whole number of pixels from 1`);
     }
-    if (!renderer.extensions.has("EXT_color_buffer_float")) {
-      throw new FailedPrecondition("this browser cannot render to floats (EXT_color_buffer_float)");
-    }
+    this.require("EXT_color_buffer_float");
     this.layers.disableAll();
     for (const layer of layers) this.layers.enable(layer);
     this.size = size;
@@ -133,17 +115,18 @@ export class DepthPusher {
     const rgba = new Float32Array(4 * width * height);
     await this.renderer.readRenderTargetPixelsAsync(this.target, 0, 0, width, height, rgba);
     const depth = new Float32Array(width * height);
-    const alpha = new Uint8Array(width * height);
+    const alpha = new Uint8ClampedArray(width * height);
     for (let pixel = 0; pixel < depth.length; pixel++) {
-      depth[pixel] = rgba[4 * pixel];
-      alpha[pixel] = depth[pixel] > 0 ? 255 : 0;
+      const opacity = rgba[4 * pixel + 3];
+      depth[pixel] = opacity > 0 ? rgba[4 * pixel] / opacity : 0;
+      alpha[pixel] = 255 * opacity;
     }
     return this.session.pushDepth(depth, view, { width, height, alpha });
   }
 
   dispose(): void {
     this.target.dispose();
-    for (const material of this.materials.values()) material.dispose();
+    this.materials.dispose();
   }
 
   private render(scene: Scene, camera: PerspectiveCamera): void {
@@ -176,34 +159,34 @@ export class DepthPusher {
       overrides.set(object, "visible", false);
       return;
     }
-    if (object.layers.test(this.layers)) {
-      if (isMesh(object) && [object.material].flat().some(({ depthWrite }) => depthWrite)) {
-        const { material } = object;
-        const standIn = Array.isArray(material)
-          ? material.map((part) => this.standInFor(part))
-          : this.standInFor(material);
-        overrides.set(object, "material", standIn);
-      } else {
-        // Lines, points, sprites and splats would draw their colours as depth.
-        overrides.set(object.layers, "mask", 0);
-      }
-    }
+    if (object.layers.test(this.layers)) this.drawAsDepth(object, overrides);
     for (const child of object.children) this.keepScenery(child, overrides);
   }
 
-  private standInFor(material: Material): Material {
-    if (!material.visible) return material;
-    const { side } = material;
-    let standIn = this.materials.get(side);
-    if (!standIn) {
-      standIn = new ShaderMaterial({
-        vertexShader: VERTEX_SHADER,
-        fragmentShader: FRAGMENT_SHADER,
-        blending: NoBlending,
-        side,
-      });
-      this.materials.set(side, standIn);
+  private drawAsDepth(object: Object3D, overrides: Overrides): void {
+    const { materials } = this;
+    if (isSparkRenderer(object)) {
+      this.require("EXT_float_blend");
+      // The splats stay as they were sorted for the picture.
+      overrides.set(object, "autoUpdate", false);
+      overrides.set(object, "material", materials.forSplats(object.material));
+    } else if (isMesh(object) && [object.material].flat().some(({ depthWrite }) => depthWrite)) {
+      const { material } = object;
+      overrides.set(
+        object,
+        "material",
+        Array.isArray(material)
+          ? material.map((part) => materials.forMesh(part))
+          : materials.forMesh(material),
+      );
+    } else {
+      // Lines, points and sprites would draw their colours as depth.
+      overrides.set(object.layers, "mask", 0);
     }
-    return standIn;
+  }
+
+  private require(extension: string): void {
+    if (this.renderer.extensions.has(extension)) return;
+    throw new FailedPrecondition(`this browser's WebGL lacks ${extension}`);
   }
 }
