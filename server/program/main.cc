@@ -1,8 +1,10 @@
 // splatcollide-server: starts the listeners, waits for a signal, and stops in good order.
 #include <absl/strings/str_cat.h>
+#include <malloc.h>
 #include <oneapi/tbb/global_control.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -58,6 +60,15 @@ void RaiseOpenFileLimit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// glibc spreads threads over eight heaps a core, and each heap keeps the frames that were freed in
+// it. Calls come on many threads, so memory would creep up for hours.
+void UseFewHeaps([[maybe_unused]] uint32_t threads) {
+#ifdef M_ARENA_MAX
+  const uint32_t cores = std::max(1U, std::thread::hardware_concurrency());
+  mallopt(M_ARENA_MAX, static_cast<int>(threads > 0 ? std::min(threads, cores) : cores));
+#endif
 }
 
 void LogFromService(Severity severity, const std::string& message) {
@@ -119,6 +130,7 @@ absl::Status Run(int argc, char** argv) {
 
   const sigset_t signals = BlockSignals();
   RaiseOpenFileLimit();
+  UseFewHeaps(config.threads);
   CaptureLibraryLogs();
   std::optional<tbb::global_control> thread_limit;
   if (config.threads > 0) {

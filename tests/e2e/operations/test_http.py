@@ -10,8 +10,7 @@ import pytest
 import wire
 from analytic import ORIGIN_CAMERA, wall
 from harness import sc, wait_until
-
-QUERY_HEAD = f"POST /{wire.SERVICE}/Query HTTP/1.1\r\ncontent-type: application/json\r\n".encode()
+from wire import QUERY_HEAD
 
 
 def test_curl_opens_a_session_and_queries_a_sphere(server, client, new_name):

@@ -44,11 +44,6 @@ def push_row(room, pixels):
     room.push_depth(np.ones((2, -(-pixels // 2)), np.float32), ORIGIN_CAMERA)
 
 
-def step_one_body(room, substeps):
-    room.add_body(BALL, position=(0, 0, 0))
-    room.step(1 / 240, substeps)
-
-
 @pytest.mark.parametrize(
     ("limit", "use"),
     [
@@ -57,7 +52,6 @@ def step_one_body(room, substeps):
         ("max_bodies", lambda room, n: room.add_bodies(BALL, row_of(n))),
         ("max_shapes", lambda room, n: room.register_shapes([BALL] * n)),
         ("max_hull_points", lambda room, n: room.register_shape(hull_of(n))),
-        ("max_work_per_call", step_one_body),
     ],
 )
 def test_sizes(capped, limit, use):
@@ -65,6 +59,14 @@ def test_sizes(capped, limit, use):
     use(client.session("at the edge"), 40)
     with pytest.raises(sc.ResourceExhausted, match=limit):
         use(client.session("past it"), 41)
+
+
+def test_work(capped):
+    room = capped("--max_work_per_call=4000").connect().session("room")
+    room.add_bodies(BALL, row_of(200))
+    with pytest.raises(sc.ResourceExhausted, match="max_work_per_call"):
+        room.step(1 / 240, 21)
+    assert room.step(1 / 240, 20).tick == 20
 
 
 def test_sessions(capped):
@@ -123,10 +125,15 @@ def test_large_requests_share_a_budget_that_small_ones_do_not_need(capped):
         return wire.post(server.http, "ListSessions", b"{}".ljust(size))[0]
 
     assert [status(4 * MIB), status(4 * MIB + 1), status(4 * MIB)] == [200, 429, 200]
-    with wire.dial(server.http) as stalled:
-        head = f"POST /{wire.SERVICE}/Query HTTP/1.1\r\ncontent-type: application/json\r\n"
-        stalled.sendall(f"{head}content-length: {5 * MIB}\r\n\r\n".encode() + b" " * 4 * MIB)
-        wait_until(lambda: status(4 * MIB) == 429)
+    with contextlib.ExitStack() as stalled:
+
+        def crowded_out():
+            # Again each time, because the probe may be the one to crowd the upload out.
+            upload = wire.QUERY_HEAD + b"content-length: 9999999\r\n\r\n" + b" " * 4 * MIB
+            stalled.enter_context(wire.dial(server.http)).sendall(upload)
+            return status(4 * MIB) == 429
+
+        wait_until(crowded_out)
         assert status(MIB) == 200
     wait_until(lambda: status(4 * MIB) == 200)
 

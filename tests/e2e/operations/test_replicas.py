@@ -109,7 +109,7 @@ def test_three_servers_behind_haproxy(start_server, tmp_path):
 
         def everyone_meets(frame_id):
             for stream in streams.values():
-                stream.send(SMALL_WALL, ORIGIN_CAMERA, frame_id=frame_id)
+                stream.send(SMALL_WALL, ORIGIN_CAMERA, producer_frame_id=frame_id)
             with sc.connect(grpc) as client:
                 for name, stream in streams.items():
                     stream.flush()

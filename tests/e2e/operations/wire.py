@@ -17,6 +17,7 @@ from splatcollide.v1 import service_pb2
 
 MIB = 1 << 20
 SERVICE = "splatcollide.v1.CollisionService"
+QUERY_HEAD = f"POST /{SERVICE}/Query HTTP/1.1\r\ncontent-type: application/json\r\n".encode()
 _FILE = descriptor_pb2.FileDescriptorProto.FromString(service_pb2.DESCRIPTOR.serialized_pb)
 METHODS = {method.name: method for method in _FILE.service[0].method}
 
