@@ -247,7 +247,7 @@ Hit SurfaceView::Raycast(Vec3 origin, Vec3 direction, float max_distance) const 
     const Vec3 point = origin + surfel.distance * direction;
     Vec3 normal = BlendSurfels(TreeLink(surfel.block), surfel, point, point).normal;
     // Only a smooth curve needs the surfels of other tiles too.
-    if (!surfel.tile().rough && glm::dot(normal, surfel.tile().Normal(surfel.lane)) < 0.999999F) {
+    if (!surfel.tile().rough && glm::dot(normal, surfel.tile().Normal(surfel.lane)) < 0.9999999F) {
       normal = BlendSurfels(memory_, surfel, point, point).normal;
     }
     hit = {true, surfel.distance,

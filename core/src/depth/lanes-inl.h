@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
 #include <numbers>
 
 #include "depth/depth_image.h"
@@ -59,6 +60,11 @@ HWY_INLINE uint64_t ToBits(Tag tag, hn::Mask<Tag> mask) {
   uint64_t bits = 0;
   hn::StoreMaskBits(tag, mask, reinterpret_cast<uint8_t*>(&bits));
   return bits;
+}
+
+template <class Visit>
+HWY_INLINE void ForEachBit(uint64_t bits, const Visit& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
 
 HWY_INLINE Mask HaveDepth(Floats depth) {

@@ -9,6 +9,10 @@ inline constexpr float kVoxelPerDepth = 0.01F;
 inline constexpr float kUsefulShare = 0.01F;
 // Beyond this many voxels from the camera the spacing doubles, which bounds the work of a frame.
 inline constexpr float kFinestRange = 300;
+// Noise grows with distance, so on rough depth the finest spacing would hold little but noise.
+inline constexpr float kRoughFinestRange = 150;
+// Depth less rough than this is exact enough to trust single pixels and their normals.
+inline constexpr float kSmoothDepth = 0.05F;
 // A patch whose pixels stray further than this from their plane is taken pixel by pixel.
 inline constexpr float kFlatness = 0.6F;
 

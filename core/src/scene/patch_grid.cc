@@ -43,9 +43,11 @@ struct Quad {
   Floats a, b, c, d;
 };
 
-// About the spacing that memory uses at depth `z`.
+// The spacing that memory uses at depth `z`: the voxel times the next power of two.
 HWY_INLINE Floats SpacingAt(const PatchGrid& patches, Floats z) {
-  return hn::Max(Splat(patches.voxel_size), z * Splat(1 / fusion::kFinestRange));
+  const Floats exponent_bits = Splat(kInfinity);
+  const Floats power = hn::And(z * Splat(2 / patches.finest_range), exponent_bits);
+  return Splat(patches.voxel_size) * hn::Max(power, Splat(1));
 }
 
 void FitPlanes(const DepthImage& image, PatchGrid& patches) {
@@ -232,7 +234,13 @@ void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
 void FitAll(const DepthImage& image, PatchGrid& patches) {
   FitPlanes(image, patches);
   FindNearestAround(patches);
+  const auto set_finest_range = [&](float voxels) {
+    // A spacing under half a pixel would only repeat what the pixel says.
+    patches.finest_range = patches.voxel_size * std::min(voxels, 2 / image.camera().Pitch());
+  };
+  set_finest_range(fusion::kFinestRange);
   patches.roughness = MeasureRoughness(image, patches);
+  if (patches.IsRough()) set_finest_range(fusion::kRoughFinestRange);
   PlaceInWorld(image, patches);
 }
 
@@ -248,8 +256,7 @@ void FitPatches(const FrameSurface& frame, float voxel_size, PatchGrid& patches)
   const FrameCamera& camera = frame.image->camera();
   patches.voxel_size = voxel_size;
   patches.max_depth = frame.max_depth;
-  // A spacing under half a pixel would only repeat what the pixel says.
-  patches.finest_range = voxel_size * std::min(fusion::kFinestRange, 2 / camera.Pitch());
+  
   const int across = DivideUp(camera.width, kPatchSide);
   const int down = DivideUp(camera.height, kPatchSide);
   for (Grid<float>* grid : {&patches.nearest, &patches.nearest_around, &patches.depth,

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "scene/frame_surface.h"
+#include "scene/fusion_constants.h"
 
 namespace splatcollide {
 
 inline constexpr int kPatchSide = 4;
+// A patch's pixels, as PixelSet::Add takes them.
+inline constexpr uint64_t kPatchPixels = 0x0F0F0F0F;
 inline constexpr float kPackedNormalUnit = 511;
 
 struct PatchGrid {
@@ -13,7 +16,8 @@ struct PatchGrid {
   [[nodiscard]] int LevelAt(float z) const {
     return z <= finest_range ? 0 : std::min(std::ilogb(z / finest_range), 64) + 1;
   }
-  [[nodiscard]] Vec3 Center(int u, int v) const {
+  [[nodiscard]] bool IsRough() const { return roughness > fusion::kSmoothDepth; }
+ [[nodiscard]] Vec3 Center(int u, int v) const {
     return {center[0].At(u, v), center[1].At(u, v), center[2].At(u, v)};
   }
   [[nodiscard]] Vec3 Normal(int u, int v) const {

@@ -182,7 +182,7 @@ class SceneBuilder::Impl {
         std::max(MeasureDisagreement(view, store_), fusion::kDisagreementDecay * disagreement);
     view.band =
         std::min(fusion::kMinBand + fusion::kBandPerDisagreement * disagreement, fusion::kMaxBand);
-    CastVotes(view, store_);
+    CastVotes(view, store_, shown_);
 
     const size_t space_budget = ShareOf(fusion::kSpaceShare, state_.settings.memory_budget_bytes);
     const size_t surface_budget = state_.settings.memory_budget_bytes - space_budget;
@@ -192,7 +192,7 @@ class SceneBuilder::Impl {
           store_.ShrinkTo(ShareOf(fusion::kEvictDownTo, surface_budget), keep, view.frame_id - 1);
       evicted += store_.ShrinkTo(surface_budget, keep, view.frame_id);
     }
-    CoverFrame(view, *state_.space, surface_budget, store_, frame);
+    CoverFrame(view, shown_, *state_.space, surface_budget, store_, frame);
 
     auto space = std::make_shared<SpaceGrid>(*state_.space);
     const bool space_changed =
@@ -252,6 +252,7 @@ class SceneBuilder::Impl {
   Recycler<FrameSurface> frames_;
   Grid<float> scratch_;
   PatchGrid patches_;
+ ShownSurfels shown_;
 };
 
 SceneBuilder::SceneBuilder(const Scene& scene) : impl_(std::make_unique<Impl>(scene)) {}

@@ -15,6 +15,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 
+float Deepest(const Grid<float>& depths) {
+  Floats deepest = Splat(0);
+  for (int v = 0; v < depths.height(); ++v) {
+    for (int u = 0; u < depths.width(); u += kLanes) deepest = hn::Max(deepest, Read(&depths.At(u, v)));
+  }
+  return Most(deepest);
+}
+
 // Writes `before`, with what the frame shows of each cell's centre, to `after`.
 void IntegrateBrick(const FrameCamera& frame_camera, const PatchGrid& patches, Vec3 first_center,
                     float cell_size, const SpaceGrid::Brick& before, SpaceGrid::Brick& after) {
@@ -57,6 +65,7 @@ HWY_AFTER_NAMESPACE();
 namespace splatcollide {
 
 HWY_EXPORT(IntegrateBrick);
+HWY_EXPORT(Deepest);
 
 namespace {
 
@@ -174,6 +183,7 @@ bool SpaceGrid::Integrate(const DepthImage& image, const PatchGrid& patches, flo
                           uint64_t frame_id) {
   const FrameCamera& camera = image.camera();
   bool changed = false;
+  const float deepest = HWY_DYNAMIC_DISPATCH(Deepest)(patches.nearest);
   float inner_reach = 0;
   for (int level = 0; level < kLevelCount; ++level) {
     if (level >= kFewestLevels && inner_reach > 1.5F * farthest) break;
@@ -189,6 +199,11 @@ bool SpaceGrid::Integrate(const DepthImage& image, const PatchGrid& patches, flo
       if (distance > reach || distance + 1.5F * brick_radius < inner_reach ||
           !camera.MaySee(center, brick_radius)) {
         return false;
+      }
+      // Behind all that the frame shows, a cell can only turn from unseen to hidden.
+      if (camera.Project(center).depth - brick_radius > deepest && std::memchr(before.data(), 0, before.size()) == nullptr) {
+        after = before;
+        return true;
       }
       HWY_DYNAMIC_DISPATCH(IntegrateBrick)
       (camera, patches, corner + 0.5F * cell_size, cell_size, before, after);

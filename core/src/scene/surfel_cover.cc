@@ -4,12 +4,15 @@
 #include <optional>
 
 #include "scene/fusion_constants.h"
+#include "scene/open_patches.h"
 
 namespace splatcollide {
 namespace {
 
 // Samples this many spacings apart leave no column out.
 constexpr float kSampleStep = 0.75F;
+// Rough surfels overlap enough to close the odd gap.
+constexpr float kRoughSampleStep = 1;
 // A patch that would need more samples than this is seen too nearly edge on to remember.
 constexpr float kMaxSamplesPerPatch = 512;
 // Further from the origin than this many spacings, a float cannot tell places in a column apart.
@@ -21,9 +24,8 @@ constexpr float kSeenThroughHeight = 2 * SpaceGrid::kVoxelsPerCell;
 constexpr float kLeastLoneFacing = 0.3F;
 // How far a surfel may lie from the depth of the pixel under it, in spacings.
 constexpr float kWitnessSlack = 0.6F;
-// Depth less rough than this has trustworthy normals in single pixels.
-constexpr float kSmoothDepth = 0.05F;
-constexpr uint64_t kPatchPixels = 0x0F0F0F0F;
+
+
 
 // A phantom is a sample of a patch's plane where the pixels show no surface.
 enum class Cover : uint8_t { kSolid, kPhantom, kDoubted, kMissing };
@@ -32,7 +34,7 @@ struct Sample {
   Vec3 point;
   Vec3 normal;
   int level;
-  bool is_lone = false;  // From one pixel, with no flat patch to vouch for it.
+  
 };
 
 struct Column {
@@ -75,7 +77,7 @@ class Coverer {
     }
     const Vec3 side_u = at(patches.side_u);
     const Vec3 side_v = at(patches.side_v);
-    const float per_step = per_spacing_[sample.level] * (1 / kSampleStep);
+    const float per_step = per_spacing_[sample.level] / sample_step_;
     const float steps_u = glm::length(side_u) * per_step;
     const float steps_v = glm::length(side_v) * per_step;
     if (!((steps_u + 1) * (steps_v + 1) <= kMaxSamplesPerPatch)) {
@@ -96,7 +98,7 @@ class Coverer {
         Record(cover, first, kPatchPixels);
       }
     }
-    if (has_phantom) CoverRoughPatch(u, v);
+    if (has_phantom && !is_rough_) CoverRoughPatch(u, v);
   }
 
   // An edge, a crease or something thin: each pixel speaks for itself, and for others beside it.
@@ -116,7 +118,7 @@ class Coverer {
         if (!frame_.IsSurface(depth)) continue;
         const Vec3 in_camera = image.RayInCamera(pixel.u, pixel.v) * depth;
         const int level = view_.patches.LevelAt(depth);
-        const float near_squared = Square(kSampleStep * spacing_[std::min(level, kLevelCount - 1)]);
+        const float near_squared = Square(sample_step_ * spacing_[std::min(level, kLevelCount - 1)]);
         size_t index = 0;
         while (index < count && LengthSquared(spokesmen[index].point - in_camera) > near_squared) {
           ++index;
@@ -159,10 +161,16 @@ class Coverer {
   }
 
   Cover EnsurePixel(Pixel pixel, int level) {
+    const Vec3 point = view_.image.PointAt(pixel);
+    if (const std::optional<Vec3> steady = SteadyNormal(pixel, point, level)) {
+      const Sample sample{point, *steady, level};
+      return CanHold(sample) ? Ensure(sample) : Cover::kMissing;
+    }
     const Footprint footprint = view_.image.FootprintAt(pixel);
-    const std::optional<Vec3> steady = SteadyNormal(pixel, footprint.point, level);
-    const Sample sample{footprint.point, steady.value_or(footprint.normal), level, !steady};
+    const Sample sample{point, footprint.normal, level};
     if (!CanHold(sample)) return Cover::kMissing;
+    // On rough depth, a lone pixel seen edge on is most often the smear between two surfaces.
+    if (is_rough_) return Facing(sample) < kLeastLoneFacing ? Cover::kDoubted : Ensure(sample);
     Cover cover = Ensure(sample);
     // A pixel wider than a column also fills the columns beside its centre.
     for (const Vec3 side : {footprint.along_u, footprint.along_v}) {
@@ -170,8 +178,7 @@ class Coverer {
       const int count = static_cast<int>(std::min(glm::length(side) * per_spacing_[level], 8.0F));
       const Vec3 step = glm::normalize(side) * (0.5F * spacing_[level]);
       for (int i = -count; i <= count; ++i) {
-        cover = std::max(cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal,
-                                        level, sample.is_lone}));
+        cover = std::max(cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal, level}));
       }
     }
     return cover;
@@ -192,7 +199,8 @@ class Coverer {
     return last.layers;
   }
 
-  Cover Search(const Sample& sample, int axis, int level) {
+  // Only surfels whose normal agrees with the sample's by `least_agreement` count.
+  Cover Search(const Sample& sample, int axis, int level, float least_agreement = -1) {
     const auto [key, lane] = ColumnOf(sample, axis, level);
     const float band = view_.band * spacing_[sample.level];
     const float facing = std::abs(sample.normal[axis]);
@@ -200,7 +208,8 @@ class Coverer {
     for (const SurfelStore::Slot* slot : Layers(key)) {
       const SurfelTile& tile = slot->tile();
       if (std::abs(tile.Heights()[lane] - sample.point[axis]) * facing >= band) continue;
-      if (tile.IsSolid(lane)) return Cover::kSolid;
+      if (least_agreement > -1 && glm::dot(tile.Normal(lane), sample.normal) < least_agreement) continue;
+ if (tile.IsSolid(lane)) return Cover::kSolid;
       if (tile.IsUsed(lane)) cover = Cover::kDoubted;
     }
     return cover;
@@ -215,7 +224,8 @@ class Coverer {
       for (int axis = 0; axis < 3; ++axis) {
         const bool searched = axis == dominant && level == sample.level;
         if (searched || std::abs(sample.normal[axis]) < fusion::kMinFacing) continue;
-        cover = std::min(cover, Search(sample, axis, level));
+        // In a crease, the other face must not pass for this one.
+ cover = std::min(cover, Search(sample, axis, level, is_rough_ || axis == dominant ? -1 : 0.9F));
         if (cover == Cover::kSolid) return cover;
       }
     }
@@ -263,8 +273,7 @@ class Coverer {
       const float facing = std::copysign(1.0F, sample.normal[axis]) * there->normal[axis];
       // The pixel's own normal is the truer on a curve, and the patch's on rough depth.
       if (!is_rough_ && facing >= 0.5F && glm::dot(there->normal, sample.normal) > 0.7F) {
-        return Sample{onto_plane(middle, there->point, there->normal), there->normal, sample.level,
-                      sample.is_lone};
+        return Sample{onto_plane(middle, there->point, there->normal), there->normal, sample.level};
       }
       if (std::abs(glm::dot(there->normal, there->point - middle)) <
           (0.2F + 4 * view_.patches.roughness) * spacing) {
@@ -307,10 +316,8 @@ class Coverer {
     if (space_.IsSurelyEmpty(surfel.point)) return true;
     if (AnyMeets(view_.supports, {surfel.point, surfel.point}) && VotesBehind(surfel) > 0)
       return true;
-    // A lone pixel seen edge on is most often the smear between two surfaces. And directions that
-    // saw a surface just behind this place saw through it.
-    return is_rough_ && ((surfel.is_lone && Facing(surfel) < kLeastLoneFacing) ||
-                         VotesBehind(surfel) >= fusion::kVotesToTrust);
+    // The directions that saw a surface just behind this place saw through it.
+    return is_rough_ && VotesBehind(surfel) >= fusion::kVotesToTrust;
   }
 
   Cover Insert(const Sample& sample, int axis) {
@@ -365,32 +372,28 @@ class Coverer {
   size_t max_bytes_;
   SurfelStore& store_;
   FrameSurface& frame_;
-  bool is_rough_ = view_.patches.roughness > kSmoothDepth;
-  std::array<float, kLevelCount> spacing_{};
+  bool is_rough_ = view_.patches.IsRough();
+  float sample_step_ = is_rough_ ? kRoughSampleStep : kSampleStep;
+ std::array<float, kLevelCount> spacing_{};
   std::array<float, kLevelCount> per_spacing_{};
   std::array<Lookup, 3> last_lookup_;
 };
 
 }  // namespace
 
-void CoverFrame(const FusionView& view, const SpaceGrid& space, size_t max_bytes,
+void CoverFrame(const FusionView& view, const ShownSurfels& shown, const SpaceGrid& space, size_t max_bytes,
                 SurfelStore& store, FrameSurface& frame) {
   const PatchGrid& patches = view.patches;
   frame.solid.pixels.Reset(view.image.camera(), false);
   frame.doubted.pixels.Reset(view.image.camera(), false);
   Coverer coverer(view, space, max_bytes, store, frame);
+  const std::vector<PatchIndex> open = FindOpenPatches(view, shown, frame);
   // Flat patches go first, because their normals are the better ones.
-  for (const bool flat : {true, false}) {
-    for (int v = 0; v < patches.depth.height(); ++v) {
-      for (int u = 0; u < patches.depth.width(); ++u) {
-        if ((patches.depth.At(u, v) > 0) != flat) continue;
-        if (flat) {
-          coverer.CoverFlatPatch(u, v);
-        } else if (frame.IsSurface(patches.nearest.At(u, v))) {
-          coverer.CoverRoughPatch(u, v);
-        }
-      }
-    }
+  for (const auto [u, v] : open) {
+    if (patches.depth.At(u, v) > 0) coverer.CoverFlatPatch(u, v);
+  }
+  for (const auto [u, v] : open) {
+    if (patches.depth.At(u, v) == 0) coverer.CoverRoughPatch(u, v);
   }
 }
 

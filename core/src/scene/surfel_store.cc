@@ -159,16 +159,17 @@ bool SurfelStore::PublishChunk(const ChunkKey& key, Chunk& chunk, uint64_t revis
   std::erase_if(chunk.slots, [&](const std::unique_ptr<Slot>& slot) {
     if (slot->draft_ != nullptr) {
       SummarizeTile(*slot->draft_);
+ slot->used_bounds_ = slot->draft_->used_bounds;
       if (slot->moved_) slot->draft_->revision = revision;
       moved = moved || slot->moved_;
       slot->draft_ = nullptr;
       slot->moved_ = false;
     }
-    if (slot->tile().used_bounds.empty()) {
+    if (slot->used_bounds_.empty()) {
       Unlink(*slot);
       return true;
     }
-    chunk.used_bounds = Union(chunk.used_bounds, slot->tile().used_bounds);
+    chunk.used_bounds = Union(chunk.used_bounds, slot->used_bounds_);
     next->tiles.push_back(slot->tile_);
     return false;
   });

@@ -39,19 +39,22 @@ class SurfelStore {
   class Slot {
    public:
     Slot(std::shared_ptr<const SurfelTile> tile, Chunk& chunk)
-        : tile_(std::move(tile)), chunk_(&chunk) {}
+        : tile_(std::move(tile)), chunk_(&chunk), used_bounds_(tile_->used_bounds) {}
 
     [[nodiscard]] const SurfelTile& tile() const { return *tile_; }
     // `moves_solid`: the edit changes what queries see, not only votes. Published tiles stay alive
     // until the next Publish.
     SurfelTile& Edit(bool moves_solid);
-    [[nodiscard]] Chunk& chunk() const { return *chunk_; }
+    // As last published. It is kept here so that culling need not touch the tile.
+ [[nodiscard]] const Aabb& used_bounds() const { return used_bounds_; }
+ [[nodiscard]] Chunk& chunk() const { return *chunk_; }
 
    private:
     friend class SurfelStore;
 
     std::shared_ptr<const SurfelTile> tile_;
     Chunk* chunk_;
+ Aabb used_bounds_;
     SurfelTile* draft_ = nullptr;  // The same as `tile_`, until it is published.
     bool moved_ = false;
   };

@@ -179,22 +179,31 @@ void Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds
   if (tile.streak[lane] <= -fusion::kStreakToDrop) tile.Remove(lane);
 }
 
-template <class Visit>
-HWY_INLINE void ForEachBit(uint64_t bits, const Visit& visit) {
-  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
+
+
+HWY_INLINE void MarkShown(const Sighting& s, Mask seen, Mask solid, ShownSurfels& shown) {
+  std::array<int32_t, kLanes> patches{};
+  std::array<float, kLanes> depths{};
+  Write(hn::ShiftRight<2>(s.pixel.v) * SplatInt(static_cast<int32_t>(shown.solid.stride())) + hn::ShiftRight<2>(s.pixel.u), patches.data());
+  Write(s.frame_depth, depths.data());
+  const auto mark = [&](Mask lanes, float* grid) HWY_ATTR {
+    ForEachBit(ToBits(FloatTag(), lanes), [&](int i) { grid[patches[i]] = std::min(grid[patches[i]], depths[i]); });
+  };
+  mark(hn::And(seen, solid), shown.solid.Row(0));
+  mark(hn::AndNot(solid, seen), shown.doubted.Row(0));
 }
 
 }  // namespace
 
 // Returns whether the frame shows any of the tile.
-bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_still) {
-  const float spacing = slot.tile().spacing;
+bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_still, ShownSurfels& shown_surfels) {
+ const float spacing = slot.tile().spacing;
   const float band = view.band * spacing;
   const int32_t direction = DirectionBit(slot.tile(), view.image.camera().origin);
   // Well inside the range of a finer level, a surfel makes way for finer ones.
   const int level = slot.tile().key.level;
   const float finer_range =
-      level == 0 ? 0 : std::ldexp(0.75F * view.patches.finest_range, level - 1);
+      level == 0 || holds_still ? 0 : std::ldexp(0.75F * view.patches.finest_range, level - 1);
   uint64_t confirmed = 0;
   uint64_t contradicted = 0;
   uint64_t superseded = 0;
@@ -210,8 +219,9 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     const Ints seen_from = Read(&tile.seen_from[lane]);
     const Mask known_direction =
         hn::RebindMask(FloatTag(), hn::TestBit(seen_from, SplatInt(direction)));
-    const Mask settled =
-        hn::And(Read(&tile.x[lane]) < Splat(kNowhere),
+    const Mask solid = Read(&tile.x[lane]) < Splat(kNowhere);
+    
+    const Mask settled = hn::And(solid,
                 hn::RebindMask(FloatTag(), Read(&tile.streak[lane]) == SplatInt(0)));
     const auto bits = [lane](Mask mask) HWY_ATTR {
       return ToBits(FloatTag(), mask) << static_cast<unsigned>(lane);
@@ -220,8 +230,9 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     confirmed |= bits(hn::AndNot(settled, seen));
     contradicted |=
         bits(hn::AndNot(seen, SeenThrough(view, s, spacing, seen_from, known_direction)));
-    if (!holds_still) superseded |= bits(hn::And(seen, s.pixel.depth < Splat(finer_range)));
-    superseded |= bits(Move(view, s, matches, direction, holds_still, lane, slot));
+    const Mask goes = hn::Or(hn::And(seen, s.pixel.depth < Splat(finer_range)), Move(view, s, matches, direction, holds_still, lane, slot));
+    superseded |= bits(goes);
+    if (view.patches.IsRough()) MarkShown(s, hn::AndNot(goes, seen), solid, shown_surfels);
   }
   ForEachBit(confirmed, [&](int lane) { Confirm(slot, lane, holds_still); });
   ForEachBit(contradicted, [&](int lane) { Contradict(slot, lane, direction, holds_still); });
@@ -308,12 +319,13 @@ int32_t DirectionBit(const SurfelTile& tile, Vec3 camera_origin) {
 }
 
 float MeasureDisagreement(const FusionView& view, SurfelStore& store) {
-  constexpr size_t kTileStride = 8;
+  constexpr size_t kTileStride = 16;
   constexpr size_t kFewestResiduals = 16;
   std::vector<float> sizes;
   for (const auto& [key, chunk] : store.chunks()) {
     if (!MaySee(view.image.camera(), chunk.used_bounds)) continue;
     for (size_t i = 0; i < chunk.slots.size(); i += kTileStride) {
+      if (!MaySee(view.image.camera(), chunk.slots[i]->used_bounds())) continue;
       HWY_DYNAMIC_DISPATCH(CollectResiduals)(view, chunk.slots[i]->tile(), sizes);
     }
   }
@@ -323,15 +335,19 @@ float MeasureDisagreement(const FusionView& view, SurfelStore& store) {
   return *middle;
 }
 
-void CastVotes(const FusionView& view, SurfelStore& store) {
+void CastVotes(const FusionView& view, SurfelStore& store, ShownSurfels& shown) {
+  for (Grid<float>* grid : {&shown.solid, &shown.doubted}) {
+    grid->Resize(view.patches.depth.width(), view.patches.depth.height());
+    for (int v = 0; v < grid->height(); ++v) std::fill_n(grid->Row(v), grid->width(), kInfinity);
+  }
   const FrameCamera& camera = view.image.camera();
   for (auto& [key, chunk] : store.chunks()) {
     if (!MaySee(camera, chunk.used_bounds)) continue;
     const std::vector<Aabb> supports = ThoseMeeting(view.supports, chunk.used_bounds);
     for (const auto& slot : chunk.slots) {
-      const Aabb& bounds = slot->tile().used_bounds;
+      const Aabb& bounds = slot->used_bounds();
       if (MaySee(camera, bounds) &&
-          HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *slot, AnyMeets(supports, bounds))) {
+          HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *slot, AnyMeets(supports, bounds), shown)) {
         chunk.last_seen_frame = view.frame_id;
       }
     }

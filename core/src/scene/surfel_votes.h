@@ -27,6 +27,12 @@ inline float VoteWeight(float facing, float distance_in_voxels) {
 // The median distance between the frame and the surfels it shows, in spacings; 0 with too few.
 float MeasureDisagreement(const FusionView& view, SurfelStore& store);
 
-void CastVotes(const FusionView& view, SurfelStore& store);
+// For each patch, the least depth of the surfels that it showed; +inf with none.
+struct ShownSurfels {
+  Grid<float> solid, doubted;
+};
+
+// `shown` is filled only for rough depth.
+void CastVotes(const FusionView& view, SurfelStore& store, ShownSurfels& shown);
 
 }  // namespace splatcollide

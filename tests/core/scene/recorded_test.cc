@@ -65,11 +65,16 @@ TEST_P(RoomSizedTest, SpheresCollideOnAgreedSurfaceAndNotInOpenAir) {
 
 TEST_P(RoomSizedTest, DropsTouchWhereTheViewsAgreeAndStayThere) {
   std::vector<float> first;
-  for (const auto& drop : recording_.drops) first.push_back(DropError(drop, kRadius));
+  std::vector<Aabb> supports;
+  for (const auto& drop : recording_.drops) {
+    first.push_back(DropError(drop, kRadius));
+    const Vec3 center = drop.start + Land(drop, kRadius).distance * recording_.gravity;
+    supports.push_back(Inflate({center, center}, kRadius));
+  }
   for (int cycle = 0; cycle < 2; ++cycle) {
     for (const RecordedView& view : recording_.views) {
-      EXPECT_OK(builder_.Ingest(view.Frame()));
-      for (size_t i = 0; i < first.size(); ++i) {
+      EXPECT_OK(builder_.Ingest(view.Frame(), supports));
+ for (size_t i = 0; i < first.size(); ++i) {
         EXPECT_NEAR(DropError(recording_.drops[i], kRadius), first[i], 0.005);
       }
     }

@@ -1,0 +1,96 @@
+#include "scene/open_patches.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "scene/open_patches.cc"
+#include <hwy/foreach_target.h>
+// Per-target headers come after foreach_target.h.
+#include "depth/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+namespace {
+
+// Each frame looks again at one row of patches in this many, so that small holes close in time.
+constexpr uint64_t kAuditPeriod = 32;
+
+// Whether a patch within `reach` showed a surfel at about the depth of this one.
+HWY_INLINE Mask ShownNear(const Grid<float>& shown, int u, int v, int reach, Floats depth,
+                          Floats tolerance) {
+  Floats miss = Splat(kInfinity);
+  for (int dv = -reach; dv <= reach; ++dv) {
+    for (int du = -reach; du <= reach; ++du) {
+      miss = hn::Min(miss, hn::AbsDiff(Read(&shown.At(u + du, v + dv)), depth));
+    }
+  }
+  return miss < tolerance;
+}
+
+}  // namespace
+
+void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& frame,
+              std::vector<PatchIndex>& open) {
+  const PatchGrid& patches = view.patches;
+  const int across = patches.nearest.width();
+  const int down = patches.nearest.height();
+  const float patch_angle = kPatchSide * view.image.camera().Pitch();
+  const auto has_surface = [&](Floats nearest) HWY_ATTR {
+    return hn::And(nearest > Splat(kHole), nearest <= Splat(patches.max_depth));
+  };
+
+  // 1 for a flat patch that memory lacks.
+  Grid<float> lacking;
+  lacking.Resize(across, down);
+  std::vector<uint16_t> unshown(static_cast<size_t>(DivideUp(across, kLanes)) * down, UINT16_MAX);
+  for (int v = 0, index = 0; v < down && patches.IsRough(); ++v) {
+    for (int u = 0; u < across; u += kLanes, ++index) {
+      const Floats nearest = Read(&patches.nearest.At(u, v));
+      const Mask surface = has_surface(nearest);
+      if (!Any(surface)) continue;
+      // Near the camera one surfel spans several patches.
+      const float patch_width = patch_angle * Least(hn::IfThenElse(surface, nearest, Splat(kInfinity)));
+      const int reach = static_cast<int>(std::min(0.6F * patches.voxel_size / patch_width, 5.0F)) + 1;
+      const Floats tolerance = hn::MulAdd(nearest, Splat(3 * patch_angle), Splat(fusion::kMinBand * patches.voxel_size));
+      const Mask solid = ShownNear(shown.solid, u, v, reach, nearest, tolerance);
+      Mask missing = hn::AndNot(solid, surface);
+      if (Any(missing)) {
+        const Mask doubted = hn::And(missing, ShownNear(shown.doubted, u, v, reach, nearest, tolerance));
+        ForEachBit(ToBits(FloatTag(), doubted), [&](int i) {
+          frame.doubted.pixels.Add({kPatchSide * (u + i), kPatchSide * v}, kPatchPixels);
+        });
+        missing = hn::AndNot(doubted, missing);
+      }
+      unshown[index] = static_cast<uint16_t>(ToBits(FloatTag(), missing));
+      const Mask flat = Read(&patches.depth.At(u, v)) > Splat(0);
+      Write(hn::IfThenElseZero(hn::And(missing, flat), Splat(1)), &lacking.At(u, v));
+    }
+  }
+
+  for (int v = 0, index = 0; v < down; ++v) {
+    const bool is_audited = (v + 13 * view.frame_id) % kAuditPeriod == 0;
+    for (int u = 0; u < across; u += kLanes, ++index) {
+      // The strip between old surface and new would otherwise pass for shown.
+      const Mask beside_new = ShownNear(lacking, u, v, 1, Splat(1), Splat(0.5F));
+      const uint64_t wanted = is_audited ? UINT16_MAX : unshown[index] | ToBits(FloatTag(), beside_new);
+      ForEachBit(wanted & ToBits(FloatTag(), has_surface(Read(&patches.nearest.At(u, v)))),
+                 [&](int i) { open.push_back({u + i, v}); });
+    }
+  }
+}
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace splatcollide {
+
+HWY_EXPORT(FindOpen);
+
+std::vector<PatchIndex> FindOpenPatches(const FusionView& view, const ShownSurfels& shown,
+                                        FrameSurface& frame) {
+  std::vector<PatchIndex> open;
+  HWY_DYNAMIC_DISPATCH(FindOpen)(view, shown, frame, open);
+  return open;
+}
+
+}  // namespace splatcollide
+#endif
