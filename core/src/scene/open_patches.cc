@@ -47,13 +47,17 @@ void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& f
       const Mask surface = has_surface(nearest);
       if (!Any(surface)) continue;
       // Near the camera one surfel spans several patches.
-      const float patch_width = patch_angle * Least(hn::IfThenElse(surface, nearest, Splat(kInfinity)));
-      const int reach = static_cast<int>(std::min(0.6F * patches.voxel_size / patch_width, 5.0F)) + 1;
-      const Floats tolerance = hn::MulAdd(nearest, Splat(3 * patch_angle), Splat(fusion::kMinBand * patches.voxel_size));
+      const float patch_width =
+          patch_angle * Least(hn::IfThenElse(surface, nearest, Splat(kInfinity)));
+      const int reach =
+          static_cast<int>(std::min(0.6F * patches.voxel_size / patch_width, 5.0F)) + 1;
+      const Floats tolerance =
+          hn::MulAdd(nearest, Splat(3 * patch_angle), Splat(fusion::kMinBand * patches.voxel_size));
       const Mask solid = ShownNear(shown.solid, u, v, reach, nearest, tolerance);
       Mask missing = hn::AndNot(solid, surface);
       if (Any(missing)) {
-        const Mask doubted = hn::And(missing, ShownNear(shown.doubted, u, v, reach, nearest, tolerance));
+        const Mask doubted =
+            hn::And(missing, ShownNear(shown.doubted, u, v, reach, nearest, tolerance));
         ForEachBit(ToBits(FloatTag(), doubted), [&](int i) {
           frame.doubted.pixels.Add({kPatchSide * (u + i), kPatchSide * v}, kPatchPixels);
         });
@@ -70,7 +74,8 @@ void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& f
     for (int u = 0; u < across; u += kLanes, ++index) {
       // The strip between old surface and new would otherwise pass for shown.
       const Mask beside_new = ShownNear(lacking, u, v, 1, Splat(1), Splat(0.5F));
-      const uint64_t wanted = is_audited ? UINT16_MAX : unshown[index] | ToBits(FloatTag(), beside_new);
+      const uint64_t wanted =
+          is_audited ? UINT16_MAX : unshown[index] | ToBits(FloatTag(), beside_new);
       ForEachBit(wanted & ToBits(FloatTag(), has_surface(Read(&patches.nearest.At(u, v)))),
                  [&](int i) { open.push_back({u + i, v}); });
     }

@@ -256,7 +256,7 @@ void FitPatches(const FrameSurface& frame, float voxel_size, PatchGrid& patches)
   const FrameCamera& camera = frame.image->camera();
   patches.voxel_size = voxel_size;
   patches.max_depth = frame.max_depth;
-  
+
   const int across = DivideUp(camera.width, kPatchSide);
   const int down = DivideUp(camera.height, kPatchSide);
   for (Grid<float>* grid : {&patches.nearest, &patches.nearest_around, &patches.depth,

@@ -17,7 +17,7 @@ struct PatchGrid {
     return z <= finest_range ? 0 : std::min(std::ilogb(z / finest_range), 64) + 1;
   }
   [[nodiscard]] bool IsRough() const { return roughness > fusion::kSmoothDepth; }
- [[nodiscard]] Vec3 Center(int u, int v) const {
+  [[nodiscard]] Vec3 Center(int u, int v) const {
     return {center[0].At(u, v), center[1].At(u, v), center[2].At(u, v)};
   }
   [[nodiscard]] Vec3 Normal(int u, int v) const {

@@ -18,7 +18,8 @@ namespace splatcollide::HWY_NAMESPACE::inline lanes {
 float Deepest(const Grid<float>& depths) {
   Floats deepest = Splat(0);
   for (int v = 0; v < depths.height(); ++v) {
-    for (int u = 0; u < depths.width(); u += kLanes) deepest = hn::Max(deepest, Read(&depths.At(u, v)));
+    for (int u = 0; u < depths.width(); u += kLanes)
+      deepest = hn::Max(deepest, Read(&depths.At(u, v)));
   }
   return Most(deepest);
 }
@@ -201,7 +202,8 @@ bool SpaceGrid::Integrate(const DepthImage& image, const PatchGrid& patches, flo
         return false;
       }
       // Behind all that the frame shows, a cell can only turn from unseen to hidden.
-      if (camera.Project(center).depth - brick_radius > deepest && std::memchr(before.data(), 0, before.size()) == nullptr) {
+      if (camera.Project(center).depth - brick_radius > deepest &&
+          std::memchr(before.data(), 0, before.size()) == nullptr) {
         after = before;
         return true;
       }

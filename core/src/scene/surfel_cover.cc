@@ -25,8 +25,6 @@ constexpr float kLeastLoneFacing = 0.3F;
 // How far a surfel may lie from the depth of the pixel under it, in spacings.
 constexpr float kWitnessSlack = 0.6F;
 
-
-
 // A phantom is a sample of a patch's plane where the pixels show no surface.
 enum class Cover : uint8_t { kSolid, kPhantom, kDoubted, kMissing };
 
@@ -34,7 +32,6 @@ struct Sample {
   Vec3 point;
   Vec3 normal;
   int level;
-  
 };
 
 struct Column {
@@ -118,7 +115,8 @@ class Coverer {
         if (!frame_.IsSurface(depth)) continue;
         const Vec3 in_camera = image.RayInCamera(pixel.u, pixel.v) * depth;
         const int level = view_.patches.LevelAt(depth);
-        const float near_squared = Square(sample_step_ * spacing_[std::min(level, kLevelCount - 1)]);
+        const float near_squared =
+            Square(sample_step_ * spacing_[std::min(level, kLevelCount - 1)]);
         size_t index = 0;
         while (index < count && LengthSquared(spokesmen[index].point - in_camera) > near_squared) {
           ++index;
@@ -178,7 +176,8 @@ class Coverer {
       const int count = static_cast<int>(std::min(glm::length(side) * per_spacing_[level], 8.0F));
       const Vec3 step = glm::normalize(side) * (0.5F * spacing_[level]);
       for (int i = -count; i <= count; ++i) {
-        cover = std::max(cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal, level}));
+        cover = std::max(
+            cover, Ensure({sample.point + step * static_cast<float>(i), sample.normal, level}));
       }
     }
     return cover;
@@ -208,8 +207,9 @@ class Coverer {
     for (const SurfelStore::Slot* slot : Layers(key)) {
       const SurfelTile& tile = slot->tile();
       if (std::abs(tile.Heights()[lane] - sample.point[axis]) * facing >= band) continue;
-      if (least_agreement > -1 && glm::dot(tile.Normal(lane), sample.normal) < least_agreement) continue;
- if (tile.IsSolid(lane)) return Cover::kSolid;
+      if (least_agreement > -1 && glm::dot(tile.Normal(lane), sample.normal) < least_agreement)
+        continue;
+      if (tile.IsSolid(lane)) return Cover::kSolid;
       if (tile.IsUsed(lane)) cover = Cover::kDoubted;
     }
     return cover;
@@ -225,7 +225,8 @@ class Coverer {
         const bool searched = axis == dominant && level == sample.level;
         if (searched || std::abs(sample.normal[axis]) < fusion::kMinFacing) continue;
         // In a crease, the other face must not pass for this one.
- cover = std::min(cover, Search(sample, axis, level, is_rough_ || axis == dominant ? -1 : 0.9F));
+        cover =
+            std::min(cover, Search(sample, axis, level, is_rough_ || axis == dominant ? -1 : 0.9F));
         if (cover == Cover::kSolid) return cover;
       }
     }
@@ -374,15 +375,15 @@ class Coverer {
   FrameSurface& frame_;
   bool is_rough_ = view_.patches.IsRough();
   float sample_step_ = is_rough_ ? kRoughSampleStep : kSampleStep;
- std::array<float, kLevelCount> spacing_{};
+  std::array<float, kLevelCount> spacing_{};
   std::array<float, kLevelCount> per_spacing_{};
   std::array<Lookup, 3> last_lookup_;
 };
 
 }  // namespace
 
-void CoverFrame(const FusionView& view, const ShownSurfels& shown, const SpaceGrid& space, size_t max_bytes,
-                SurfelStore& store, FrameSurface& frame) {
+void CoverFrame(const FusionView& view, const ShownSurfels& shown, const SpaceGrid& space,
+                size_t max_bytes, SurfelStore& store, FrameSurface& frame) {
   const PatchGrid& patches = view.patches;
   frame.solid.pixels.Reset(view.image.camera(), false);
   frame.doubted.pixels.Reset(view.image.camera(), false);

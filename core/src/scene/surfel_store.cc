@@ -159,7 +159,7 @@ bool SurfelStore::PublishChunk(const ChunkKey& key, Chunk& chunk, uint64_t revis
   std::erase_if(chunk.slots, [&](const std::unique_ptr<Slot>& slot) {
     if (slot->draft_ != nullptr) {
       SummarizeTile(*slot->draft_);
- slot->used_bounds_ = slot->draft_->used_bounds;
+      slot->used_bounds_ = slot->draft_->used_bounds;
       if (slot->moved_) slot->draft_->revision = revision;
       moved = moved || slot->moved_;
       slot->draft_ = nullptr;

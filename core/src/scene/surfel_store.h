@@ -46,15 +46,15 @@ class SurfelStore {
     // until the next Publish.
     SurfelTile& Edit(bool moves_solid);
     // As last published. It is kept here so that culling need not touch the tile.
- [[nodiscard]] const Aabb& used_bounds() const { return used_bounds_; }
- [[nodiscard]] Chunk& chunk() const { return *chunk_; }
+    [[nodiscard]] const Aabb& used_bounds() const { return used_bounds_; }
+    [[nodiscard]] Chunk& chunk() const { return *chunk_; }
 
    private:
     friend class SurfelStore;
 
     std::shared_ptr<const SurfelTile> tile_;
     Chunk* chunk_;
- Aabb used_bounds_;
+    Aabb used_bounds_;
     SurfelTile* draft_ = nullptr;  // The same as `tile_`, until it is published.
     bool moved_ = false;
   };

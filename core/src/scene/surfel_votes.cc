@@ -179,15 +179,16 @@ void Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds
   if (tile.streak[lane] <= -fusion::kStreakToDrop) tile.Remove(lane);
 }
 
-
-
 HWY_INLINE void MarkShown(const Sighting& s, Mask seen, Mask solid, ShownSurfels& shown) {
   std::array<int32_t, kLanes> patches{};
   std::array<float, kLanes> depths{};
-  Write(hn::ShiftRight<2>(s.pixel.v) * SplatInt(static_cast<int32_t>(shown.solid.stride())) + hn::ShiftRight<2>(s.pixel.u), patches.data());
+  Write(hn::ShiftRight<2>(s.pixel.v) * SplatInt(static_cast<int32_t>(shown.solid.stride())) +
+            hn::ShiftRight<2>(s.pixel.u),
+        patches.data());
   Write(s.frame_depth, depths.data());
   const auto mark = [&](Mask lanes, float* grid) HWY_ATTR {
-    ForEachBit(ToBits(FloatTag(), lanes), [&](int i) { grid[patches[i]] = std::min(grid[patches[i]], depths[i]); });
+    ForEachBit(ToBits(FloatTag(), lanes),
+               [&](int i) { grid[patches[i]] = std::min(grid[patches[i]], depths[i]); });
   };
   mark(hn::And(seen, solid), shown.solid.Row(0));
   mark(hn::AndNot(solid, seen), shown.doubted.Row(0));
@@ -196,8 +197,9 @@ HWY_INLINE void MarkShown(const Sighting& s, Mask seen, Mask solid, ShownSurfels
 }  // namespace
 
 // Returns whether the frame shows any of the tile.
-bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_still, ShownSurfels& shown_surfels) {
- const float spacing = slot.tile().spacing;
+bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_still,
+                ShownSurfels& shown_surfels) {
+  const float spacing = slot.tile().spacing;
   const float band = view.band * spacing;
   const int32_t direction = DirectionBit(slot.tile(), view.image.camera().origin);
   // Well inside the range of a finer level, a surfel makes way for finer ones.
@@ -220,9 +222,9 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     const Mask known_direction =
         hn::RebindMask(FloatTag(), hn::TestBit(seen_from, SplatInt(direction)));
     const Mask solid = Read(&tile.x[lane]) < Splat(kNowhere);
-    
-    const Mask settled = hn::And(solid,
-                hn::RebindMask(FloatTag(), Read(&tile.streak[lane]) == SplatInt(0)));
+
+    const Mask settled =
+        hn::And(solid, hn::RebindMask(FloatTag(), Read(&tile.streak[lane]) == SplatInt(0)));
     const auto bits = [lane](Mask mask) HWY_ATTR {
       return ToBits(FloatTag(), mask) << static_cast<unsigned>(lane);
     };
@@ -230,7 +232,8 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     confirmed |= bits(hn::AndNot(settled, seen));
     contradicted |=
         bits(hn::AndNot(seen, SeenThrough(view, s, spacing, seen_from, known_direction)));
-    const Mask goes = hn::Or(hn::And(seen, s.pixel.depth < Splat(finer_range)), Move(view, s, matches, direction, holds_still, lane, slot));
+    const Mask goes = hn::Or(hn::And(seen, s.pixel.depth < Splat(finer_range)),
+                             Move(view, s, matches, direction, holds_still, lane, slot));
     superseded |= bits(goes);
     if (view.patches.IsRough()) MarkShown(s, hn::AndNot(goes, seen), solid, shown_surfels);
   }

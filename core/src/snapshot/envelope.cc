@@ -72,7 +72,8 @@ absl::StatusOr<std::string> UnsealSnapshot(std::string_view bytes, uint64_t max_
   }
   const std::string_view covered = bytes.substr(0, kHeaderBytes + packed_size);
   ByteReader trailer(bytes.substr(covered.size()));
-  if (trailer.Get<uint32_t>() != Checksum(covered)) return DamagedSnapshot("its checksum does not match");
+  if (trailer.Get<uint32_t>() != Checksum(covered))
+    return DamagedSnapshot("its checksum does not match");
   if (trailer.remaining() > 0) return DamagedSnapshot("bytes follow its checksum");
   if (version == 0) return DamagedSnapshot("its format version is 0");
   if (size > max_bytes) {

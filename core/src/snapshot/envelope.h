@@ -1,4 +1,5 @@
-// The outside of a snapshot: its version, checksum and compression. docs/snapshots.md has the layout.
+// The outside of a snapshot: its version, checksum and compression. docs/snapshots.md has the
+// layout.
 #pragma once
 
 #include <absl/status/statusor.h>
