@@ -18,7 +18,7 @@ def server():
 
 @pytest.fixture(scope="session")
 def client(server):
-    return server.connect(timeout=120)
+    return server.connect(timeout=120, reconnect_timeout=0)  # If it crashes, fail fast.
 
 
 @pytest.fixture

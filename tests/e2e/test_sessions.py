@@ -145,7 +145,7 @@ def test_a_bad_snapshot_changes_nothing(client, scanned, new_name):
         (blob[: len(blob) // 2], "truncated"),
         (flipped, "damaged|checksum"),
         (b"", "snapshot"),
-        (b"ply\n" * 100, "not a .*snapshot"),
+        (b"ply\n" * 100, "not be a snapshot"),
     ]:
         for name in (scanned.name, unused):
             with pytest.raises((sc.InvalidArgument, sc.DataLoss), match=words):

@@ -30,15 +30,13 @@ def test_committed_stubs_match_the_proto(tmp_path):
 def test_every_rpc_has_a_call():
     source = "".join(path.read_text() for path in PACKAGE.glob("*.py"))
     missing = [m.name for m in METHODS if not re.search(rf"\b{m.name}Response\b", source)]
-    assert missing == ["Exchange"]
+    assert missing == []
 
 
 def test_rpcs_stream_as_the_proto_says():
     channel = _channel.BlockingChannel("unix:unused", None)
     file = descriptor_pb2.FileDescriptorProto.FromString(service_pb2.DESCRIPTOR.serialized_pb)
     for method, declared in zip(METHODS, file.service[0].method):
-        if method.name == "Exchange":
-            continue
         module = method.output_type.file.name.replace("/", ".").replace(".proto", "_pb2")
         reply_type = getattr(importlib.import_module(module), method.output_type.name)
         streams = (declared.client_streaming, declared.server_streaming)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, Union
 
 import grpc
 
+from ._exchange import Exchange
 from ._plans import Plan, Read, Send, Step, Subscribe
 from .errors import Cancelled, Error, from_status
 from .v1 import service_pb2
@@ -62,8 +63,9 @@ class _Channel:
             raise Cancelled("the client is closed")
         if reply_type not in self._methods:
             name = reply_type.__name__.removesuffix("Response")
-            streams_in = name in ("RestoreSession", "StreamFrames")
+            streams_in = name in ("Exchange", "RestoreSession", "StreamFrames")
             streams_out = name in (
+                "Exchange",
                 "ExportMesh",
                 "GetSurfaceChanges",
                 "SnapshotSession",
@@ -88,14 +90,16 @@ class BlockingChannel(_Channel):
     def __init__(self, address: str, tls: Tls) -> None:
         super().__init__(_open_channel(grpc, address, tls))
 
-    def run(self, plan: Plan[T]) -> T:
+    def run(self, plan: Plan[T], exchange: Exchange | None = None) -> T:
         try:
             step = next(plan)
             while True:
                 try:
-                    outcome = self._take(step)
+                    outcome = self._take(step, exchange)
                 except grpc.RpcError as error:
                     failure = from_rpc_error(error)
+                except Error as error:
+                    failure = error
                 else:
                     step = plan.send(outcome)
                     continue
@@ -104,8 +108,10 @@ class BlockingChannel(_Channel):
             result: T = done.value
             return result
 
-    def _take(self, step: Step) -> Any:
+    def _take(self, step: Step, exchange: Exchange | None) -> Any:
         if isinstance(step, Send):
+            if exchange is not None and (reply := exchange.call(step)) is not None:
+                return reply
             reply, streams_out = self._start(step)
             return list(reply) if streams_out else reply
         if isinstance(step, Subscribe):

@@ -72,6 +72,11 @@ def pauses() -> Iterator[float]:
         pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
 
+def _may_have_run(failure: Error) -> bool:
+    """UNAVAILABLE tells a call that never began from one that was cut off only by its text."""
+    return not any(words in str(failure) for words in ("failed to connect", "shutting down"))
+
+
 def request_id(given: str | None) -> str:
     return os.urandom(12).hex() if given is None else given
 
@@ -170,7 +175,7 @@ class SessionLink:
             return reply
         except (NotFound, Aborted) as error:
             yield from self._rejoin(error, instance_id)
-        if failures and hasattr(request, "request_id"):
+        if hasattr(request, "request_id") and any(map(_may_have_run, failures)):
             # A saved session does not keep its request ids, so a repeat might apply twice.
             raise SessionLost(
                 f"session {self.name!r} came back from a saved copy during this call, which "
