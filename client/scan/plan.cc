@@ -15,6 +15,9 @@ namespace {
 // A view of 512 pixels still has about one pixel per voxel when voxels are this much finer than
 // usual.
 constexpr float kMaxRefinement = 2.5F;
+// Voxels follow the depth. This keeps them above a third of a cell, and so the surface within about
+// a million samples.
+constexpr float kMinDepthCells = 33;
 
 // The median depth over a few small renderings, or over all if those are blank; 0 if all are.
 float MeasureTypicalDepth(const Splats& splats, const std::vector<View>& views, float near) {
@@ -44,16 +47,20 @@ absl::Status ChooseViews(const Splats& splats, const Extent& extent, const PlanO
   plan.views = PlanViews(grid, survey.stations, {.radius = INFINITY},
                          options.max_views - max_close_ups, options.resolution);
   plan.typical_depth = MeasureTypicalDepth(splats, plan.views, plan.near);
-  if (max_close_ups == 0) return absl::OkStatus();
+  if (plan.typical_depth == 0) return absl::OkStatus();
 
-  const Ball subject{core.center, std::max(1.5F * core.radius, 4.0F)};
-  const std::vector<View> close_ups =
-      PlanViews(grid, FindStationsIn(grid, survey, {subject.center, 1.5F * subject.radius}),
-                subject, max_close_ups, options.resolution);
-  plan.views.insert(plan.views.begin(), close_ups.begin(), close_ups.end());
-  if (const float depth = MeasureTypicalDepth(splats, close_ups, plan.near); depth > 0) {
-    plan.typical_depth = std::clamp(depth, plan.typical_depth / kMaxRefinement, plan.typical_depth);
+  if (max_close_ups > 0) {
+    const Ball subject{core.center, std::max(1.5F * core.radius, 4.0F)};
+    const std::vector<View> close_ups =
+        PlanViews(grid, FindStationsIn(grid, survey, {subject.center, 1.5F * subject.radius}),
+                  subject, max_close_ups, options.resolution);
+    plan.views.insert(plan.views.begin(), close_ups.begin(), close_ups.end());
+    if (const float depth = MeasureTypicalDepth(splats, close_ups, plan.near); depth > 0) {
+      plan.typical_depth =
+          std::clamp(depth, plan.typical_depth / kMaxRefinement, plan.typical_depth);
+    }
   }
+  plan.typical_depth = std::max(plan.typical_depth, kMinDepthCells * grid.cell_size());
   return absl::OkStatus();
 }
 

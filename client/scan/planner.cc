@@ -114,7 +114,9 @@ class Planner {
       }
     }
     patches_ = Thin(patches_, kMaxPatches);
-    if (!distances.empty()) good_range_ = Quantile(distances, 0.8);
+    // In a flat scene most stations skim the surface, which says nothing of a good range.
+    good_range_ = std::min(region.radius, 0.25F * glm::length(grid_.size()));
+    if (!distances.empty()) good_range_ = std::max(good_range_, Quantile(distances, 0.8));
   }
 
   [[nodiscard]] Eye Look(glm::vec3 position) const {

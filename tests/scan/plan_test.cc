@@ -195,6 +195,16 @@ TEST(Plan, ScansBareGroundFromTheGivenUp) {
   EXPECT_GT(scene.Coverage(PointsIn({-3, 0, -3}, {3, 0, 3})), 0.98);
 }
 
+TEST(Plan, AFlatSceneIsNotScannedFromUpClose) {
+  Splats splats;
+  for (const glm::vec3 point : PointsIn({-1, -1, 0}, {1, 1, 0}, 3000)) {
+    splats.Add({.center = point, .sigmas = {0.04, 0.04, 0.001}});
+  }
+  const auto plan = PlanScan(splats, {});
+  ASSERT_TRUE(plan.ok());
+  EXPECT_GT(plan->typical_depth, 0.5);
+}
+
 TEST(Plan, AGivenRadiusDecidesWhatIsBackground) {
   TiledScene scene(1, 0.1F);
   scene.AddSphere(1, 2000);
