@@ -52,7 +52,7 @@ struct Pairs {
   }
 
   Boxes a{1, 0};
-  Boxes b{2, 1.78F};  // About 42% of the pairs then overlap.
+  Boxes b{2, 1.75F};  // About 42% of the pairs then overlap.
   std::vector<uint8_t> overlaps = std::vector<uint8_t>(kPairs);
   std::vector<PairContact> contacts = std::vector<PairContact>(kPairs);
   std::vector<uint8_t> fcl_overlaps = std::vector<uint8_t>(kPairs);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "collision/convex_pair.h"
+#include "collision/separating_axis.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
 #include "splatcollide/pairs.h"
@@ -9,6 +10,16 @@ namespace splatcollide {
 namespace {
 
 constexpr size_t kRowsPerTask = 1024;
+
+void CopyPoints(const Manifold& manifold, PairContact& contact) {
+  for (uint32_t i = 0; i < manifold.count; ++i) contact.points[i] = manifold.points[i].point;
+  contact.point_count = manifold.count;
+}
+
+bool HasFaces(const Shape& shape) {
+  return shape.kind() == ShapeKind::kHull ||
+         (shape.kind() == ShapeKind::kBox && MaxComponent(-shape.half_extents()) < 0);
+}
 
 PairContact Describe(const Convex& a, const Convex& b, const Separation& separation) {
   PairContact contact{separation.distance <= 0, -separation.distance, separation.normal};
@@ -19,14 +30,28 @@ PairContact Describe(const Convex& a, const Convex& b, const Separation& separat
     contact.points[contact.point_count++] = 0.5F * (separation.point_on_a + separation.point_on_b);
     return contact;
   }
-  for (uint32_t i = 0; i < manifold.count; ++i) contact.points[i] = manifold.points[i].point;
-  contact.point_count = manifold.count;
+  CopyPoints(manifold, contact);
+  return contact;
+}
+
+// Boxes and hulls that cut each other are settled by their best axis alone, with no distance
+// search.
+std::optional<PairContact> CollideByFaces(const Convex& a, const Convex& b) {
+  const SeparatingAxis axis = FindSeparatingAxis(a, b, 0, 0);
+  if (axis.separation >= 0) return std::nullopt;
+  const Manifold manifold = ClipFaces(a, b, axis.normal, 0);
+  if (manifold.count == 0) return std::nullopt;
+  PairContact contact{true, -axis.separation, axis.normal};
+  CopyPoints(manifold, contact);
   return contact;
 }
 
 PairContact Collide(const PlacedShape& a, const PlacedShape& b, const CancelCheck& cancelled) {
   // Hulls and compounds can make one row cost as much as thousands of plain ones.
   const bool poll = cancelled && (a.shape.data() != nullptr || b.shape.data() != nullptr);
+  if (HasFaces(a.shape) && HasFaces(b.shape) && !(poll && cancelled())) {
+    if (const auto contact = CollideByFaces({a.shape, a.pose}, {b.shape, b.pose})) return *contact;
+  }
   std::optional<std::pair<Convex, Convex>> deepest;
   Separation least{.distance = kInfinity};
   ForEachConvex(a.shape, a.pose, [&](const Convex& part_a) {

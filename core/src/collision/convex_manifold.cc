@@ -105,37 +105,6 @@ Manifold SinglePoint(const Separation& separation, float margin) {
   return {separation.normal, 1, {{{middle, separation.distance}}}};
 }
 
-// Where the two supporting faces overlap, seen along the normal. Crossed edges take this path too,
-// so that a slightly tilted box keeps all of its support.
-Manifold ClipFaces(const Convex& a, const Convex& b, Vec3 normal, float margin) {
-  Polygon face_a;
-  Polygon face_b;
-  FindFace(a, normal, a.position, face_a);
-  FindFace(b, -normal, a.position, face_b);
-  const bool a_is_flatter = glm::dot(face_a.normal + face_b.normal, normal) >= 0;
-  const Polygon& reference = a_is_flatter ? face_a : face_b;
-  const Vec3 direction = a_is_flatter ? normal : -normal;
-  const float alignment = glm::dot(reference.normal, direction);
-  if (alignment < 0.1F) return {};
-
-  Polygon scratch;
-  Polygon* incident = a_is_flatter ? &face_b : &face_a;
-  Polygon* spare = &scratch;
-  ForEachWall(reference, direction, [&](Vec3 point, Vec3 outward) {
-    if (Clip(*incident, point, outward, *spare)) std::swap(incident, spare);
-  });
-
-  std::array<ManifoldPoint, kMaxCorners> candidates;
-  size_t count = 0;
-  const Vec3 gradient = reference.normal / alignment;
-  for (const Vec3 corner : std::span(incident->corners).first(incident->count)) {
-    const float separation = glm::dot(gradient, corner - reference.corners[0]);
-    if (separation > margin) continue;
-    candidates[count++] = {a.position + (corner - 0.5F * separation * direction), separation};
-  }
-  return ReduceManifold(normal, std::span(candidates).first(count));
-}
-
 // The part of a capsule's axis that survives clipping, as multiples of its half length.
 struct AxisRange {
   AxisRange(const Convex& capsule, Vec3 origin)
@@ -257,6 +226,36 @@ Manifold ReduceManifold(Vec3 normal, std::span<const ManifoldPoint> candidates) 
                      glm::dot(outward[2], offset)});
   });
   return manifold;
+}
+
+// Crossed edges take this path too, so that a slightly tilted box keeps all of its support.
+Manifold ClipFaces(const Convex& a, const Convex& b, Vec3 normal, float margin) {
+  Polygon face_a;
+  Polygon face_b;
+  FindFace(a, normal, a.position, face_a);
+  FindFace(b, -normal, a.position, face_b);
+  const bool a_is_flatter = glm::dot(face_a.normal + face_b.normal, normal) >= 0;
+  const Polygon& reference = a_is_flatter ? face_a : face_b;
+  const Vec3 direction = a_is_flatter ? normal : -normal;
+  const float alignment = glm::dot(reference.normal, direction);
+  if (alignment < 0.1F) return {};
+
+  Polygon scratch;
+  Polygon* incident = a_is_flatter ? &face_b : &face_a;
+  Polygon* spare = &scratch;
+  ForEachWall(reference, direction, [&](Vec3 point, Vec3 outward) {
+    if (Clip(*incident, point, outward, *spare)) std::swap(incident, spare);
+  });
+
+  std::array<ManifoldPoint, kMaxCorners> candidates;
+  size_t count = 0;
+  const Vec3 gradient = reference.normal / alignment;
+  for (const Vec3 corner : std::span(incident->corners).first(incident->count)) {
+    const float separation = glm::dot(gradient, corner - reference.corners[0]);
+    if (separation > margin) continue;
+    candidates[count++] = {a.position + (corner - 0.5F * separation * direction), separation};
+  }
+  return ReduceManifold(normal, std::span(candidates).first(count));
 }
 
 Manifold FindManifold(const Convex& a, const Convex& b, float margin) {

@@ -41,6 +41,9 @@ struct Manifold {
 Manifold FindManifold(const Convex& a, const Convex& b, float margin);
 Manifold FindManifold(const HalfSpace& a, const Convex& b, float margin);
 
+// Where the faces that two boxes or hulls turn to each other overlap, seen along `normal`.
+Manifold ClipFaces(const Convex& a, const Convex& b, Vec3 normal, float margin);
+
 // Keeps the deepest candidate and up to three more that span the most area across `normal`.
 Manifold ReduceManifold(Vec3 normal, std::span<const ManifoldPoint> candidates);
 

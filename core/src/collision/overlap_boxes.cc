@@ -76,64 +76,83 @@ constexpr size_t kLanes = hn::MaxLanes(Floats());
 // The top three rows of one matrix per lane.
 struct Block {
   HWY_ALIGN float entries[3][4][kLanes];
+  HWY_ALIGN float size[kLanes];  // The largest entry of the half axes.
 };
-
-#if HWY_TARGET != HWY_SCALAR
-// Four floats from each of the matrices 0, 4, 8 and so on.
-template <class D>
-HWY_INLINE hn::Vec<D> LoadQuads(D d, const float* first, size_t stride) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    return hn::LoadU(d, first);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, LoadQuads(half, first + hn::MaxLanes(half) * stride, stride),
-                       LoadQuads(half, first, stride));
-  }
-}
-#endif
 
 // Magnitudes order as their bits do, and there NaN ranks above infinity.
 HWY_INLINE hn::Vec<Ints> Magnitude(hn::Vec<Floats> v) { return hn::BitCast(Ints(), hn::Abs(v)); }
 
-// Fills `block`, and tells whether every matrix in it is affine and in range.
-HWY_INLINE bool Transpose(const float* first, size_t stride, Block& block) {
-  const Floats d;
-  auto largest = hn::Zero(Ints());
-  auto off_affine = hn::Zero(Ints());
-  HWY_ALIGN static constexpr float kLastRow[4] = {0, 0, 0, 1};
+HWY_ALIGN constexpr float kLastRow[4] = {0, 0, 0, 1};
+
 #if HWY_TARGET == HWY_SCALAR
-  static_cast<void>(stride);
-  for (size_t i = 0; i < 12; ++i) {
-    block.entries[i / 4][i % 4][0] = first[i];
-    largest = hn::Max(largest, Magnitude(hn::Set(d, first[i])));
-    off_affine = hn::Max(off_affine, Magnitude(hn::Set(d, first[12 + i % 4] - kLastRow[i % 4])));
-  }
+
+HWY_INLINE std::array<hn::Vec<Floats>, 4> LoadRows(const float* row) {
+  const Floats d;
+  return {hn::Set(d, row[0]), hn::Set(d, row[1]), hn::Set(d, row[2]), hn::Set(d, row[3])};
+}
+
+HWY_INLINE hn::Vec<Ints> LastRowError(const float* matrices, size_t i) {
+  return Magnitude(hn::Set(Floats(), matrices[12 + i] - kLastRow[i]));
+}
+
 #else
+
+// Four floats from each of the matrices 0, 4, 8 and so on.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadQuads(D d, const float* first) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    return hn::LoadU(d, first);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, LoadQuads(half, first + hn::MaxLanes(half) * kMatrixFloats),
+                       LoadQuads(half, first));
+  }
+}
+
+// The four entries of one row, each from every lane's matrix.
+HWY_INLINE std::array<hn::Vec<Floats>, 4> LoadRows(const float* row) {
+  const Floats d;
+  const auto m0 = LoadQuads(d, row);
+  const auto m1 = LoadQuads(d, row + kMatrixFloats);
+  const auto m2 = LoadQuads(d, row + 2 * kMatrixFloats);
+  const auto m3 = LoadQuads(d, row + 3 * kMatrixFloats);
+  const auto even_low = hn::InterleaveLower(d, m0, m2);
+  const auto even_high = hn::InterleaveUpper(d, m0, m2);
+  const auto odd_low = hn::InterleaveLower(d, m1, m3);
+  const auto odd_high = hn::InterleaveUpper(d, m1, m3);
+  return {hn::InterleaveLower(d, even_low, odd_low), hn::InterleaveUpper(d, even_low, odd_low),
+          hn::InterleaveLower(d, even_high, odd_high), hn::InterleaveUpper(d, even_high, odd_high)};
+}
+
+// Covers a quarter of the last rows for each `i` from 0 to 3.
+HWY_INLINE hn::Vec<Ints> LastRowError(const float* matrices, size_t i) {
+  const Floats d;
+  return Magnitude(LoadQuads(d, matrices + 12 + i * kMatrixFloats) - hn::LoadDup128(d, kLastRow));
+}
+
+#endif
+
+// Fills `block` from kLanes matrices, and tells whether all are affine and in range.
+HWY_INLINE bool Transpose(const float* matrices, Block& block) {
+  const Floats d;
+  auto size = hn::Zero(Ints());
+  auto position = hn::Zero(Ints());
   HWY_UNROLL(4)
   for (size_t row = 0; row < 3; ++row) {
-    const auto m0 = LoadQuads(d, first + 4 * row, stride);
-    const auto m1 = LoadQuads(d, first + 4 * row + stride, stride);
-    const auto m2 = LoadQuads(d, first + 4 * row + 2 * stride, stride);
-    const auto m3 = LoadQuads(d, first + 4 * row + 3 * stride, stride);
-    largest = hn::Max(largest, hn::Max(hn::Max(Magnitude(m0), Magnitude(m1)),
-                                       hn::Max(Magnitude(m2), Magnitude(m3))));
-    const auto even_low = hn::InterleaveLower(d, m0, m2);
-    const auto even_high = hn::InterleaveUpper(d, m0, m2);
-    const auto odd_low = hn::InterleaveLower(d, m1, m3);
-    const auto odd_high = hn::InterleaveUpper(d, m1, m3);
-    hn::Store(hn::InterleaveLower(d, even_low, odd_low), d, block.entries[row][0]);
-    hn::Store(hn::InterleaveUpper(d, even_low, odd_low), d, block.entries[row][1]);
-    hn::Store(hn::InterleaveLower(d, even_high, odd_high), d, block.entries[row][2]);
-    hn::Store(hn::InterleaveUpper(d, even_high, odd_high), d, block.entries[row][3]);
+    const auto [x, y, z, shift] = LoadRows(matrices + 4 * row);
+    size = hn::Max(hn::Max(size, Magnitude(x)), hn::Max(Magnitude(y), Magnitude(z)));
+    position = hn::Max(position, Magnitude(shift));
+    hn::Store(x, d, block.entries[row][0]);
+    hn::Store(y, d, block.entries[row][1]);
+    hn::Store(z, d, block.entries[row][2]);
+    hn::Store(shift, d, block.entries[row][3]);
   }
-  HWY_UNROLL(4)
-  for (size_t i = 0; i < 4; ++i) {
-    const auto last_rows = LoadQuads(d, first + 12 + i * stride, stride);
-    off_affine = hn::Max(off_affine, Magnitude(last_rows - hn::LoadDup128(d, kLastRow)));
-  }
-#endif
-  return hn::AllFalse(Ints(), hn::Or(largest > Magnitude(hn::Set(d, kMaxCoordinate)),
-                                     off_affine > Magnitude(hn::Set(d, kLastRowTolerance))));
+  hn::Store(hn::BitCast(d, size), d, block.size);
+  const auto off_affine = hn::Max(hn::Max(LastRowError(matrices, 0), LastRowError(matrices, 1)),
+                                  hn::Max(LastRowError(matrices, 2), LastRowError(matrices, 3)));
+  return hn::AllFalse(Ints(),
+                      hn::Or(hn::Max(size, position) > Magnitude(hn::Set(d, kMaxCoordinate)),
+                             off_affine > Magnitude(hn::Set(d, kLastRowTolerance))));
 }
 
 template <class V>
@@ -196,7 +215,6 @@ HWY_INLINE Verdict<V> Judge(D d, const Block& block_a, const Block& block_b, siz
   V on_b[3][3];
   V excess = hn::Set(d, -kInfinity);
   V volume = hn::Zero(d);
-  V size = hn::Zero(d);
   const auto try_faces = [&](const Axes& own, const Axes& other, V(&on)[3][3]) HWY_ATTR {
     const V own_reach = hn::Abs(Dot(Cross(own[1], own[2]), own[0]));
     HWY_UNROLL(4)
@@ -208,7 +226,6 @@ HWY_INLINE Verdict<V> Judge(D d, const Block& block_a, const Block& block_b, siz
       const V reach = own_reach + on[i][0] + on[i][1] + on[i][2];
       excess = hn::Max(excess, hn::Abs(Dot(normal, offset)) - reach);
       volume = hn::Max(volume, reach);
-      size = hn::Max(size, Largest(own[i]));
     }
   };
   try_faces(a, b, on_a);
@@ -223,6 +240,7 @@ HWY_INLINE Verdict<V> Judge(D d, const Block& block_a, const Block& block_b, siz
       excess = hn::Max(excess, hn::Abs(Dot(moment, b[j])) - reach);
     }
   }
+  const V size = hn::Max(LoadAs(d, block_a.size + lane), LoadAs(d, block_b.size + lane));
   return {excess, volume, size * size * hn::Max(size, Largest(offset))};
 }
 
@@ -250,46 +268,57 @@ HWY_NOINLINE void DecideInDoubles(const Block& block_a, const Block& block_b, Ma
   }
 }
 
-// Takes a multiple of kLanes rows.
-HWY_FLATTEN bool OverlapBlocks(Matrices a, Matrices b, size_t rows, uint8_t* overlaps) {
+// One side of the pairs, a block at a time.
+class Side {
+ public:
+  HWY_INLINE Side(Matrices matrices, size_t rows) : source_(matrices), rows_(rows) {}
+
+  // Loads the block that starts at `row`; false if a matrix in it is invalid.
+  HWY_INLINE bool Load(size_t row) {
+    if (source_.stride == 0 && row > 0) return true;
+    loaded_ = {source_.Row(row), kMatrixFloats};
+    if (source_.stride == 0 || row + kLanes > rows_) {
+      // The last row fills the spare lanes.
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        std::copy_n(source_.Row(std::min(row + lane, rows_ - 1)), kMatrixFloats,
+                    padded_ + lane * kMatrixFloats);
+      }
+      loaded_.first = padded_;
+    }
+    return Transpose(loaded_.first, block_);
+  }
+  HWY_INLINE const Block& block() const { return block_; }
+  HWY_INLINE Matrices matrices() const { return loaded_; }
+
+ private:
+  Block block_;
+  float padded_[kLanes * kMatrixFloats];
+  Matrices source_;
+  Matrices loaded_{};
+  size_t rows_;
+};
+
+// False if a matrix is invalid.
+HWY_FLATTEN bool OverlapRows(Matrices matrices_a, Matrices matrices_b, size_t rows,
+                             uint8_t* overlaps) {
   const Floats d;
   const hn::Rebind<uint8_t, Floats> bytes;
-  Block block_a;
-  Block block_b;
+  Side a(matrices_a, rows);
+  Side b(matrices_b, rows);
   for (size_t row = 0; row < rows; row += kLanes) {
-    if (!Transpose(a.Row(row), a.stride, block_a) || !Transpose(b.Row(row), b.stride, block_b)) {
-      return false;
-    }
-    const auto verdict = Judge(d, block_a, block_b, 0);
+    if (!a.Load(row) || !b.Load(row)) return false;
+    uint8_t last_answers[kLanes];
+    uint8_t* answers = row + kLanes <= rows ? overlaps + row : last_answers;
+    const auto verdict = Judge(d, a.block(), b.block(), 0);
     const auto error = hn::MulAdd(verdict.scale, hn::Set(d, kFloatError), hn::Set(d, kFloatFloor));
     if (hn::AllTrue(d, hn::Abs(verdict.excess) > error)) {
       const auto sign = hn::ShiftRight<31>(hn::BitCast(Ints(), verdict.excess));
-      hn::StoreU(hn::DemoteTo(bytes, hn::Neg(sign)), bytes, overlaps + row);
+      hn::StoreU(hn::DemoteTo(bytes, hn::Neg(sign)), bytes, answers);
     } else {
-      DecideInDoubles(block_a, block_b, {a.Row(row), a.stride}, {b.Row(row), b.stride},
-                      overlaps + row);
+      DecideInDoubles(a.block(), b.block(), a.matrices(), b.matrices(), answers);
     }
+    if (answers == last_answers) std::copy_n(answers, rows - row, overlaps + row);
   }
-  return true;
-}
-
-// False if a matrix is invalid.
-bool OverlapRows(Matrices a, Matrices b, size_t rows, uint8_t* overlaps) {
-  const size_t whole = rows - rows % kLanes;
-  if (!OverlapBlocks(a, b, whole, overlaps)) return false;
-  if (whole == rows) return true;
-  // The last row fills the spare lanes.
-  float padded[2][kLanes * kMatrixFloats];
-  uint8_t answers[kLanes];
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    const size_t row = std::min(whole + lane, rows - 1);
-    std::copy_n(a.Row(row), kMatrixFloats, padded[0] + lane * kMatrixFloats);
-    std::copy_n(b.Row(row), kMatrixFloats, padded[1] + lane * kMatrixFloats);
-  }
-  if (!OverlapBlocks({padded[0], kMatrixFloats}, {padded[1], kMatrixFloats}, kLanes, answers)) {
-    return false;
-  }
-  std::copy_n(answers, rows - whole, overlaps + whole);
   return true;
 }
 
