@@ -266,8 +266,9 @@ describe("the Three.js binding", () => {
       character.jump(4);
       await walk(0, () => avatar.position.y > 0.5);
       let frames = 0;
-      await walk(2, () => character.unknownAhead && character.grounded && ++frames > 20);
-      assertNear(avatar.position.x, 2.1, 0.4);
+      await walk(2, () => character.unknownAhead && character.grounded && ++frames > 40);
+      // The floor ends at 2.25 m, and supports for up to 1 m more.
+      assertNear(avatar.position.x, 2.75, 0.55);
       assertNear(avatar.position.y, 0, 0.15);
     });
   });

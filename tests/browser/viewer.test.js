@@ -204,15 +204,15 @@ describe("the viewer", () => {
     ];
     await room.addBody(new sc.Sphere(0.2), { position: [0, 1, 0.6] });
     await room.addBodies(new sc.Sphere(0.12), [
-      [1.5, 1.2, -1.4],
+      [2.1, 0.92, -1.3],
       [-2.7, 1.2, -2.2],
-      [-1.3, 1, -2.2],
+      [0.2, 0.5, -2],
     ]);
     const { asleep, positions } = await room.step(1 / 60, { steps: 240 });
     assert.deepEqual([...asleep], [1, 1, 1, 1]);
     assertNear(
       positions.filter((_, index) => index % 3 === 1),
-      [0.21, 0.88, 0.72, 0.42],
+      [0.21, 0.88, 0.72, 0.12],
       0.03,
     );
 

@@ -24,6 +24,8 @@ const RAMP = Array.from({ length: 256 }, (_, index) => {
 });
 /** The points come this share of their depth nearer, so that the fused surface does not hide them. */
 const LIFT = 0.004;
+/** Few enough that the surface shows between them. */
+const POINTS_PER_SIDE = 96;
 
 /** The point at `depth` under image position (u, v), in the camera's frame. */
 function unproject(
@@ -88,7 +90,7 @@ function replaceGeometry(object: Points | LineSegments, geometry: BufferGeometry
 export class FrameView extends Group {
   readonly points = new Points(
     new BufferGeometry(),
-    new PointsMaterial({ size: 2, sizeAttenuation: false, vertexColors: true }),
+    new PointsMaterial({ size: 1.5, sizeAttenuation: false, vertexColors: true }),
   );
   readonly frustum = new LineSegments(undefined, new LineBasicMaterial({ color: 0xffe9a8 }));
   /** The frame's surface, x, y, z in the world. */
@@ -128,36 +130,38 @@ export class FrameView extends Group {
     const [near, median, far] = [0.01, 0.5, 0.99].map((share) => depths.at(share * depths.length));
     setText("depth-near", near?.toPrecision(3) ?? "");
     setText("depth-far", far?.toPrecision(3) ?? "");
-    this.paint(frame, depths.length, near ?? 1, far ?? 1);
+    this.paint(frame, near ?? 1, far ?? 1);
     const ray = new Ray(new Vector3(), new Vector3(0, 0, 1)).applyMatrix4(this.cameraToWorld);
     this.gaze = { ray, distance: median ?? 1 };
   }
 
-  private paint(frame: Frame, pointCount: number, near: number, far: number): void {
+  private paint(frame: Frame, near: number, far: number): void {
     const { width, height } = frame;
     const image = new ImageData(width, height);
     const pixels = new DataView(image.data.buffer);
-    const colors = new Float32Array(3 * pointCount);
-    this.cloud = new Float32Array(3 * pointCount);
+    const points: number[] = [];
+    const colors: number[] = [];
+    const stride = Math.ceil(Math.max(width, height) / POINTS_PER_SIDE);
     const logRange = Math.max(Math.log(far / near), 1e-3);
-    let at = 0;
     frame.depth.forEach((depth, pixel) => {
       if (!(depth > 0 && depth < Infinity)) return;
       const share = Math.min(Math.max(Math.log(depth / near) / logRange, 0), 1);
       const color = RAMP[Math.round(share * (RAMP.length - 1))];
       pixels.setUint32(4 * pixel, color.getHex() * 256 + 255);
-      color.toArray(colors, at);
-      unproject(frame, (pixel % width) + 0.5, Math.floor(pixel / width) + 0.5, depth * (1 - LIFT))
-        .applyMatrix4(this.cameraToWorld)
-        .toArray(this.cloud, at);
-      at += 3;
+      const [u, v] = [pixel % width, Math.floor(pixel / width)];
+      if (u % stride !== 0 || v % stride !== 0) return;
+      colors.push(...color);
+      points.push(
+        ...unproject(frame, u + 0.5, v + 0.5, depth * (1 - LIFT)).applyMatrix4(this.cameraToWorld),
+      );
     });
+    this.cloud = new Float32Array(points);
     Object.assign(this.picture, { width, height }).getContext("2d")?.putImageData(image, 0, 0);
     replaceGeometry(
       this.points,
       new BufferGeometry()
         .setAttribute("position", new BufferAttribute(this.cloud, 3))
-        .setAttribute("color", new BufferAttribute(colors, 3)),
+        .setAttribute("color", new BufferAttribute(new Float32Array(colors), 3)),
     );
   }
 }

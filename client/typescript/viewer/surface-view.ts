@@ -22,24 +22,28 @@ const VERTEX_SHADER = /* glsl */ `
     gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
   }`;
 
-// Floors and walls differ in colour, and a grid in the upright frame shows shape and scale.
+// Floors and walls differ in hue, what is low is darker, and an upright grid shows shape and scale.
 const FRAGMENT_SHADER = /* glsl */ `
   uniform vec4 upright;
+  uniform vec3 center;
+  uniform vec3 up;
+  uniform float radius;
   uniform float spacing;
   uniform float opacity;
   varying vec3 vWorld;
   void main() {
     vec3 point = vWorld + 2.0 * cross(upright.xyz, cross(upright.xyz, vWorld) - upright.w * vWorld);
     vec3 normal = normalize(cross(dFdx(point), dFdy(point)));
-    vec3 color = mix(vec3(0.56, 0.63, 0.76), vec3(0.50, 0.78, 0.73), smoothstep(0.55, 0.9, normal.y));
-    color *= 0.72 + 0.28 * dot(normal, normalize(vec3(0.55, 0.8, 0.25)));
+    vec3 color = mix(vec3(0.66, 0.72, 0.84), vec3(0.52, 0.80, 0.75), smoothstep(0.55, 0.98, normal.y));
+    color *= 0.76 + 0.24 * dot(normal, normalize(vec3(0.7, 0.65, 0.2)));
+    color *= 1.0 + 0.28 * clamp(4.0 * dot(vWorld - center, up) / radius, -1.0, 0.3);
 
     vec3 cell = point / spacing;
     vec3 width = fwidth(cell) + 1e-6;
     vec3 lines = 1.0 - min(abs(fract(cell - 0.5) - 0.5) / width, 1.0);
     lines *= (1.0 - smoothstep(0.5, 0.8, abs(normal))) * (1.0 - smoothstep(0.1, 0.4, width));
     float line = max(lines.x, max(lines.y, lines.z));
-    gl_FragColor = vec4(mix(color, vec3(0.93, 1.0, 0.98), 0.35 * line), mix(opacity, 1.0, line));
+    gl_FragColor = vec4(mix(color, vec3(0.93, 1.0, 0.98), 0.25 * line), mix(opacity, 1.0, line));
   }`;
 
 /** The 1, 2 or 5 times a power of ten at or below `length`. */
@@ -82,7 +86,13 @@ export class SurfaceView extends Group {
     polygonOffsetFactor: 1,
     polygonOffsetUnits: 1,
   });
-  private readonly shadows = new ShadowMaterial({ opacity: 0.35, depthWrite: false });
+  private readonly shadows = new ShadowMaterial({
+    opacity: 0.35,
+    depthWrite: false,
+    polygonOffset: true,
+    polygonOffsetFactor: -1,
+    polygonOffsetUnits: -2,
+  });
   private readonly paint = new ShaderMaterial({
     vertexShader: VERTEX_SHADER,
     fragmentShader: FRAGMENT_SHADER,
@@ -92,6 +102,9 @@ export class SurfaceView extends Group {
     super();
     this.paint.uniforms = {
       upright: { value: stage.upright },
+      center: { value: stage.extent.center },
+      up: { value: stage.up },
+      radius: { value: 1 },
       spacing: { value: 1 },
       opacity: { value: 1 },
     };
@@ -108,6 +121,7 @@ export class SurfaceView extends Group {
     this.paint.visible = shown;
     this.paint.uniforms.opacity.value = overSplats ? 0.6 : 1;
     this.paint.uniforms.spacing.value = roundLength(this.stage.extent.radius / 8);
+    this.paint.uniforms.radius.value = this.stage.extent.radius;
     this.shadows.visible = catchShadows && (shown || overSplats);
     this.depth.visible = overSplats && (shown || catchShadows);
     for (const material of [this.paint, this.depth]) {

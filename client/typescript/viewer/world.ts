@@ -154,7 +154,7 @@ export class World {
       showNotice(isEmpty ? "no-frame" : undefined);
       this.adoptGravity(session);
       if (!isNew) continue;
-      if (info.memory.surfaceSamples === 0) this.measure();
+      if (info.memory.surfaceSamples === 0 || !this.isMeasured) this.measure();
       this.applyLook();
     }
   }

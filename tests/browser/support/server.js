@@ -84,7 +84,8 @@ export class Server {
   }
 
   async stop() {
-    if (!children.delete(this.child) || this.child.exitCode !== null) return;
+    if (!children.delete(this.child) || this.child.exitCode !== null || this.child.signalCode)
+      return;
     this.child.kill("SIGKILL");
     await once(this.child, "exit");
   }

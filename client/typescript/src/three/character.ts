@@ -6,7 +6,7 @@ import { Background, type ErrorHandling, FrameClock } from "./background.js";
 import { boundObjects } from "./placement.js";
 
 export interface WalkOptions extends CharacterOptions, ErrorHandling {
-  /** Refuse a move towards ground that has never been seen, rather than walk off; default true. */
+  /** Stop, rather than fall, where the ground has never been seen; default true. */
   stopAtUnknown?: boolean;
 }
 
@@ -97,8 +97,8 @@ export class Character {
     const move = await this.session.moveCharacter(this.feet, displacement, { ...this.options, dt });
     if (teleports !== this.teleports) return;
     this.unknownAhead = move.unknownAhead;
-    const isBlind = move.unknownAhead && isWalking && this.grounded && rise <= 0;
-    if (isBlind && (this.options.stopAtUnknown ?? true)) return;
+    const walksOff = move.unknownAhead && !move.grounded && isWalking && this.grounded && rise <= 0;
+    if (walksOff && (this.options.stopAtUnknown ?? true)) return;
 
     const feet = new Vector3(...move.position);
     const hitCeiling = rise > 0 && feet.clone().sub(this.feet).dot(up) < rise / 2;
