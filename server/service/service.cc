@@ -137,7 +137,10 @@ absl::Status RunUnary(Call& call, const Method& method, Message& request, Messag
   const auto& fields = *request.GetReflection();
   const std::string id =
       method.request_id == nullptr ? "" : fields.GetString(request, method.request_id);
-  if (id.empty()) return method.handler.unary(call, request, response);
+  // A reader has nothing to apply twice, and must not push writers' ids out.
+  if (id.empty() || call.context().grant.read_only) {
+    return method.handler.unary(call, request, response);
+  }
 
   // A call on a stream may leave its session out, and then be retried off the stream.
   fields.ClearField(&request, method.session);

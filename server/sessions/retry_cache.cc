@@ -58,7 +58,7 @@ void RetryCache::Keep(const std::string& id, std::string reply) {
     applied_.pop_front();
     --without_reply_;
   }
-  while (reply_bytes_ > kMaxReplyBytes && without_reply_ + 1 < applied_.size()) DropOldestReply();
+  while (reply_bytes_ > max_reply_bytes_ && without_reply_ + 1 < applied_.size()) DropOldestReply();
   memory_.Record(reply_bytes_ + applied_.size() * kBytesPerId);
 }
 

@@ -4,6 +4,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -25,7 +26,9 @@ class RetryCache {
 
   using Reply = std::shared_ptr<const std::string>;
 
-  explicit RetryCache(MemoryPool& pool) : memory_(pool) {}
+  // On a small server, replies must not crowd out the session itself.
+  explicit RetryCache(MemoryPool& pool)
+      : max_reply_bytes_(std::min(kMaxReplyBytes, pool.room() / 16)), memory_(pool) {}
 
   // Runs `apply` and keeps the reply that it returns, unless `id` was applied before: then returns
   // the earlier reply, waiting for it if need be. Null means that `apply` ran. Failures are not
@@ -44,6 +47,7 @@ class RetryCache {
   void Keep(const std::string& id, std::string reply);
   void DropOldestReply();
 
+  const uint64_t max_reply_bytes_;
   std::mutex mutex_;
   std::condition_variable settled_;
   std::unordered_map<std::string, Entry> entries_;

@@ -1,0 +1,31 @@
+# NAME_fuzzer.cc is a libFuzzer target in the `fuzz` preset. In every other build it is a test that
+# replays corpus/NAME.
+find_package(ZLIB REQUIRED)
+
+add_library(splatcollide_fuzz_support STATIC exercise.cc)
+target_compile_options(splatcollide_fuzz_support PRIVATE -O1)
+target_link_libraries(splatcollide_fuzz_support PUBLIC splatcollide_test_support)
+add_library(splatcollide_fuzz_replay STATIC replay.cc)
+add_custom_target(fuzzers)
+
+function(splatcollide_add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 fuzzer "" "" "MUTATOR;LIBRARIES")
+  set(target ${name}_fuzzer)
+  set(corpus ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  add_executable(${target} ${target}.cc)
+  target_compile_options(${target} PRIVATE -O1)
+  target_link_libraries(${target} PRIVATE ${fuzzer_LIBRARIES})
+  add_dependencies(fuzzers ${target})
+  if(SPLATCOLLIDE_SANITIZERS MATCHES fuzzer)
+    target_sources(${target} PRIVATE ${fuzzer_MUTATOR})
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${target} PRIVATE splatcollide_fuzz_replay)
+    add_test(NAME ${name}_corpus_test COMMAND ${target} ${corpus})
+  endif()
+endfunction()
+
+splatcollide_add_fuzzer(frame LIBRARIES splatcollide_fuzz_support)
+splatcollide_add_fuzzer(snapshot LIBRARIES splatcollide_fuzz_support ZLIB::ZLIB)
+splatcollide_add_fuzzer(tokens LIBRARIES splatcollide_gateway)
+splatcollide_add_fuzzer(requests MUTATOR requests_mutator.cc LIBRARIES splatcollide_test_server)
