@@ -11,7 +11,7 @@ namespace splatcollide::server {
 
 class EditList {
  public:
-  static constexpr uint64_t kBytesPerBody = 1024;  // In a world, with its share of contacts.
+  static constexpr uint64_t kBytesPerBody = 2048;  // In a world, with its share of contacts.
 
   EditList(const Limits& limits, RequestReader& reader) : limits_(limits), reader_(reader) {}
 

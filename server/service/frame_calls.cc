@@ -14,20 +14,16 @@ namespace {
 
 // What a pixel takes while it is decoded, cleaned and fused, and as part of the latest frame.
 constexpr uint64_t kWorkingBytesPerPixel = 48;
-constexpr uint64_t kHeldBytesPerPixel = 8;
+constexpr uint64_t kHeldBytesPerPixel = 48;
 
 uint64_t Pixels(const DepthFrame& frame) { return uint64_t{frame.width} * frame.height; }
-
-uint64_t LatestFrameBytes(const Scene& scene) {
-  return scene.ByteSize() - std::min(scene.ByteSize(), scene.memory().bytes);
-}
 
 // The new frame takes the place of the latest one.
 Status CheckRoomForFrame(Session& session, const DepthFrame& frame) {
   ASSIGN_OR_RETURN(const SessionView view, session.View());
   const uint64_t bytes = Pixels(frame) * kHeldBytesPerPixel;
   return session.held_memory().CheckRoom("the bytes held with this frame",
-                                         bytes - std::min(bytes, LatestFrameBytes(view.scene)));
+                                         bytes - std::min(bytes, FrameBytes(view.scene)));
 }
 
 template <typename Response>
@@ -201,7 +197,7 @@ Status GetFrame(Call& call, const v1::GetFrameRequest& request, v1::GetFrameResp
                             ? DepthFrame::kMaxSide
                             : std::min(request.max_size(), DepthFrame::kMaxSide);
   RETURN_IF_ERROR(
-      call.ReserveCopy(std::min(LatestFrameBytes(view.scene), side * side * 2 * sizeof(float))));
+      call.ReserveCopy(std::min(FrameBytes(view.scene), side * side * 2 * sizeof(float))));
   const FramePreview preview = view.scene.Preview(request.max_size());
   Acknowledge(view.scene, response);
   response.set_width(preview.width);

@@ -39,6 +39,8 @@ absl::StatusOr<uint64_t> StepWork(const Limits& limits, uint64_t bodies, double 
   return work;
 }
 
+uint64_t FrameBytes(const Scene& scene) { return 2 * (scene.ByteSize() - scene.memory().bytes); }
+
 uint64_t ShapeBytes(const Shape& shape) {
   constexpr uint64_t kBytesPerShape = 256;
   constexpr uint64_t kBytesPerHullVertex = 160;  // With its share of the faces and edges.
@@ -125,7 +127,7 @@ absl::StatusOr<Session::Copy> Session::TakeCopy(const CancelCheck& cancelled) {
 
 // What a publisher replaces is swapped out, and so freed after the lock is released.
 void Session::PublishScene(Scene scene) {
-  scene_memory_.Record(scene.ByteSize());
+  scene_memory_.Record(scene.memory().bytes + FrameBytes(scene));
   const std::lock_guard lock(view_mutex_);
   if (scene.stamp().frame_id != view_.scene.stamp().frame_id) view_.frame_time = SteadyClock::now();
   std::swap(view_.scene, scene);

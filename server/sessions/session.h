@@ -50,6 +50,8 @@ struct WorldChange {
 
 // What a step costs in the unit of max_work_per_call, or why it is refused.
 absl::StatusOr<uint64_t> StepWork(const Limits& limits, uint64_t bodies, double dt, uint32_t steps);
+// What the latest frame occupies, with the spare buffers that the builder keeps for the next.
+uint64_t FrameBytes(const Scene& scene);
 // About what a shape occupies.
 uint64_t ShapeBytes(const Shape& shape);
 

@@ -336,6 +336,8 @@ TEST_F(LimitsTest, SessionBytes) {
              "settings { memory_budget_bytes: 2097153 }");
   ExpectEdge("max_session_bytes", "Query", Points(7500), Points(8200));
   ExpectEdge("max_session_bytes", "PushFrame", Wall(1, 190, 190), Wall(1, 210, 210));
+  server->Do("CloseSession");
+  server->Do("OpenSession");
   absl::Status status;
   while (status.ok()) status = server->Try("EditBodies", AddBalls(200));
   EXPECT_TRUE(Fails(status, kResourceExhausted, "max_session_bytes"));
