@@ -65,8 +65,9 @@ Status EditBodies(Call& call, const v1::EditBodiesRequest& request,
   return call.session().ChangeWorld(call.cancelled(), [&](WorldChange& change) {
     // A full session can still move and remove its bodies.
     if (const uint64_t bytes = edits.GrowthBytes(); bytes > 0) {
-      RETURN_IF_ERROR(
-          call.session().held_memory().CheckRoom("the bytes held with these bodies", bytes));
+      const uint64_t spare_room = change.world.body_count() / 8 * EditList::kBytesPerBody;
+      RETURN_IF_ERROR(call.session().held_memory().CheckRoom("the bytes held with these bodies",
+                                                             bytes + spare_room));
     }
     ASSIGN_OR_RETURN(const std::vector<BodyId> added, edits.Apply(change.world, change.scene));
     reader.Writer(request.form()).Write(response.mutable_added_ids(), added);

@@ -164,6 +164,14 @@ class Editor {
     WakeIslands(data, waking_islands);
     if (!fates.empty()) world_.Drop(fates);
 
+    // Room counts against a server's memory limit, so it grows by an eighth and is given back.
+    const size_t needed = data.bodies.size() + added_.size();
+    if (needed > data.bodies.capacity()) {
+      data.bodies.reserve(std::max(needed, data.bodies.size() + data.bodies.size() / 8));
+    } else if (added_.empty() && needed < data.bodies.capacity() / 2) {
+      data.bodies.shrink_to_fit();
+    }
+
     std::vector<BodyId> ids;
     for (Draft& draft : added_) {
       ids.push_back(draft.body.id);
