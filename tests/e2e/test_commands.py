@@ -56,7 +56,10 @@ def test_replay_inspect_snapshot_restore_and_export(start_server, folder, tmp_pa
     assert (tmp_path / "room.GLB").read_bytes() == copy.export_mesh().to_glb()
     assert (tmp_path / "room.ply").read_bytes() == copy.export_mesh().to_ply()
 
-    assert re.search("warning .*encoding", run("inspect", folder / "views/0.npz", "--scale=1e-5"))
+    np.savez(tmp_path / "gl.npz", depth=np.full((48, 64), 0.98), K=K, viewmat=np.eye(4))
+    assert re.search("warning .*encoding", run("inspect", "gl.npz"))
+    assert "warning" not in run("inspect", "gl.npz", "--encoding=gl", "--near=0.1", "--far=100")
+    assert "2.142 to 5.09" in run("inspect", folder / "views/0.npz")
     assert [info.name for info in server.connect().list_sessions()] == ["a room", "copy"]
 
 
@@ -65,7 +68,7 @@ def test_failures_are_one_line_and_keep_the_earlier_file(server, room, folder, t
     (tmp_path / "whole").write_bytes(room.snapshot())
     for args, words in [
         (["replay", tmp_path], "not a recording"),
-        (["replay", folder, "--encoding=gl", f"--session={room.name}"], r"0\.npz: .*near"),
+        (["replay", folder, "--premultiplied", f"--session={room.name}"], r"0\.npz: .*alpha"),
         (["inspect", "nowhere"], "nowhere"),
         (["export", room.name, "kept.glb"], "no surface"),
         (["export", room.name, "room.obj"], r"\.glb or \.ply"),

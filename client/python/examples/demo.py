@@ -120,11 +120,23 @@ def level_axes(up: Array) -> Array:
     return np.array([across, np.cross(up, across)])
 
 
-def overview(starts: Array, radius: float, up: Array, side: Array) -> Viewpoint:
-    """Looks down on the balls from one side, far enough away to see them all."""
-    target = starts.mean(axis=0) - up * radius * DROP_HEIGHT_IN_RADII / 2
+def overview(session: sc.Session, starts: Array, radius: float) -> Viewpoint:
+    """Looks down on the balls from the side that hides the fewest and shows the most surface."""
+    up = up_of(session)
+    landings = starts - up * radius * (DROP_HEIGHT_IN_RADII - 2)
+    target = landings.mean(axis=0) + 2 * radius * up
     reach = np.linalg.norm(starts - target, axis=1).max() + radius * DROP_HEIGHT_IN_RADII
-    return Viewpoint(target + 1.9 * reach * unit(unit(side) + 0.6 * up), target, up)
+    spread = np.array([(x, y, 1) for x in np.linspace(-0.7, 0.7, 20) for y in (-0.3, 0, 0.3)])
+
+    def merit(view: Viewpoint) -> float:
+        to_landings = landings - view.eye
+        hidden = session.raycast(view.eye, to_landings, np.linalg.norm(to_landings, axis=1)).hit
+        return float(session.raycast(view.eye, spread @ view.axes).hit.mean() - hidden.sum())
+
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    sides = np.c_[np.cos(angles), np.sin(angles)] @ level_axes(up)
+    views = (Viewpoint(target + 1.8 * reach * unit(side + 0.6 * up), target, up) for side in sides)
+    return max(views, key=merit)
 
 
 def stage_room() -> Stage:
@@ -140,14 +152,10 @@ def stage_room() -> Stage:
 
 
 def stage_drops(session: sc.Session, recording: sc.Recording) -> Stage:
-    """The recording's own drops, from the side of its first camera."""
     starts = np.array([drop.start for drop in recording.drops])
     heights = [math.dist(drop.start, drop.contact) for drop in recording.drops if drop.contact]
     radius = float(np.median(heights)) / DROP_HEIGHT_IN_RADII if heights else 0.05
-    up = up_of(session)
-    level = level_axes(up)
-    side = -(level @ np.squeeze(recording[0].viewmat)[2, :3]) @ level + 1e-6 * level[0]
-    return Stage(starts, radius, overview(starts, radius, up, side))
+    return Stage(starts, radius, overview(session, starts, radius))
 
 
 def stage_anywhere(session: sc.Session) -> Stage:
@@ -171,7 +179,7 @@ def stage_anywhere(session: sc.Session) -> Stage:
         gaps = np.linalg.norm(spots[:, None] - np.array(chosen), axis=2).min(axis=1)
         chosen.append(spots[np.argmax(gaps)])
     starts = np.unique(chosen, axis=0) + up * radius * (DROP_HEIGHT_IN_RADII - 1)
-    return Stage(starts, radius, overview(starts, radius, up, level.sum(axis=0)))
+    return Stage(starts, radius, overview(session, starts, radius))
 
 
 def coordinates(point: Array, separator: str = ", ") -> str:
@@ -183,7 +191,7 @@ def drop_balls(session: sc.Session, stage: Stage) -> list[Array]:
     # A slight toss across the picture, towards its middle, turns the bounces into arcs.
     right = stage.view.axes[0]
     sides = np.where((stage.starts - stage.view.target) @ right > 0, -1, 1)
-    speed = 0.25 * math.sqrt(math.hypot(*session.describe().settings.gravity) * stage.radius)
+    speed = 0.4 * math.sqrt(math.hypot(*session.describe().settings.gravity) * stage.radius)
     ids = session.add_bodies(
         sc.Sphere(stage.radius),
         stage.starts,
@@ -268,7 +276,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="splatcollide-demo-") as scratch:
             run(args, Path(scratch))
     except KeyboardInterrupt:
-        print("\nStopped.")
+        pass  # The usual way to end it.
     except (DemoError, sc.Error, OSError) as error:
         print(f"demo: {error}", file=sys.stderr)
         return 1
