@@ -1,0 +1,26 @@
+// What every splat reader promises of the files that it accepts.
+#pragma once
+
+#include <cmath>
+
+#include "absl/status/statusor.h"
+#include "fuzz.h"
+#include "scan/renderer.h"
+
+namespace splatcollide::fuzz {
+
+inline void CheckSplats(const absl::StatusOr<scan::Splats>& splats, size_t file_bytes) {
+  if (!splats.ok()) {
+    Require(absl::IsInvalidArgument(splats.status()), "a bad file is an invalid argument");
+    Require(std::ranges::all_of(splats.status().message(), [](char c) { return c >= ' '; }),
+            "an error holds no control characters from the file");
+    return;
+  }
+  Require(splats->size() <= file_bytes / 20 + 1, "splats come from the file's bytes");
+  const scan::View view = scan::View::Square({0, 0, -5}, glm::mat3(1), 37);
+  for (const float depth : scan::Renderer(*splats, 0.01F).Render(view).median_depth) {
+    Require(std::isfinite(depth) && depth >= 0, "any splats render to finite depth");
+  }
+}
+
+}  // namespace splatcollide::fuzz

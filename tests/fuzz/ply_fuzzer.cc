@@ -1,0 +1,11 @@
+// A 3DGS .ply file, read and rendered.
+#include <sstream>
+
+#include "check_splats.h"
+#include "scan/splat_file.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  std::istringstream input(std::string(data, data + size));
+  splatcollide::fuzz::CheckSplats(splatcollide::scan::ReadPly(input), size);
+  return 0;
+}
