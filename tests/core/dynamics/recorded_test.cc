@@ -1,0 +1,158 @@
+// Bodies and characters on real depth.
+#include <glm/gtc/constants.hpp>
+
+#include "simulation.h"
+#include "support/random.h"
+
+namespace splatcollide::testing {
+namespace {
+
+class Recorded : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    recorded_ = RecordedSimulation::Load(GetParam());
+    if (!recorded_) GTEST_SKIP() << "the recording " << GetParam() << " is absent";
+    up_ = -recorded_->recording.gravity;
+  }
+
+  // How far above a drop's contact the underside of a `stop` ball halts.
+  float HaltHeight(Simulation& sim, const Drop& drop, float radius) const {
+    const BodyId ball = sim.Add(Ball(radius), drop.start, {.response = ContactResponse::kStop});
+    sim.Run(3);
+    const PlacedShape placed{Ball(radius), sim.Get(ball).pose};
+    EXPECT_TRUE(sim.Get(ball).asleep);
+    QueryResult result;
+    EXPECT_TRUE(sim.scene.Query({&placed, 1}, radius, {&result, 1}).ok());
+    EXPECT_NEAR(result.distance, 0, 0.04 * radius);
+    sim.Edit(RemoveBody{ball});
+    return glm::dot(placed.pose.position - drop.contact, up_) - radius;
+  }
+
+  // The ground's height under a point, if the point is above seen ground.
+  [[nodiscard]] std::optional<float> GroundUnder(Vec3 point) const {
+    const Ray ray{point, -up_, 3};
+    Hit hit;
+    EXPECT_TRUE(recorded_->fused.Raycast({&ray, 1}, {&hit, 1}).ok());
+    return hit.hit ? std::optional(glm::dot(hit.point, up_)) : std::nullopt;
+  }
+
+  std::optional<RecordedSimulation> recorded_;
+  Vec3 up_{0};
+};
+
+using Rooms = Recorded;
+using Stadium = Recorded;
+using Cabinet = Recorded;
+const auto kName = [](const auto& info) { return std::string(info.param); };
+INSTANTIATE_TEST_SUITE_P(, Rooms, ::testing::Values("cabinet", "playbot"), kName);
+INSTANTIATE_TEST_SUITE_P(, Stadium, ::testing::Values("stadium"), kName);
+INSTANTIATE_TEST_SUITE_P(, Cabinet, ::testing::Values("cabinet"), kName);
+
+TEST_P(Rooms, DropsHaltAtTheHeightThatOneViewShows) {
+  for (const Drop& drop : recorded_->recording.drops) {
+    for (const bool memory : {false, true}) {
+      Simulation sim = recorded_->Blank(memory);
+      sim.Show(recorded_->recording.views[drop.view].Frame());
+      EXPECT_NEAR(HaltHeight(sim, drop, 0.05F), drop.height_in_view, 0.03) << memory;
+    }
+  }
+}
+
+TEST_P(Rooms, DropsHaltAtTheContactAfterAllViews) {
+  Simulation sim = recorded_->Fused();
+  for (const Drop& drop : recorded_->recording.drops) EXPECT_NEAR(HaltHeight(sim, drop, 0.05F), 0, 0.035);
+}
+
+TEST_P(Stadium, LargeBallsLandAtTheContact) {
+  Simulation sim = recorded_->Fused();
+  for (const Drop& drop : recorded_->recording.drops) EXPECT_NEAR(HaltHeight(sim, drop, 1.5F), 0, 1.5);
+}
+
+TEST_P(Rooms, RestingBallsStayWhileViewsCycleAndWhileTheCameraFacesAway) {
+  Simulation sim = recorded_->Fused();
+  for (const Drop& drop : recorded_->recording.drops) sim.Add(Ball(0.05F), drop.contact + 0.1F * up_);
+  sim.Run(10);
+  const std::vector<BodyState> rest = sim.world.States();
+  ASSERT_EQ(rest.size(), recorded_->recording.drops.size());
+  const std::vector<RecordedView>& views = recorded_->recording.views;
+  const Rendering away = AnalyticScene().Render(View::LookAt({0, 0, 9}, {0, 0, 10}));
+  for (size_t i = 0; i < 660; ++i) {
+    sim.Show(i < 600 ? views[i % views.size()].Frame() : away.Frame());
+    sim.Step();
+  }
+  for (const BodyState& body : rest) EXPECT_VEC_NEAR(sim.Position(body.id), body.pose.position, 0.005) << body.id;
+}
+
+TEST_P(Rooms, MixedBodiesStayAboveTheGroundAndSleep) {
+  Simulation sim = recorded_->Fused();
+  const std::vector<Drop>& drops = recorded_->recording.drops;
+  const Vec3 middle = (drops[0].contact + drops[1].contact + drops[2].contact) / 3.F;
+  Random random(1);
+  std::vector<Vec3> starts;
+  while (starts.size() < 200) {
+    Vec3 start = middle + random.InBox(-0.9F, 0.9F) * Vec3(1, 1, 0) + 2.F * up_;
+    const std::optional<float> ground = GroundUnder(start);
+    if (!ground) continue;
+    start += (*ground + random.Uniform(0.2F, 0.8F) - glm::dot(start, up_)) * up_;
+    if (std::ranges::any_of(starts, [&](Vec3 other) { return glm::distance(start, other) < 0.15; })) continue;
+    sim.Add(EveryShape(random.Uniform(0.03F, 0.06F))[starts.size() % 5], start, {}, random.Rotation());
+    starts.push_back(start);
+  }
+  // A body passes through if its origin crosses the surface from the seen side, and stays there.
+  std::vector<Vec3> last = starts;
+  std::map<BodyId, Hit> crossed;
+  for (int i = 0; i < 600; ++i) {
+    sim.Step();
+    for (const BodyState& body : sim.world.States()) {
+      const Vec3 from = std::exchange(last[body.id - 1], body.pose.position);
+      if (from == body.pose.position) continue;
+      const Ray ray{from, body.pose.position - from, glm::distance(from, body.pose.position)};
+      Hit hit;
+      ASSERT_TRUE(sim.scene.Raycast({&ray, 1}, {&hit, 1}).ok());
+      if (hit.hit) crossed[body.id] = hit;
+    }
+  }
+  for (const auto& [id, hit] : crossed) {
+    EXPECT_GT(glm::dot(last[id - 1] - hit.point, up_), -0.1) << id << " at " << ToText(hit.point) << ToText(hit.normal);
+  }
+  int on_ground = 0;
+  int asleep = 0;
+  for (const BodyState& body : sim.world.States()) {
+    if (!GroundUnder(body.pose.position + 0.05F * up_)) continue;
+    ++on_ground;
+    asleep += body.asleep ? 1 : 0;
+    if (!body.asleep && getenv("DBG")) printf("awake %d kind %d p %s v %s w %s\n", int(body.id), int(body.id - 1) % 5, ToText(body.pose.position).c_str(), ToText(body.velocity).c_str(), ToText(body.angular_velocity).c_str());
+  }
+  RecordProperty("on_ground", on_ground);
+  RecordProperty("asleep", asleep);
+  if (getenv("DBG")) printf("on %d asleep %d left %zu\n", on_ground, asleep, sim.world.body_count());
+  EXPECT_GE(on_ground, 150);
+  EXPECT_GE(asleep, 0.95 * on_ground);
+}
+
+TEST_P(Cabinet, ACharacterWalksRoundIt) {
+  Simulation sim = recorded_->Fused();
+  const Vec3 top = recorded_->recording.drops[3].contact;
+  // The inner circle runs through the cabinet, so there the character slides along its sides.
+  for (const float radius : {1.1F, 0.6F}) {
+    const auto waypoint = [&](float angle) {
+      return Vec3(top.x + radius * std::cos(angle), top.y + radius * std::sin(angle), 0);
+    };
+    CharacterResult result{Vec3(top.x + 1.1F, top.y, 0.05)};
+    float turned = 0;
+    for (int i = 0; i < 600 && turned < glm::two_pi<float>(); ++i) {
+      const Vec3 from = result.position - top;
+      const Vec3 heading = (waypoint(std::atan2(from.y, from.x) + 0.7F) - result.position) * Vec3(1, 1, 0);
+      const CharacterMove move{result.position, (glm::normalize(heading) - 2.F * up_) / 60.F};
+      ASSERT_TRUE(sim.world.MoveCharacters(sim.scene, {&move, 1}, {}, {&result, 1}).ok());
+      const Vec3 to = result.position - top;
+      turned += std::atan2(from.x * to.y - from.y * to.x, from.x * to.x + from.y * to.y);
+      ASSERT_NEAR(result.position.z, 0, 0.1) << ToText(result.position);
+      ASSERT_TRUE(i < 5 || result.grounded) << ToText(result.position);
+    }
+    EXPECT_GE(turned, glm::two_pi<float>()) << radius << " " << ToText(result.position);
+  }
+}
+
+}  // namespace
+}  // namespace splatcollide::testing

@@ -1,0 +1,92 @@
+#include "simulation.h"
+
+#include <map>
+
+#include "dynamics/world_codec.h"
+
+namespace splatcollide::testing {
+
+std::vector<Shape> EveryShape(float size) {
+  std::vector<Vec3> wedge = {{-1, -0.6, -0.8}, {1, -0.6, -0.8}, {1, -0.6, 0.8},
+                             {-1, -0.6, 0.8},  {-0.4, 0.7, 0},  {0.5, 0.7, 0.1}};
+  for (Vec3& point : wedge) point *= size;
+  const std::vector<PlacedShape> hammer = {
+      {*Shape::Box(size * Vec3(0.4, 0.4, 0.8)), {{0.6F * size, 0, 0}}},
+      {Ball(0.5F * size), {{-0.3F * size, 0, 0}}}};
+  return {Ball(size), *Shape::Box(size * Vec3(1, 0.7, 0.8)),
+          *Shape::Capsule(0.6F * size, 0.6F * size), *Shape::Hull(wedge), *Shape::Compound(hammer)};
+}
+
+void Simulation::Configure(const Settings& settings) {
+  EXPECT_EQ(builder.Configure(settings), absl::OkStatus());
+  scene = builder.scene();
+}
+
+void Simulation::Show(const DepthFrame& frame) {
+  EXPECT_EQ(builder.Ingest(frame, world.SupportRegions()), absl::OkStatus());
+  scene = builder.scene();
+}
+
+BodyId Simulation::Add(const Shape& shape, Vec3 position, const BodyProperties& properties,
+                       Quat rotation) {
+  const BodyEdit edit = AddBody{{shape, {position, rotation}}, properties};
+  return world.Edit(scene, {&edit, 1}).value().front();
+}
+
+BodyId Simulation::AddFloor(float friction) {
+  return Add(*Shape::Plane({0, 1, 0}), Vec3(0), {.kind = BodyKind::kStatic, .friction = friction});
+}
+
+void Simulation::Edit(const BodyEdit& edit) {
+  EXPECT_EQ(world.Edit(scene, {&edit, 1}).status(), absl::OkStatus());
+}
+
+void Simulation::Run(double seconds) {
+  const StepEvents stepped = world.Step(scene, kDt, std::lround(seconds / kDt)).value();
+  events.insert(events.end(), stepped.events.begin(), stepped.events.end());
+}
+
+BodyState Simulation::Get(BodyId id) const {
+  for (const BodyState& state : world.States()) {
+    if (state.id == id) return state;
+  }
+  ADD_FAILURE() << "body " << id << " is gone";
+  return {};
+}
+
+std::vector<Event> Simulation::EventsOf(EventKind kind) const {
+  std::vector<Event> found = events;
+  std::erase_if(found, [kind](const Event& event) { return event.kind != kind; });
+  return found;
+}
+
+std::string Simulation::Bytes() const {
+  ByteWriter writer;
+  WriteWorld(world, writer);
+  return writer.bytes();
+}
+
+std::optional<RecordedSimulation> RecordedSimulation::Load(std::string_view name) {
+  static std::map<std::string, RecordedSimulation, std::less<>> loaded;
+  if (const auto found = loaded.find(name); found != loaded.end()) return found->second;
+  const auto folder = FindRecording(name);
+  if (!folder) return std::nullopt;
+  RecordedSimulation recorded{LoadRecording(*folder).value()};
+  Simulation sim = recorded.Blank(/*memory=*/true);
+  for (const RecordedView& view : recorded.recording.views) sim.Show(view.Frame());
+  recorded.fused = sim.scene;
+  return loaded[std::string(name)] = recorded;
+}
+
+Simulation RecordedSimulation::Blank(bool memory) const {
+  return Simulation({.gravity = kGravity * recording.gravity, .memory = memory});
+}
+
+Simulation RecordedSimulation::Fused() const {
+  Simulation sim;
+  sim.builder = SceneBuilder(fused);
+  sim.scene = fused;
+  return sim;
+}
+
+}  // namespace splatcollide::testing
