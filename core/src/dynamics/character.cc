@@ -87,8 +87,9 @@ class Walker {
     Vec3 normal{0};
     float ground_height = 0;  // Of what it stands on, which on an edge is above its feet.
     BodyId body = 0;
-  };
-  struct Slid {
+ Vec3 contact_normal{0};
+};
+struct Slid {
     Vec3 feet{0};
     bool met_wall = false;
   };
@@ -203,7 +204,7 @@ class Walker {
     const Hit hit = Cast(feet, -up_, depth);
     if (!hit.hit) return std::nullopt;
     Stance stance{feet - std::max(hit.distance, IsWalkable(hit.normal) ? -skin_ : 0) * up_,
-                  IsWalkable(hit.normal), hit.normal, glm::dot(hit.point, up_), hit.body};
+                  IsWalkable(hit.normal), hit.normal, glm::dot(hit.point, up_), hit.body, hit.normal};
     if (glm::dot(hit.normal, up_) > 0.99F || glm::dot(hit.normal, up_) < 0.02F) return stance;
     // On an edge or a bump, what counts is the ground just past it.
     const Vec3 past = hit.point - edge_width_ * NormalizeOr(Flatten(hit.normal), Vec3(0));
@@ -247,16 +248,21 @@ class Walker {
     const auto progress = [&](Vec3 feet) { return glm::dot(feet - from.feet, move); };
     Pushes unused;
     Vec3 attempt = move;
-    for (int i = 0; i < 2; ++i) {
-      const Vec3 lifted = Slide(from.feet + lift * up_, attempt, unused).feet;
+    for (int i = 0; i < 3; ++i) { const Vec3 lifted = Slide(from.feet + lift * up_, attempt, unused).feet;
       if (progress(lifted) <= progress(best.feet) + 0.01F * LengthSquared(move)) break;
       const std::optional<Stance> landed = Lower(lifted, lift + snap);
       if (!landed) break;
+      // A stride within the skin can come down beside an edge that it should be on.
+      if (glm::dot(landed->contact_normal, up_) > 0.99F && LengthSquared(attempt) < Square(1.9F * skin_) &&
+          glm::dot(landed->feet - from.feet, up_) < skin_ && progress(lifted) > 0.99F * glm::dot(attempt, move)) {
+        attempt = 2 * skin_ * NormalizeOr(attempt, Vec3(0));
+        continue;
+      }
       if (landed->grounded && landed->ground_height <= highest) return *landed;
       // Too high or too steep; a lesser bump may still be in the way along it.
-      const Vec3 wall = NormalizeOr(Flatten(landed->feet - lifted + landed->normal), Vec3(0));
-      attempt -= glm::dot(attempt, wall) * wall;
-      if (attempt == move) break;
+      const Vec3 wall = NormalizeOr(Flatten(landed->contact_normal), Vec3(0));
+      if (glm::dot(landed->contact_normal, up_) > 0.99F) break;
+      attempt = move - glm::dot(move, wall) * wall;
     }
     return best;
   }

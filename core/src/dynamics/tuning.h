@@ -14,8 +14,8 @@ inline constexpr uint32_t kSubstepsPerRound = 4;
 
 // Contacts are heavily damped springs, at an eighth of the substep rate to stay stable. Against
 // what cannot move they are twice as stiff, so a pile does not press bodies into the floor.
-inline constexpr float kContactHertz = 30;
-inline constexpr float kFixedContactHertz = 60;
+inline constexpr float kContactHertz = 60;
+inline constexpr float kFixedContactHertz = 120;
 inline constexpr float kContactDampingRatio = 10;
 // The points of one patch are solved again, up to this often, while an impact still changes them.
 // One pass would set a box spinning that lands flat.
