@@ -87,11 +87,11 @@ class Walker {
     Vec3 normal{0};
     float ground_height = 0;  // Of what it stands on, which on an edge is above its feet.
     BodyId body = 0;
- Vec3 contact_normal{0};
-};
-struct Slid {
+    Vec3 contact_normal{0};
+  };
+  struct Slid {
     Vec3 feet{0};
-    bool met_wall = false;
+    std::optional<Vec3> wall;  // The normal of the first one met.
   };
 
   [[nodiscard]] Vec3 Flatten(Vec3 v) const { return v - glm::dot(v, up_) * up_; }
@@ -178,7 +178,7 @@ struct Slid {
         move += 0.01F * skin_ * normal;
         continue;
       }
-      slid.met_wall = true;
+      if (!slid.wall) slid.wall = NormalizeOr(Flatten(normal), Vec3(0));
       if (is_level) {
         normal = NormalizeOr(Flatten(normal), normal);
         if (hit.body != 0 && std::ranges::count(pushes, hit.body, &Push::body) == 0) {
@@ -204,7 +204,11 @@ struct Slid {
     const Hit hit = Cast(feet, -up_, depth);
     if (!hit.hit) return std::nullopt;
     Stance stance{feet - std::max(hit.distance, IsWalkable(hit.normal) ? -skin_ : 0) * up_,
-                  IsWalkable(hit.normal), hit.normal, glm::dot(hit.point, up_), hit.body, hit.normal};
+                  IsWalkable(hit.normal),
+                  hit.normal,
+                  glm::dot(hit.point, up_),
+                  hit.body,
+                  hit.normal};
     if (glm::dot(hit.normal, up_) > 0.99F || glm::dot(hit.normal, up_) < 0.02F) return stance;
     // On an edge or a bump, what counts is the ground just past it.
     const Vec3 past = hit.point - edge_width_ * NormalizeOr(Flatten(hit.normal), Vec3(0));
@@ -239,7 +243,7 @@ struct Slid {
     const Slid slid = Slide(from.feet, move, pushes);
     const float snap = max_step_ + 2 * skin_;
     Stance best = Land(slid.feet, snap).value_or(Stance{slid.feet});
-    if (!slid.met_wall || max_step_ == 0) return best;
+    if (!slid.wall || max_step_ == 0) return best;
 
     // It steps up from the ground that it stands on, however it hangs on an edge.
     const float highest = from.ground_height + max_step_ + skin_;
@@ -247,21 +251,20 @@ struct Slid {
     const float lift = std::clamp(Cast(from.feet, up_, wanted_lift).distance, 0.F, wanted_lift);
     const auto progress = [&](Vec3 feet) { return glm::dot(feet - from.feet, move); };
     Pushes unused;
-    Vec3 attempt = move;
-    for (int i = 0; i < 3; ++i) { const Vec3 lifted = Slide(from.feet + lift * up_, attempt, unused).feet;
+    // A stride within the skin would come down beside the edge that it should be on.
+    const float into_wall = glm::dot(slid.feet - from.feet - move, *slid.wall);
+    Vec3 attempt = move - std::max(2 * skin_ - into_wall, 0.F) * *slid.wall;
+    for (int i = 0; i < 2; ++i) {
+      const Vec3 lifted = Slide(from.feet + lift * up_, attempt, unused).feet;
       if (progress(lifted) <= progress(best.feet) + 0.01F * LengthSquared(move)) break;
       const std::optional<Stance> landed = Lower(lifted, lift + snap);
       if (!landed) break;
-      // A stride within the skin can come down beside an edge that it should be on.
-      if (glm::dot(landed->contact_normal, up_) > 0.99F && LengthSquared(attempt) < Square(1.9F * skin_) &&
-          glm::dot(landed->feet - from.feet, up_) < skin_ && progress(lifted) > 0.99F * glm::dot(attempt, move)) {
-        attempt = 2 * skin_ * NormalizeOr(attempt, Vec3(0));
-        continue;
-      }
-      if (landed->grounded && landed->ground_height <= highest) return *landed;
+      const bool is_level = glm::dot(landed->contact_normal, up_) > 0.99F;
+      const bool gains = !is_level || glm::distance(landed->feet, best.feet) > 3 * skin_;
+      if (landed->grounded && landed->ground_height <= highest && gains) return *landed;
+      if (is_level) break;
       // Too high or too steep; a lesser bump may still be in the way along it.
       const Vec3 wall = NormalizeOr(Flatten(landed->contact_normal), Vec3(0));
-      if (glm::dot(landed->contact_normal, up_) > 0.99F) break;
       attempt = move - glm::dot(move, wall) * wall;
     }
     return best;

@@ -86,6 +86,22 @@ void CarryImpulses(const Patch& old, std::span<Patch> patches) {
   }
 }
 
+// A scanned surface has small steps. Lifting a body onto each one that it comes upon would feed it
+// energy and keep it rocking, so it is held at its present depth instead, up to `slop`.
+void ForgiveSteps(const Patches& old_patches, std::span<Patch> patches, float max_slop) {
+  std::optional<float> held_at;
+  for (const Patch& old : old_patches) {
+    if (old.round_impulse > 0) held_at = std::min(held_at.value_or(0), old.Separation());
+  }
+  if (!held_at) return;
+  for (Patch& patch : patches) {
+    const float slop = std::min(kSlopPerSkin * patch.skin, max_slop);
+    for (float& separation : std::span(patch.separations).first(patch.count)) {
+      separation = std::clamp(*held_at, separation, separation + slop);
+    }
+  }
+}
+
 class PatchFinder {
  public:
   PatchFinder(const Round& round, const Contact& contact, std::vector<Patch>& found)
@@ -316,6 +332,9 @@ void FindPatches(const Round& round, uint32_t index) {
   if (found.empty() && !contact.has_patches) return;
   Patches& patches = round.data.patches[index];
   for (const Patch& old : patches) CarryImpulses(old, found);
+  if (contact.b == Contact::kScene && !round.work.motions[contact.a].edited) {
+    ForgiveSteps(patches, found, 0.5F * round.tuning.surface_change);
+  }
   patches.assign(found.begin(), found.end());
   contact.has_patches = !found.empty();
 }

@@ -73,8 +73,19 @@ bool TimeRest(const Round& round) {
     const float speed =
         std::max(glm::length(body.velocity), glm::length(motion.moved) / round.seconds()) +
         glm::length(body.angular_velocity) * body.radius;
+    body.net_shift += motion.moved;
+    body.net_turn += round.seconds() * body.angular_velocity;
+    body.on_spot_seconds += round.seconds();
+    if (glm::length(body.net_shift) + body.swing_radius * glm::length(body.net_turn) >
+            motion.skin ||
+        !(speed < kRockingSpeedFactor * round.tuning.sleep_speed)) {
+      body.net_shift = body.net_turn = Vec3(0);
+      body.on_spot_seconds = 0;
+    }
     // What drifts through free space goes on, however slowly.
-    const bool rests = motion.touching ? speed < round.tuning.sleep_speed : speed == 0;
+    const bool rests =
+        motion.touching ? speed < round.tuning.sleep_speed || body.on_spot_seconds > kRockingSeconds
+                        : speed == 0;
     body.rest_seconds = rests ? body.rest_seconds + round.seconds() : 0;
     any |= body.rest_seconds >= kSleepSeconds;
   }

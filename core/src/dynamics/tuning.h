@@ -12,10 +12,10 @@ namespace splatcollide {
 inline constexpr double kSubstepsPerSecond = 240;
 inline constexpr uint32_t kSubstepsPerRound = 4;
 
-// Contacts are heavily damped springs, at an eighth of the substep rate to stay stable. Against
-// what cannot move they are twice as stiff, so a pile does not press bodies into the floor.
-inline constexpr float kContactHertz = 60;
-inline constexpr float kFixedContactHertz = 120;
+// Contacts are heavily damped springs. At 30 Hz a stack of ten boxes sags by 25 mm, and at 60 Hz it
+// sways. Against what cannot move they are twice as stiff, so that piles stay out of the floor.
+inline constexpr float kContactHertz = 45;
+inline constexpr float kFixedContactHertz = 90;
 inline constexpr float kContactDampingRatio = 10;
 // The points of one patch are solved again, up to this often, while an impact still changes them.
 // One pass would set a box spinning that lands flat.
@@ -28,11 +28,15 @@ inline constexpr int kBounceIterations = 6;
 inline constexpr float kSkinPerSize = 0.25F;
 inline constexpr float kTouchPerSkin = 0.25F;  // Closer than this counts as touching.
 inline constexpr float kReusePerSkin = 0.4F;   // Contacts are reused until bodies move this far.
+inline constexpr float kSlopPerSkin = 0.5F;    // How deep a body may sit in a rough surface.
 inline constexpr float kFastPerSkin = 2;       // Travel in a round beyond which shapes are cast.
 // A body that moves this share of its inner radius in a round might pass through a surface.
 inline constexpr float kTunnelPerInnerRadius = 0.75F;
 
 inline constexpr float kSleepSeconds = 0.5F;
+// A body that has only rocked on the spot for this long counts as resting at a higher speed.
+inline constexpr float kRockingSeconds = 0.5F;
+inline constexpr float kRockingSpeedFactor = 4;
 // A surface that faces up at least this much (a slope of 60 degrees) can carry a body.
 inline constexpr float kMinSupportCosine = 0.5F;
 // When the scene changes, about this many sleeping bodies check it in a round, and each within

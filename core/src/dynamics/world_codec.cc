@@ -132,6 +132,9 @@ void BodyFields(auto& io, auto& body) {
     io.Flag(*flag);
   }
   io.Float(body.rest_seconds, 0, kFinite);
+  io.Float(body.on_spot_seconds, 0, kFinite);
+  Vector(io, body.net_shift, kMaxLength);
+  Vector(io, body.net_turn, kFinite);
   io.U64(body.anchor);
   io.U64(body.scene_epoch);
   io.U64(body.local_revision);

@@ -45,7 +45,10 @@ TEST(Bodies, ImpulsesForcesAndDampingFollowTheirLaws) {
 
   const BodyId forced = sim.Add(Ball(1), {9, 0, 0}, {.mass = 2});
   const BodyId damped = sim.Add(Ball(1), {20, 0, 0},
-      {.velocity = Vec3(1, 0, 0), .angular_velocity = Vec3(1, 0, 0), .linear_damping = 0.5, .angular_damping = 1});
+                                {.velocity = Vec3(1, 0, 0),
+                                 .angular_velocity = Vec3(1, 0, 0),
+                                 .linear_damping = 0.5,
+                                 .angular_damping = 1});
   const BodyId drifts = sim.Add(Ball(1), {30, 0, 0}, {.velocity = Vec3(0.01, 0, 0)});
   sim.Edit(PushBody{forced, true, {0, 4, 0}, {0.8, 0, 0}});
   sim.Run(1);
@@ -62,21 +65,27 @@ TEST(Bodies, FreeCollisionsOfEveryPairOfShapesConserveMomentum) {
   for (const Shape& a : EveryShape(0.2F)) {
     for (const Shape& b : EveryShape(0.3F)) {
       Simulation sim(kWeightless);
-      sim.Add(a, {-0.6, 0.05, 0}, {.velocity = Vec3(2, 0, 0), .angular_velocity = random.Gaussian(), .restitution = 0.6, .mass = 1}, random.Rotation());
+      sim.Add(a, {-0.6, 0.05, 0},
+              {.velocity = Vec3(2, 0, 0),
+               .angular_velocity = random.Gaussian(),
+               .restitution = 0.6,
+               .mass = 1},
+              random.Rotation());
       sim.Add(b, {0.6, 0, 0.05}, {.velocity = Vec3(-1, 0, 0), .mass = 1}, random.Rotation());
       const auto [linear, angular] = Momentum(sim.world);
       sim.Run(1);
       EXPECT_FALSE(sim.events.empty());
       EXPECT_VEC_NEAR(Momentum(sim.world).first, linear, 1e-4);
       // Arms are fixed for a step, in which an impulse of 2.4 may slide by a centimetre.
-EXPECT_VEC_NEAR(Momentum(sim.world).second, angular, 0.024);
+      EXPECT_VEC_NEAR(Momentum(sim.world).second, angular, 0.024);
     }
   }
 }
 
 TEST(Bodies, ATumblingBoxKeepsItsAngularMomentumAndFlips) {
   Simulation sim(kWeightless);
-  const BodyId box = sim.Add(*Shape::Box({0.1, 0.2, 0.4}), Vec3(0), {.angular_velocity = Vec3(0.1, 6, 0), .mass = 1});
+  const BodyId box = sim.Add(*Shape::Box({0.1, 0.2, 0.4}), Vec3(0),
+                             {.angular_velocity = Vec3(0.1, 6, 0), .mass = 1});
   const Vec3 before = Momentum(sim.world).second;
   float lowest = 1;
   for (int i = 0; i < 600; ++i) {
@@ -91,7 +100,8 @@ TEST(Bodies, RestitutionCombinesByRule) {
   const auto parting_speed = [](BodyKind kind, CombineRule rule) {
     Simulation sim(kWeightless);
     const BodyId a = sim.Add(Ball(0.1F), Vec3(0), {.velocity = Vec3(4, 0, 0), .restitution = 0.8});
-    const BodyId b = sim.Add(Ball(0.2F), {1, 0, 0}, {.kind = kind, .restitution = 0.4, .restitution_rule = rule});
+    const BodyId b = sim.Add(Ball(0.2F), {1, 0, 0},
+                             {.kind = kind, .restitution = 0.4, .restitution_rule = rule});
     sim.Run(0.5);
     return (sim.Get(b).velocity.x - sim.Get(a).velocity.x) / 4;
   };
@@ -106,9 +116,11 @@ TEST(Bodies, FrictionAveragesWithAnObstacleAndRollingResistanceSlowsABall) {
   Simulation sim;
   sim.AddFloor(0.6F);
   const BodyId box = sim.Add(Cube(0.1F), {0, 0.1, 0}, {.velocity = Vec3(3, 0, 3), .friction = 0.2});
-  const BodyId ball = sim.Add(Ball(0.1F), {0, 0.1, -2}, {.velocity = Vec3(1, 0, 0), .angular_velocity = Vec3(0, 0, -10)});
+  const BodyId ball = sim.Add(Ball(0.1F), {0, 0.1, -2},
+                              {.velocity = Vec3(1, 0, 0), .angular_velocity = Vec3(0, 0, -10)});
   sim.Run(0.5);
-  EXPECT_VEC_NEAR(sim.Get(box).velocity, Vec3(1, 0, 1) * (3 - 0.2F * kGravity * std::sqrt(0.5F)), 0.02);
+  EXPECT_VEC_NEAR(sim.Get(box).velocity, Vec3(1, 0, 1) * (3 - 0.2F * kGravity * std::sqrt(0.5F)),
+                  0.02);
   sim.Run(1.5);
   EXPECT_NEAR(sim.Get(ball).velocity.x, 1 - 2 * 0.02 * kGravity * 5 / 7, 0.005);
   EXPECT_TRUE(sim.Get(box).asleep);
@@ -193,7 +205,8 @@ TEST(Bodies, BulletsHitThinThingsAndMissWhatTheyPass) {
 
 TEST(Bodies, AKinematicPlatformCarriesItsLoad) {
   Simulation sim;
-  const BodyId platform = sim.Add(*Shape::Box({1, 0.1, 1}), Vec3(0), {.kind = BodyKind::kKinematic});
+  const BodyId platform =
+      sim.Add(*Shape::Box({1, 0.1, 1}), Vec3(0), {.kind = BodyKind::kKinematic});
   const BodyId box = sim.Add(Cube(0.1F), {0, 0.2, 0});
   sim.Run(1);
   EXPECT_TRUE(sim.Get(box).asleep);
@@ -206,10 +219,12 @@ TEST(Bodies, AKinematicPlatformCarriesItsLoad) {
 TEST(Bodies, LayersFilterAndSensorsOnlyReport) {
   Simulation sim;
   sim.Add(*Shape::Box({2, 0.1, 2}), {0, 2, 0}, {.kind = BodyKind::kStatic, .layer = 2});
-  const BodyId sensor = sim.Add(*Shape::Box({2, 0.01, 2}), {0, 1, 0}, {.kind = BodyKind::kStatic, .sensor = true});
+  const BodyId sensor =
+      sim.Add(*Shape::Box({2, 0.01, 2}), {0, 1, 0}, {.kind = BodyKind::kStatic, .sensor = true});
   const BodyId lands = sim.Add(Ball(0.1F), {1, 3, 0});
   const BodyId falls = sim.Add(Ball(0.1F), {0, 3, 0}, {.mask = 1});
-  const BodyId bullet = sim.Add(Ball(0.01F), {-1, 3.5, 0}, {.velocity = Vec3(0, -100, 0), .mask = 1});
+  const BodyId bullet =
+      sim.Add(Ball(0.01F), {-1, 3.5, 0}, {.velocity = Vec3(0, -100, 0), .mask = 1});
   sim.Run(1);
   EXPECT_NEAR(sim.Position(lands).y, 2.2, 0.002);
   EXPECT_NEAR(sim.Get(falls).velocity.y, -kGravity, 1e-3);
@@ -217,8 +232,10 @@ TEST(Bodies, LayersFilterAndSensorsOnlyReport) {
   for (const Event& event : sim.events) {
     if (event.other == sensor) sensed.emplace_back(event.body, event.kind);
   }
-  const decltype(sensed) expected = {{bullet, EventKind::kBegin}, {bullet, EventKind::kEnd},
-                                     {falls, EventKind::kBegin}, {falls, EventKind::kEnd}};
+  const decltype(sensed) expected = {{bullet, EventKind::kBegin},
+                                     {bullet, EventKind::kEnd},
+                                     {falls, EventKind::kBegin},
+                                     {falls, EventKind::kEnd}};
   EXPECT_EQ(sensed, expected);
 }
 
@@ -229,7 +246,8 @@ TEST(Bodies, EventsGivePointNormalAndImpulse) {
   sim.Run(1);
   ASSERT_EQ(sim.events.size(), 2);
   const Event begin = sim.events[0];
-  EXPECT_EQ(std::tuple(begin.kind, begin.tick, begin.body, begin.other), std::tuple(EventKind::kBegin, 39, ball, floor));
+  EXPECT_EQ(std::tuple(begin.kind, begin.tick, begin.body, begin.other),
+            std::tuple(EventKind::kBegin, 39, ball, floor));
   EXPECT_VEC_NEAR(begin.point, Vec3(1, 0, 0), 0.002);
   EXPECT_VEC_NEAR(begin.normal, Vec3(0, 1, 0), 1e-5);
   EXPECT_NEAR(begin.impulse, 2 * 1.5 * 6.264, 0.2);

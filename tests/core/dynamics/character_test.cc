@@ -10,7 +10,8 @@ using Character = OnDepth;
 INSTANTIATE_TEST_SUITE_P(, Character, ::testing::Bool(), MemoryName);
 
 // Walks at `velocity` while falling at 2 m/s, as a game would ask.
-CharacterResult Walk(Simulation& sim, Vec3 feet, Vec3 velocity, double seconds, bool* always_grounded = nullptr) {
+CharacterResult Walk(Simulation& sim, Vec3 feet, Vec3 velocity, double seconds,
+                     bool* always_grounded = nullptr) {
   CharacterResult result{feet};
   for (int i = 0; i < std::lround(seconds / kDt); ++i) {
     const CharacterMove move{result.position, (velocity - Vec3(0, 2, 0)) * static_cast<float>(kDt)};
@@ -48,7 +49,8 @@ TEST_P(Character, RespectsTheSlopeLimit) {
   for (const double degrees : {30, 60}) {
     Simulation slope({.memory = GetParam()});
     const double angle = glm::radians(degrees);
-    slope.Show(AnalyticScene(kFloor).AddPlane({0, 0, 0}, {-std::sin(angle), std::cos(angle), 0}), kFromBehind);
+    slope.Show(AnalyticScene(kFloor).AddPlane({0, 0, 0}, {-std::sin(angle), std::cos(angle), 0}),
+               kFromBehind);
     const CharacterResult result = Walk(slope, {-1, 0, 0}, {1, 0, 0}, 2);
     EXPECT_TRUE(result.grounded);
     if (degrees > 45) {
@@ -57,13 +59,15 @@ TEST_P(Character, RespectsTheSlopeLimit) {
       EXPECT_LT(Walk(slope, {0.3, 0.9, 0}, Vec3(0), 2).position.y, 0.03);
       continue;
     }
-    EXPECT_VEC_NEAR(result.position, Vec3(1, std::tan(angle) + 0.3 / std::cos(angle) - 0.3, 0), 0.03);
+    EXPECT_VEC_NEAR(result.position, Vec3(1, std::tan(angle) + 0.3 / std::cos(angle) - 0.3, 0),
+                    0.03);
     EXPECT_VEC_NEAR(Walk(slope, result.position, Vec3(0), 1).position, result.position, 0.002);
   }
 }
 
 TEST_P(Character, FallsAlongAWallThatItPressesAgainst) {
-  sim.Show(AnalyticScene(kFloor).AddPlane({0, 0, 0}, {-1, 0, 0}), View::LookAt({-4, 2, 0}, {0, 1, 0}));
+  sim.Show(AnalyticScene(kFloor).AddPlane({0, 0, 0}, {-1, 0, 0}),
+           View::LookAt({-4, 2, 0}, {0, 1, 0}));
   const CharacterResult falling = Walk(sim, {-0.3, 1, 0}, {2, 0, 0}, 0.25);
   EXPECT_VEC_NEAR(falling.position, Vec3(-0.3, 0.5, 0), 0.01);
   EXPECT_FALSE(falling.grounded);
@@ -100,8 +104,12 @@ TEST(CharacterAndBodies, PushesLightOnesStandsOnOthersAndNeverPassesThrough) {
 
 TEST(CharacterAndBodies, BadRowsAreNamed) {
   Simulation sim;
-  for (const CharacterMove& bad : std::vector<CharacterMove>{{.feet = Vec3(kInfinity)}, {.radius = 0}, {.height = 0.5},
-                                                             {.max_step = -1}, {.max_slope_deg = 91}, {.mass = -1}}) {
+  for (const CharacterMove& bad : std::vector<CharacterMove>{{.feet = Vec3(kInfinity)},
+                                                             {.radius = 0},
+                                                             {.height = 0.5},
+                                                             {.max_step = -1},
+                                                             {.max_slope_deg = 91},
+                                                             {.mass = -1}}) {
     const std::vector<CharacterMove> moves = {{}, bad};
     std::vector<CharacterResult> results(2);
     const absl::Status status = sim.world.MoveCharacters(sim.scene, moves, {}, results);

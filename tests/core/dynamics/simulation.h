@@ -71,6 +71,7 @@ inline std::string MemoryName(const ::testing::TestParamInfo<bool>& info) {
   return info.param ? "MemoryOn" : "MemoryOff";
 }
 
-#define EXPECT_VEC_NEAR(a, b, within) EXPECT_LE(glm::distance(Vec3(a), Vec3(b)), within) << ToText(a)
+#define EXPECT_VEC_NEAR(a, b, within) \
+  EXPECT_LE(glm::distance(Vec3(a), Vec3(b)), within) << ToText(a)
 
 }  // namespace splatcollide::testing

@@ -48,7 +48,8 @@ TEST_P(Surface, AnElasticBallKeepsItsHeight) {
 
 TEST_P(Surface, ABouncingBallSleepsAndStays) {
   sim.Show(kFloor, kOverview);
-  const BodyId ball = sim.Add(Ball(0.1F), {0, 2.1, 0}, {.restitution = 0.5, .rolling_resistance = 0});
+  const BodyId ball =
+      sim.Add(Ball(0.1F), {0, 2.1, 0}, {.restitution = 0.5, .rolling_resistance = 0});
   sim.Run(5);
   const BodyState rest = sim.Get(ball);
   EXPECT_TRUE(rest.asleep);
@@ -74,10 +75,13 @@ TEST_P(Surface, EachResponseMeetsAWallAsDescribed) {
   };
   EXPECT_VEC_NEAR(thrown({.restitution = 0.5, .friction = 0}).velocity, Vec3(3, 0, -1.5), 0.01);
   // Friction is capped at mu times the normal impulse, and at most makes the ball roll.
-  EXPECT_VEC_NEAR(thrown({.restitution = 0.5, .friction = 0.1}).velocity, Vec3(2.55, 0, -1.5), 0.02);
-  EXPECT_VEC_NEAR(thrown({.restitution = 0.5, .friction = 2}).velocity, Vec3(15. / 7, 0, -1.5), 0.02);
+  EXPECT_VEC_NEAR(thrown({.restitution = 0.5, .friction = 0.1}).velocity, Vec3(2.55, 0, -1.5),
+                  0.02);
+  EXPECT_VEC_NEAR(thrown({.restitution = 0.5, .friction = 2}).velocity, Vec3(15. / 7, 0, -1.5),
+                  0.02);
 
-  const BodyState slid = thrown({.response = ContactResponse::kSlide, .restitution = 1, .friction = 1});
+  const BodyState slid =
+      thrown({.response = ContactResponse::kSlide, .restitution = 1, .friction = 1});
   EXPECT_VEC_NEAR(slid.velocity, Vec3(3, 0, 0), 0.01);
   EXPECT_EQ(slid.angular_velocity, Vec3(0));
 
@@ -92,8 +96,12 @@ TEST_P(Surface, EveryShapeStopsAtDistanceZeroAndSlidesWithoutSpin) {
   Random random(1);
   for (const Shape& shape : EveryShape(0.1F)) {
     const Quat rotation = random.Rotation();
-    const BodyId stops = sim.Add(shape, {0, 1, 0}, {.response = ContactResponse::kStop, .velocity = Vec3(1, -4, 0)}, rotation);
-    const BodyId slides = sim.Add(shape, {-1, 0.5, 1}, {.response = ContactResponse::kSlide, .velocity = Vec3(1, 0, 0)}, rotation);
+    const BodyId stops =
+        sim.Add(shape, {0, 1, 0}, {.response = ContactResponse::kStop, .velocity = Vec3(1, -4, 0)},
+                rotation);
+    const BodyId slides =
+        sim.Add(shape, {-1, 0.5, 1},
+                {.response = ContactResponse::kSlide, .velocity = Vec3(1, 0, 0)}, rotation);
     sim.Run(1);
     const PlacedShape placed{shape, sim.Get(stops).pose};
     QueryResult result;
@@ -115,7 +123,8 @@ TEST_P(Surface, BodiesOnASlopeFollowCoulomb) {
   sim.Show(AnalyticScene().AddPlane({0, 0, 0}, normal), View::LookAt({2, 3, 3}, {0, 0, 0}));
   const Vec3 start = 0.1F * normal - downhill;
   const BodyId holds = sim.Add(Cube(0.1F), start, {.friction = 0.7, .rolling_resistance = 0}, tilt);
-  const BodyId slides = sim.Add(Cube(0.1F), start + Vec3(0, 0, 0.5), {.friction = 0.2, .rolling_resistance = 0}, tilt);
+  const BodyId slides = sim.Add(Cube(0.1F), start + Vec3(0, 0, 0.5),
+                                {.friction = 0.2, .rolling_resistance = 0}, tilt);
   const BodyId rolls = sim.Add(Ball(0.1F), start - Vec3(0, 0, 0.5), {.rolling_resistance = 0});
   sim.Run(1);
   const float sliding = kGravity * (std::sin(angle) - 0.2F * std::cos(angle));
@@ -128,13 +137,15 @@ TEST_P(Surface, BodiesOnASlopeFollowCoulomb) {
 
 TEST_P(Surface, SlidingRaisesNoBumps) {
   sim.Show(kFloor, kOverview);
-  const BodyProperties frictionless{.velocity = Vec3(2, 0, 0), .friction = 0, .rolling_resistance = 0};
+  const BodyProperties frictionless{
+      .velocity = Vec3(2, 0, 0), .friction = 0, .rolling_resistance = 0};
   const std::vector<BodyId> ids = {sim.Add(Ball(0.1F), {-2, 0.1, 0}, frictionless),
                                    sim.Add(Ball(0.02F), {-2, 0.02, -0.5}, frictionless),
                                    sim.Add(Cube(0.1F), {-2, 0.1, -1}, frictionless)};
   for (int i = 0; i < 120; ++i) {
     sim.Step();
-    for (const BodyId id : ids) ASSERT_LT(std::abs(sim.Get(id).velocity.y), 0.01) << id << " at " << i;
+    for (const BodyId id : ids)
+      ASSERT_LT(std::abs(sim.Get(id).velocity.y), 0.01) << id << " at " << i;
   }
   for (const BodyId id : ids) EXPECT_NEAR(sim.Position(id).x, 2, 0.02);
 }
@@ -144,7 +155,8 @@ TEST_P(Surface, FastBodiesNeverPassThrough) {
   Random random(2);
   for (int trial = 0; trial < 20; ++trial) {
     const Quat rotation = trial == 0 ? Quat(1, 0, 0, 0) : random.Rotation();
-    const BodyId cube = sim.Add(Cube(0.1F), {-0.5, 100 + 0.04 * trial, 0}, {.rolling_resistance = 0}, rotation);
+    const BodyId cube =
+        sim.Add(Cube(0.1F), {-0.5, 100 + 0.04 * trial, 0}, {.rolling_resistance = 0}, rotation);
     const Vec3 direction = glm::normalize(Vec3(0.1 * trial, -1, 0));
     const BodyId bullet = sim.Add(Ball(0.01F), Vec3(0.5, 0, 0) - random.Uniform(1, 3) * direction,
                                   {.velocity = 100.F * direction, .restitution = 0.3});
@@ -170,7 +182,8 @@ TEST_P(Surface, AStackOfTenBoxesStandsForAMinute) {
   sim.Show(kFloor, kOverview);
   for (const bool can_sleep : {false, true}) {
     const float x = can_sleep ? 1 : -1;
-    for (int i = 0; i < 10; ++i) sim.Add(Cube(0.1F), {x, 0.1 + 0.2 * i, 0}, {.can_sleep = can_sleep});
+    for (int i = 0; i < 10; ++i)
+      sim.Add(Cube(0.1F), {x, 0.1 + 0.2 * i, 0}, {.can_sleep = can_sleep});
   }
   sim.Run(60);
   EXPECT_VEC_NEAR(sim.Position(10), Vec3(-1, 1.9, 0), 0.02);
@@ -183,9 +196,10 @@ TEST_P(Surface, APileNeverGainsEnergy) {
   sim.Show(kFloor, kOverview);
   Random random(3);
   for (int i = 0; i < 60; ++i) {
-    const Vec3 place = Vec3(i % 3 * 0.4, 0.3 + 0.4 * (i / 6), i / 3 % 2 * 0.4) + random.InBox(0, 0.03F);
-    sim.Add(i % 2 == 0 ? Ball(0.1F) : Cube(0.1F), place,
-            {.restitution = i % 3 * 0.3F, .mass = 1}, random.Rotation());
+    const Vec3 place =
+        Vec3(i % 3 * 0.4, 0.3 + 0.4 * (i / 6), i / 3 % 2 * 0.4) + random.InBox(0, 0.03F);
+    sim.Add(i % 2 == 0 ? Ball(0.1F) : Cube(0.1F), place, {.restitution = i % 3 * 0.3F, .mass = 1},
+            random.Rotation());
   }
   const auto energy = [&] {
     double sum = 0;
@@ -208,11 +222,14 @@ TEST_P(Surface, APileNeverGainsEnergy) {
 }
 
 TEST_P(Surface, ABallRollsBehindAPillar) {
-  sim.Show(AnalyticScene(kFloor).AddBox({0, 1, 1}, {0.2, 1, 0.2}), View::LookAt({0, 1.5, 4}, {0, 0, 0}));
+  sim.Show(AnalyticScene(kFloor).AddBox({0, 1, 1}, {0.2, 1, 0.2}),
+           View::LookAt({0, 1.5, 4}, {0, 0, 0}));
   for (const float speed : {0.5F, 2.F}) {
     for (const float z : {0.65F, 0.F}) {
       const BodyId ball = sim.Add(Ball(0.1F), {-1, 0.1, z},
-                                  {.velocity = Vec3(speed, 0, 0), .angular_velocity = Vec3(0, 0, -10 * speed), .rolling_resistance = 0});
+                                  {.velocity = Vec3(speed, 0, 0),
+                                   .angular_velocity = Vec3(0, 0, -10 * speed),
+                                   .rolling_resistance = 0});
       for (double t = 0; t < 2 / speed; t += kDt) {
         sim.Step();
         ASSERT_NEAR(sim.Position(ball).y, 0.1, 0.003) << ToText(sim.Position(ball));
@@ -239,7 +256,8 @@ TEST_P(Surface, SupportEndsAtItsReachAndTheBodyIsLostOnce) {
 }
 
 TEST_P(Surface, BodiesFallOffAnEdgeThatIsSeen) {
-  sim.Show(AnalyticScene(kFloor).AddBox({-0.5, 0.25, 0}, {0.5, 0.25, 0.8}), View::LookAt({2, 2.5, 1}, {0, 0, 0}));
+  sim.Show(AnalyticScene(kFloor).AddBox({-0.5, 0.25, 0}, {0.5, 0.25, 0.8}),
+           View::LookAt({2, 2.5, 1}, {0, 0, 0}));
   const BodyId ball = sim.Add(Ball(0.1F), {-0.3, 0.6, 0.4}, {.velocity = Vec3(0.6, 0, 0)});
   const BodyId overhangs = sim.Add(Cube(0.1F), {-0.06, 0.6, 0});
   const BodyId tips = sim.Add(Cube(0.1F), {0.05, 0.6, -0.4});
@@ -268,8 +286,10 @@ TEST_P(Surface, EveryShapeRestsInACorner) {
 }
 
 TEST_P(Surface, APoleCarriesAPlateAndAFastBallPassesItBy) {
-  sim.Show(AnalyticScene(kFloor).AddBox({0, 0.25, 0}, {0.06, 0.25, 0.06}), View::LookAt({0.8, 1.8, 1}, {0, 0.3, 0}));
-  const BodyId ball = sim.Add(Ball(0.05F), {-1, 0.3, 0.14}, {.velocity = Vec3(20, 0, 0), .gravity_scale = 0});
+  sim.Show(AnalyticScene(kFloor).AddBox({0, 0.25, 0}, {0.06, 0.25, 0.06}),
+           View::LookAt({0.8, 1.8, 1}, {0, 0.3, 0}));
+  const BodyId ball =
+      sim.Add(Ball(0.05F), {-1, 0.3, 0.14}, {.velocity = Vec3(20, 0, 0), .gravity_scale = 0});
   const BodyId plate = sim.Add(*Shape::Box({0.3, 0.02, 0.3}), {0, 0.7, 0});
   sim.Run(2);
   EXPECT_EQ(sim.Get(ball).velocity, Vec3(20, 0, 0));
@@ -309,7 +329,8 @@ TEST_P(Surface, BodiesWakeOnlyWhenTheirSurfaceReallyChanges) {
     sim.Step();
   }
   sim.Run(1);
-  for (const BodyState& body : sim.world.States()) EXPECT_NEAR(body.pose.position.y, 0.1, 0.005) << body.id;
+  for (const BodyState& body : sim.world.States())
+    EXPECT_NEAR(body.pose.position.y, 0.1, 0.005) << body.id;
 }
 
 TEST_P(Surface, UnitsScaleTheWholeMotion) {

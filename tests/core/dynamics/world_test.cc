@@ -70,7 +70,8 @@ TEST(World, ABadEditNamesItsRowAndFieldAndChangesNothing) {
   for (const auto& [bad, field] : cases) {
     const std::vector<BodyEdit> edits = {with({}), PushBody{.id = ball, .linear = Vec3(1)}, bad};
     const absl::Status status = sim.world.Edit(sim.scene, edits).status();
-    EXPECT_EQ(status.code(), field == "id" ? absl::StatusCode::kNotFound : absl::StatusCode::kInvalidArgument);
+    EXPECT_EQ(status.code(),
+              field == "id" ? absl::StatusCode::kNotFound : absl::StatusCode::kInvalidArgument);
     EXPECT_TRUE(std::string(status.message()).starts_with("edit 2: " + field)) << status;
     EXPECT_EQ(sim.Bytes(), before) << field;
   }
@@ -82,7 +83,8 @@ TEST(World, ABadOrCancelledStepChangesNothing) {
   Simulation untouched = Heap(40);
   for (const auto& [dt, steps] : std::vector<std::pair<double, uint32_t>>{
            {0, 1}, {-1, 1}, {kNan, 1}, {1e-300, 1}, {1e300, 1}, {kDt, 0}, {1000, 1000}}) {
-    EXPECT_EQ(sim.world.Step(sim.scene, dt, steps).status().code(), absl::StatusCode::kInvalidArgument);
+    EXPECT_EQ(sim.world.Step(sim.scene, dt, steps).status().code(),
+              absl::StatusCode::kInvalidArgument);
   }
   int calls = 0;
   EXPECT_EQ(sim.world.Step(sim.scene, kDt, 60, [&] { return ++calls > 30; }).status().code(),
@@ -109,11 +111,14 @@ TEST(World, EverySimdTargetSolvesAlike) {
   ForEachSimdTarget([](const char* target) {
     Simulation sim;
     sim.AddFloor(0.2F);
-    for (int i = 0; i < 40; ++i) sim.Add(Cube(0.1F), {i / 2, 0.1 + i % 2 * 0.2, 0}, {.can_sleep = false});
-    const BodyId slides = sim.Add(Cube(0.1F), {0, 0.1, 2}, {.velocity = Vec3(3, 0, 0), .friction = 0.2});
+    for (int i = 0; i < 40; ++i)
+      sim.Add(Cube(0.1F), {i / 2, 0.1 + i % 2 * 0.2, 0}, {.can_sleep = false});
+    const BodyId slides =
+        sim.Add(Cube(0.1F), {0, 0.1, 2}, {.velocity = Vec3(3, 0, 0), .friction = 0.2});
     const BodyId bounces = sim.Add(Ball(0.1F), {0, 2.1, 4}, {.restitution = 0.5});
     sim.Run(0.95);
-    for (int i = 0; i < 40; ++i) EXPECT_VEC_NEAR(sim.Position(i + 2), Vec3(i / 2, 0.1 + i % 2 * 0.2, 0), 0.001) << target;
+    for (int i = 0; i < 40; ++i)
+      EXPECT_VEC_NEAR(sim.Position(i + 2), Vec3(i / 2, 0.1 + i % 2 * 0.2, 0), 0.001) << target;
     EXPECT_NEAR(sim.Get(slides).velocity.x, 3 - 0.2 * kGravity * 0.95, 0.01) << target;
     EXPECT_NEAR(sim.Position(bounces).y, 0.6, 0.005) << target;
   });
@@ -163,17 +168,26 @@ TEST(World, DamagedBytesAreRefusedOrHarmless) {
 
 TEST(World, ExtremeInputsLeaveAFiniteStateThatCanBeStored) {
   Random random(3);
-  const auto magnitude = [&](float low, float high) { return std::pow(10.F, random.Uniform(low, high)); };
+  const auto magnitude = [&](float low, float high) {
+    return std::pow(10.F, random.Uniform(low, high));
+  };
   const Scene floor = Heap(4).scene;
   for (int trial = 0; trial < 60; ++trial) {
-    Simulation sim({.gravity = magnitude(-3, 8) * random.Direction(), .world_bounds = Aabb{Vec3(-9), Vec3(9)}});
+    Simulation sim({.gravity = magnitude(-3, 8) * random.Direction(),
+                    .world_bounds = Aabb{Vec3(-9), Vec3(9)}});
     if (trial % 2 == 0) sim.scene = floor;
     for (int i = 0; i < 10; ++i) {
-      const BodyId id = sim.Add(EveryShape(magnitude(-4, 7))[i % 5], magnitude(-3, 3) * random.Direction(),
-          {.velocity = magnitude(-3, 9) * random.Direction(), .angular_velocity = magnitude(-3, 9) * random.Direction(),
-           .restitution = 1, .friction = magnitude(-3, 6), .mass = magnitude(-12, 15),
-           .locked_axes = i < 3 ? random.Below(64) : 0}, random.Rotation());
-      sim.Edit(PushBody{id, i % 2 == 0, magnitude(0, 24) * random.Direction(), Vec3(1e20F), Vec3(1e9F)});
+      const BodyId id =
+          sim.Add(EveryShape(magnitude(-4, 7))[i % 5], magnitude(-3, 3) * random.Direction(),
+                  {.velocity = magnitude(-3, 9) * random.Direction(),
+                   .angular_velocity = magnitude(-3, 9) * random.Direction(),
+                   .restitution = 1,
+                   .friction = magnitude(-3, 6),
+                   .mass = magnitude(-12, 15),
+                   .locked_axes = i < 3 ? random.Below(64) : 0},
+                  random.Rotation());
+      sim.Edit(
+          PushBody{id, i % 2 == 0, magnitude(0, 24) * random.Direction(), Vec3(1e20F), Vec3(1e9F)});
     }
     for (int i = 0; i < 6; ++i) {
       ASSERT_TRUE(sim.world.Step(sim.scene, magnitude(-8, -1)).ok());
@@ -210,10 +224,12 @@ TEST(World, QueriesRaysAndSweepsFindBodies) {
   EXPECT_EQ(cast({.mask = 1}), std::pair(floor, 9.F));
   EXPECT_EQ(cast({.ignore = {&ball, 1}}), std::pair(floor, 9.F));
 
-  const std::vector<PlacedShape> shapes = {{Cube(0.1F), {{0.55, 2, 0}}}, {Cube(0.1F), {{0.63, 2, 0}}}, {Cube(0.1F), {{3, 2, 0}}}};
+  const std::vector<PlacedShape> shapes = {
+      {Cube(0.1F), {{0.55, 2, 0}}}, {Cube(0.1F), {{0.63, 2, 0}}}, {Cube(0.1F), {{3, 2, 0}}}};
   std::vector<QueryResult> results(3);
   ASSERT_TRUE(sim.world.Query({}, shapes, 0.05F, {}, results).ok());
-  EXPECT_EQ(std::tuple(results[0].state, results[0].collision, results[0].body), std::tuple(State::kContact, true, ball));
+  EXPECT_EQ(std::tuple(results[0].state, results[0].collision, results[0].body),
+            std::tuple(State::kContact, true, ball));
   EXPECT_NEAR(results[0].distance, -0.05, 1e-5);
   EXPECT_VEC_NEAR(results[0].normal, Vec3(1, 0, 0), 1e-5);
   EXPECT_FALSE(results[1].collision);
@@ -232,7 +248,9 @@ TEST(SpatialHash, AgreesWithBruteForceOnMixedSizes) {
   Random random(4);
   const auto random_box = [&] {
     const Vec3 corner = random.InBox(-10, 10);
-    return Aabb{corner, corner + std::pow(10.F, random.Below(8) == 0 ? random.Uniform(-3, 1.5) : -0.3F) * random.InBox(0.5, 1)};
+    return Aabb{corner,
+                corner + std::pow(10.F, random.Below(8) == 0 ? random.Uniform(-3, 1.5) : -0.3F) *
+                             random.InBox(0.5, 1)};
   };
   std::vector<Aabb> boxes(8000);
   SpatialHash hash;
