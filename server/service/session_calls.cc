@@ -69,9 +69,9 @@ absl::StatusOr<Scene> FirstScene(Call& call, const v1::OpenSessionRequest& reque
   if (request.has_create() && !request.create()) return SessionNotFound(request.session());
   RETURN_IF_ERROR(call.CheckMayWrite());
   // On a small server, memory evicts before the session reaches its limit.
+  const uint64_t room = std::min(call.limits().max_session_bytes, call.limits().max_total_bytes);
   Settings defaults;
-  defaults.memory_budget_bytes = std::min(defaults.memory_budget_bytes,
-                                          std::max(call.limits().max_session_bytes / 2, kMebibyte));
+  defaults.memory_budget_bytes = std::clamp(room / 2, kMebibyte, defaults.memory_budget_bytes);
   SceneBuilder builder;
   RETURN_IF_ERROR(builder.Configure(defaults));
   RETURN_IF_ERROR(Configure(call.limits(), request.settings(), builder));
