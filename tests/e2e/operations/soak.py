@@ -8,6 +8,7 @@ import argparse
 import contextlib
 import itertools
 import multiprocessing
+import pickle
 import statistics
 import sys
 import tempfile
@@ -22,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import wire
 from analytic import ROOM
-from harness import Server, sc
+from harness import Server, sc, wait_until
 
 RATE_HZ = 60
 BODIES = 20
@@ -38,8 +39,17 @@ def ticks():
         time.sleep(max(0, due - time.monotonic()))
 
 
-def render(address, name, frames):
+def write_frames(file):
+    frames = []
+    for angle in np.linspace(0, 1.5, 24):
+        depth, camera, _ = ROOM.frame((2.5 * np.sin(angle), 1.6, 2.5 * np.cos(angle)), (0, 0, 0))
+        frames.append((depth.astype(np.float16), camera))
+    file.write_bytes(pickle.dumps(frames))
+
+
+def render(address, name, frames_file):
     """Runs in a process of its own until it is killed."""
+    frames = pickle.loads(frames_file.read_bytes())
     with sc.connect(address) as client, client.session(name).stream() as stream:
         for tick in ticks():
             stream.send(*frames[tick % len(frames)])
@@ -59,16 +69,12 @@ def play(address, name, stop):
             room.query_spheres(room.step(1 / RATE_HZ).positions, 0.05)
 
 
-def soak(server, names, seconds):
+def soak(server, names, frames_file, seconds):
     """Returns the server's metrics second by second, the steps taken and the renderers killed."""
-    frames = []
-    for angle in np.linspace(0, 1.5, 24):
-        depth, camera, _ = ROOM.frame((2.5 * np.sin(angle), 1.6, 2.5 * np.cos(angle)), (0, 0, 0))
-        frames.append((depth.astype(np.float16), camera))
 
     def start_renderer(name):
         spawn = multiprocessing.get_context("spawn")
-        process = spawn.Process(target=render, args=(server.grpc, name, frames), daemon=True)
+        process = spawn.Process(target=render, args=(server.grpc, name, frames_file), daemon=True)
         process.start()
         return process
 
@@ -78,6 +84,8 @@ def soak(server, names, seconds):
     with ThreadPoolExecutor(len(names)) as pool, contextlib.ExitStack() as cleanup:
         cleanup.callback(lambda: [process.kill() for process in renderers.values()])
         cleanup.callback(stop.set)
+        client = server.connect()
+        wait_until(lambda: all(client.session(name).describe().frame_id for name in names), 120)
         players = [pool.submit(play, server.grpc, name, stop) for name in names]
         end = time.monotonic() + seconds
         while time.monotonic() < end and not any(player.done() for player in players):
@@ -102,8 +110,10 @@ def main():
         parser.error("needs at least 12 seconds and one session")
 
     names = [f"soak-{n}" for n in range(args.sessions)]
-    with tempfile.TemporaryDirectory() as folder, Server(f"--state_dir={folder}") as server:
-        samples, steps, kills = soak(server, names, args.seconds)
+    with tempfile.TemporaryDirectory() as folder, Server(f"--state_dir={folder}/state") as server:
+        frames_file = Path(folder, "frames")
+        write_frames(frames_file)
+        samples, steps, kills = soak(server, names, frames_file, args.seconds)
         status, log = server.stop(), server.log
 
     # The first quarter is left to scene memory, caches and the allocator to settle.

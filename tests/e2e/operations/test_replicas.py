@@ -29,7 +29,7 @@ def test_every_acknowledged_save_survives_sigkill(start_server, tmp_path):
     pauses = random.Random(1)
     acknowledged = kills_during_a_save = 0
 
-    while kills_during_a_save < 50:
+    while kills_during_a_save <= 50:
         with sc.connect(server.grpc, reconnect_timeout=0) as client:
             room = client.session("room", create=False)
             assert acknowledged <= room.describe().tick <= acknowledged + 1
