@@ -219,7 +219,7 @@ describe("the viewer", () => {
     const view = { eye: [2.1, 1.75, 2.7], target: [-0.7, 0.55, -1.2] };
     const page = await open(view);
     await shows(page, "[name=splats]");
-    const points = [onRug, behindWall, [1, 0, 0]].map((point) => pixelOf(point, view));
+    const points = [onRug, behindWall, [-1.7, 0, 0.2]].map((point) => pixelOf(point, view));
     const until = (name, holds) =>
       waitUntil(async () => {
         const colors = await screenshot(page, name, points);
@@ -231,15 +231,17 @@ describe("the viewer", () => {
       (ball, wall) => isYellow(ball) && isLit(wall),
     );
 
-    await room.addBody(new sc.Sphere(0.4), { position: behindWall, kind: "static" });
-    await room.updateBodies(1, { position: [0, 0.2, 2] });
+    await room.edit([
+      { add: { centers: behindWall, radii: 0.4 }, kind: "static" },
+      { update: 1, position: [0, 0.2, 2] },
+    ]);
     const [, covered] = await until("viewer-splats-hidden", (ball) => !isYellow(ball));
     assert.ok(difference(covered, wall) < 12, `${covered} shows through ${wall}`);
     await page.check("[name=surface]");
     await until("viewer-splats-surface", (_, __, color) => difference(color, floor) > 20);
-    await page.uncheck("[name=surface]");
     await page.uncheck("[name=splats]");
-    const [, bare] = await until("viewer-splats-off", (_, __, color) => !isLit(color));
+    await page.uncheck("[name=surface]");
+    const [, bare] = await until("viewer-splats-off", (_, __, color) => Math.max(...color) < 90);
     assert.ok(
       Math.max(...bare) > 80 && difference(bare, wall) > 20,
       `${bare} is not the hidden body`,
