@@ -16,6 +16,8 @@ import pytest
 from analytic import ROOM, K, Plane, Scene, look_at
 from harness import EXAMPLES, environment, recording, run_cli, sc
 
+from splatcollide import cli
+
 FREE_PORTS = ["--grpc=127.0.0.1:0", "--http=127.0.0.1:0"]
 
 
@@ -32,13 +34,20 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_replay_inspect_snapshot_restore_and_export(start_server, folder, tmp_path):
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, and returns its status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *args: (cli.main([str(arg) for arg in args]), "".join(capsys.readouterr()))
+
+
+def test_replay_inspect_snapshot_restore_and_export(start_server, command, folder, tmp_path):
     server = start_server()
 
-    def run(command, *args):
-        done = run_cli(command, f"--grpc={server.grpc}", *args, cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-        return done.stdout + done.stderr
+    def run(*args):
+        status, output = command(*args, f"--grpc={server.grpc}")
+        assert status == 0, output
+        return output
 
     assert "2/2 views" in run("replay", folder)
     shown = run("inspect")
@@ -63,7 +72,7 @@ def test_replay_inspect_snapshot_restore_and_export(start_server, folder, tmp_pa
     assert [info.name for info in server.connect().list_sessions()] == ["a room", "copy"]
 
 
-def test_failures_are_one_line_and_keep_the_earlier_file(server, room, folder, tmp_path):
+def test_failures_are_one_line_and_keep_the_earlier_file(server, command, room, folder, tmp_path):
     (tmp_path / "kept.glb").write_text("earlier")
     (tmp_path / "whole").write_bytes(room.snapshot())
     for args, words in [
@@ -76,9 +85,9 @@ def test_failures_are_one_line_and_keep_the_earlier_file(server, room, folder, t
         (["restore", "other", "kept.glb"], "snapshot"),
         (["restore", room.name, "whole"], "--replace"),
     ]:
-        done = run_cli(*args, f"--grpc={server.grpc}", cwd=tmp_path)
-        assert done.returncode == 1
-        assert re.fullmatch(f"splatcollide: .*{words}.*\n", done.stderr)
+        status, output = command(*args, f"--grpc={server.grpc}")
+        assert status == 1
+        assert re.fullmatch(f"splatcollide: .*{words}.*\n", output)
     assert (tmp_path / "kept.glb").read_text() == "earlier"
 
 

@@ -174,6 +174,8 @@ def stage_anywhere(session: sc.Session) -> Stage:
     spots = lifted[(floor.normal @ up > 0.9) & ~blocked]
     if not len(spots):
         raise DemoError("found no level ground to drop balls on; say which way is up with --up")
+    heights = spots @ up  # Most spots are on the ground; from the others a ball might bounce away.
+    spots = spots[np.abs(heights - np.sort(heights)[len(spots) // 2]) < 4 * radius]
     chosen = [spots[len(spots) // 2]]
     while len(chosen) < BALLS:
         gaps = np.linalg.norm(spots[:, None] - np.array(chosen), axis=2).min(axis=1)
