@@ -67,7 +67,7 @@ class Session(SessionLink):
 
     def __init__(self, client: Client, name: str) -> None:
         super().__init__(client, name)
-        self._client = client
+        self._frame_channel: BlockingChannel = client._frame_channel
         self._channel: AsyncChannel = client._channel
 
     reopen = _awaited(_session_calls.reopen)
@@ -113,7 +113,7 @@ class Session(SessionLink):
 
     def stream(self) -> FrameStream:
         """Use it with `async with`."""
-        return FrameStream(self, self._client._frame_channel())
+        return FrameStream(self, self._frame_channel)
 
     def watch(
         self,
@@ -168,8 +168,7 @@ class Client(Endpoint):
     ) -> None:
         super().__init__(address, token, timeout, reconnect_timeout)
         self._channel = AsyncChannel(address, tls)
-        self._tls = tls
-        self._frames: BlockingChannel | None = None
+        self._frame_channel = BlockingChannel(address, tls)
 
     list_sessions = _awaited(_session_calls.list_sessions)
     overlap_boxes = _awaited(_query_calls.overlap_boxes)
@@ -190,16 +189,10 @@ class Client(Endpoint):
         await self._channel.run(_session_calls.restore(session, snapshot, replace))
         return session
 
-    def _frame_channel(self) -> BlockingChannel:
-        if self._frames is None:
-            self._frames = BlockingChannel(self.address, self._tls)
-        return self._frames
-
     async def close(self) -> None:
         """Ends the connection. Sessions stay on the server."""
         await self._channel.close()
-        if self._frames is not None:
-            self._frames.close()
+        self._frame_channel.close()
 
     async def __aenter__(self) -> Client:
         return self

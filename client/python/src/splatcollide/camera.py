@@ -45,10 +45,18 @@ class Camera:
     Axes of length 1 are dropped from every matrix, and the values are copied.
     """
 
-    __slots__ = ("message",)
+    __slots__ = ("_encoded",)
 
     def __init__(self, message: pb.Camera) -> None:
-        self.message = message
+        request = pb.PushFrameRequest()
+        request.frame.camera.CopyFrom(message)
+        self._encoded: bytes = request.SerializeToString()  # One piece of a frame's request.
+
+    @property
+    def message(self) -> pb.Camera:
+        """A copy of its wire form."""
+        request: pb.PushFrameRequest = pb.PushFrameRequest.FromString(self._encoded)
+        return request.frame.camera
 
     @classmethod
     def opencv(cls, K: ArrayLike, viewmat: ArrayLike) -> Camera:

@@ -40,6 +40,7 @@ class Session(SessionLink):
     def __init__(self, client: Client, name: str) -> None:
         super().__init__(client, name)
         self._channel: BlockingChannel = client._channel
+        self._frame_channel: BlockingChannel = client._frame_channel
         self._exchange = Exchange(self._channel.method)
 
     reopen = _blocking(_session_calls.reopen)
@@ -85,7 +86,7 @@ class Session(SessionLink):
 
     def stream(self) -> FrameStream:
         """A stream for a render loop: `send` takes what `push_depth` takes, and never waits."""
-        return FrameStream(self, self._channel)
+        return FrameStream(self, self._frame_channel)
 
     def watch(
         self,
@@ -144,6 +145,8 @@ class Client(Endpoint):
     ) -> None:
         super().__init__(address, token, timeout, reconnect_timeout)
         self._channel = BlockingChannel(address, tls)
+        # Frames get a connection of their own, so that no query waits behind one.
+        self._frame_channel = BlockingChannel(address, tls)
         self._exchange = None  # A stream serves one session.
 
     list_sessions = _blocking(_session_calls.list_sessions)
@@ -168,6 +171,7 @@ class Client(Endpoint):
     def close(self) -> None:
         """Ends the connection. Sessions stay on the server."""
         self._channel.close()
+        self._frame_channel.close()
 
     def __enter__(self) -> Client:
         return self

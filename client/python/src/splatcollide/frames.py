@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
@@ -54,6 +56,8 @@ def _wire_type(image: NDArray[Any], is_alpha: bool) -> np.dtype[Any]:
 
 def _image(value: ArrayLike, name: str) -> NDArray[Any]:
     """A contiguous (height, width) array of a wire type; a view of `value` where that will do."""
+    if type(value) is np.ndarray and value.ndim == 2 and value.dtype in _PIXEL_TYPES:
+        return value if value.flags.c_contiguous else value.copy()
     if isinstance(value, np.ma.MaskedArray):
         value = np.where(value.mask, 0, value.data)
     image = arrays.to_numpy(value, name)
@@ -90,16 +94,32 @@ def _field_header(field_number: int, length: int) -> bytes:
     return bytes(header)
 
 
-def _pixels_field(field_number: int, image: NDArray[Any]) -> list[Any]:
-    """The pieces of `frame { <field> { packed: image } }`, the last being the array itself."""
+@functools.lru_cache(maxsize=64)
+def _before_pixels(
+    session: str, channel: str, shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> bytes:
+    """What describes an image, then the start of `frame { <channel> { packed: ... } }`."""
+    request = pb.PushFrameRequest(session=session)
+    request.frame.height, request.frame.width = shape
+    getattr(request.frame, channel).type = _PIXEL_TYPES[dtype]
     header = b""
     for number in (
         pb.Image.PACKED_FIELD_NUMBER,
-        field_number,
+        pb.DepthFrame.DESCRIPTOR.fields_by_name[channel].number,
         pb.PushFrameRequest.FRAME_FIELD_NUMBER,
     ):
-        header = _field_header(number, len(header) + image.nbytes) + header
-    return [header, image]
+        header = _field_header(number, len(header) + math.prod(shape) * dtype.itemsize) + header
+    return bytes(request.SerializeToString()) + header
+
+
+def _encode_options(options: FrameOptions) -> bytes:
+    request = pb.PushFrameRequest()
+    for name, value in options.items():
+        if name not in FrameOptions.__annotations__:
+            raise arrays.unknown_option(name, ["alpha", *FrameOptions.__annotations__])
+        if value is not None:
+            setattr(request.frame, name, _option(name, value))
+    return bytes(request.SerializeToString())
 
 
 def encode_frame(
@@ -107,36 +127,24 @@ def encode_frame(
 ) -> bytes:
     """A serialised PushFrameRequest, which is also a StreamFramesRequest.
 
-    Protobuf merges repeated occurrences of a message field, so the pixels are appended to the
-    rest by hand. That copies them once, where a message would copy them three times.
+    Protobuf merges repeated occurrences of a message field, so the request is joined from
+    pieces. That copies the pixels once, not three times, and builds nothing that does not change.
     """
     if not isinstance(camera, Camera):
         raise InvalidArgument(
             f"camera is a {type(camera).__name__}; expected a Camera, such as "
             "Camera.gsplat(K, viewmat)"
         )
-    request = pb.PushFrameRequest(session=session)
-    frame = request.frame
-    frame.camera.CopyFrom(camera.message)
-    for name, value in options.items():
-        if name not in FrameOptions.__annotations__:
-            raise arrays.unknown_option(name, ["alpha", *FrameOptions.__annotations__])
-        if value is not None:
-            setattr(frame, name, _option(name, value))
-
-    depth_image = _image(depth, "depth")
-    frame.height, frame.width = depth_image.shape
-    frame.depth.type = _PIXEL_TYPES[depth_image.dtype]
-    pixels = _pixels_field(pb.DepthFrame.DEPTH_FIELD_NUMBER, depth_image)
+    depth = _image(depth, "depth")
+    pieces = [camera._encoded, _before_pixels(session, "depth", depth.shape, depth.dtype), depth]
     if alpha is not None:
-        alpha_image = _image(alpha, "alpha")
-        if alpha_image.shape != depth_image.shape:
-            raise InvalidArgument(
-                f"alpha has shape {alpha_image.shape}; expected depth's, {depth_image.shape}"
-            )
-        frame.alpha.type = _PIXEL_TYPES[alpha_image.dtype]
-        pixels += _pixels_field(pb.DepthFrame.ALPHA_FIELD_NUMBER, alpha_image)
-    return b"".join([request.SerializeToString(), *pixels])
+        alpha = _image(alpha, "alpha")
+        if alpha.shape != depth.shape:
+            raise InvalidArgument(f"alpha has shape {alpha.shape}; expected depth's, {depth.shape}")
+        pieces += _before_pixels(session, "alpha", alpha.shape, alpha.dtype), alpha
+    if options:
+        pieces.append(_encode_options(options))
+    return b"".join(pieces)
 
 
 @dataclass(frozen=True)
