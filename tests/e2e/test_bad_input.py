@@ -52,6 +52,7 @@ INVALID = {
     "NaN dt": (lambda room: room.run_clock(NAN), "dt"),
     "NaN position": (lambda room: room.add_bodies(BALL, THIRD_IS_NAN), r"positions.*\b2\b"),
     "infinite velocity": (add(velocity=(0, np.inf, 0)), "velocit"),
+    "rows for one body": (lambda room: room.add_body(BALL, velocity=THREE), "velocity"),
     "zero size": (add(sc.Box((1, 0, 1))), "row 0: shape is 0 thick"),
     "zero mass": (add(mass=[1, 1, 0]), r"mass.*\b2\b|\b2\b.*mass"),
     "mass and density": (add(mass=1, density=1), "mass.*densit|densit.*mass"),

@@ -15,7 +15,6 @@ import pytest
 
 from analytic import ROOM, K, Plane, Scene, look_at
 from harness import EXAMPLES, environment, recording, run_cli, sc
-
 from splatcollide import cli
 
 FREE_PORTS = ["--grpc=127.0.0.1:0", "--http=127.0.0.1:0"]

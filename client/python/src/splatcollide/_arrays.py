@@ -109,7 +109,7 @@ def whole_number(value: Any, bits: int, name: str) -> int:
 def numbers(value: ArrayLike, count: int, name: str) -> list[float]:
     array = to_numpy(value, name)
     if array.size != count:
-        raise InvalidArgument(f"{name} has shape {array.shape}; expected {count} numbers")
+        raise InvalidArgument(f"{name} has shape {array.shape}; expected {count} in all")
     return [float(x) for x in array.ravel()]
 
 

@@ -10,7 +10,16 @@ from . import _plans
 from ._arrays import PACKED, ArrayLike, Ints, pack_floats
 from ._plans import Endpoint, Plan, SessionLink
 from ._query_calls import Targets, write_targets
-from .edits import AddBodies, BodyOptions, Edit, Force, Impulse, RemoveBodies, UpdateBodies
+from .edits import (
+    AddBodies,
+    BodyOptions,
+    Edit,
+    Force,
+    Impulse,
+    RemoveBodies,
+    UpdateBodies,
+    check_single_row,
+)
 from .errors import InvalidArgument
 from .results import Bodies, CharacterMove, Clock, Simulation, StepResult
 from .shapes import Batch, Shape
@@ -51,7 +60,10 @@ def add_body(
     **options: Unpack[BodyOptions],
 ) -> Plan[int]:
     """Adds one body, and returns its id."""
+    check_single_row(options)
     position = arrays.numbers(position, 3, "position")
+    if not isinstance(shape, Shape):
+        shape = arrays.whole_number(shape, 64, "shape (a Shape or an id)")
     return int((yield from add_bodies(self, shape, position, **options))[0])
 
 

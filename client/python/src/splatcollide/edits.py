@@ -109,6 +109,14 @@ def _write_properties(options: Mapping[str, Any], message: pb.BodyProperties) ->
     return rotation
 
 
+def check_single_row(options: Mapping[str, Any]) -> None:
+    """The server would repeat a lone position for each row of another column."""
+    for given, value in options.items():
+        name = _SINGULAR.get(given, given)
+        if value is not None and name in BodyOptions.__annotations__ and name not in _CHOICES:
+            arrays.numbers(value, 4 if name == "rotation" else _FLOATS.get(name, ("", 1))[1], given)
+
+
 class Edit(ABC):
     """One change to a batch of bodies. Its arrays are copied when it is made."""
 
