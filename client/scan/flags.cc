@@ -28,10 +28,10 @@ ABSL_FLAG(std::string, dataparser_transforms, "",
 ABSL_FLAG(float, radius, 0,
           "Leave out splats this far from the middle, in scene units; 0 finds the background.");
 ABSL_FLAG(int, max_views, 200, "The most views to render.");
-ABSL_FLAG(int, resolution, 512, "Pixels along the longer side of a view.");
+ABSL_FLAG(int, resolution, 640, "Pixels along the longer side of a view.");
 ABSL_FLAG(float, units_per_meter, 0, "Scene units in one metre; 0 keeps the session's.");
 ABSL_FLAG(float, voxel_size, 0,
-          "The spacing of the surface, in scene units; 0 is 1% of the views' median depth.");
+          "The spacing of the surface, in scene units; 0 is 1.5% of the views' median depth.");
 ABSL_FLAG(bool, replace, false, "Forget the session's surface first, instead of adding to it.");
 ABSL_FLAG(std::string, token_file, "", "A file that holds the token; or set SPLATCOLLIDE_TOKEN.");
 ABSL_FLAG(bool, tls, false, "Use TLS, trusting the system's authorities.");

@@ -12,12 +12,11 @@
 namespace splatcollide::scan {
 namespace {
 
-// A view of 512 pixels still has about one pixel per voxel when voxels are this much finer than
-// usual.
-constexpr float kMaxRefinement = 2.5F;
+// Any finer, and the views of the surroundings would have too few pixels to a voxel.
+constexpr float kMaxRefinement = 1.5F;
 // Voxels follow the depth. This keeps them above a third of a cell, and so the surface within about
 // a million samples.
-constexpr float kMinDepthCells = 33;
+constexpr float kMinDepthCells = 22;
 
 // The median depth over a few small renderings, or over all if those are blank; 0 if all are.
 float MeasureTypicalDepth(const Splats& splats, const std::vector<View>& views, float near) {

@@ -16,7 +16,7 @@ struct PlanOptions {
   std::vector<View> cameras;    // If there are none, views are chosen.
   std::optional<float> radius;  // Of what is kept around the splats' median; unset is judged.
   size_t max_views = 200;
-  int resolution = 512;  // Pixels along a view's longer side.
+  int resolution = 640;  // Pixels along a view's longer side.
 };
 
 struct Plan {

@@ -9,8 +9,8 @@
 namespace splatcollide::scan {
 namespace {
 
-// The server's own rule, which it would apply to the first view alone.
-constexpr float kVoxelsPerDepth = 100;
+// Far and slanted surface needs several pixels to a voxel, or it fuses with holes.
+constexpr float kVoxelSizePerDepth = 0.015F;
 constexpr float kEarthGravity = 9.81F;
 
 v1::DepthFrame ToFrame(const View& view, const DepthImage& image) {
@@ -39,7 +39,7 @@ absl::StatusOr<v1::SessionInfo> PrepareSession(const client::Session& session, c
   if (options.voxel_size) {
     settings.set_voxel_size(*options.voxel_size);
   } else if (options.replace || before.voxel_size() == 0) {
-    settings.set_voxel_size(plan.typical_depth / kVoxelsPerDepth);
+    settings.set_voxel_size(plan.typical_depth * kVoxelSizePerDepth);
   }
   auto info = session.Configure(settings);
   // Settings that are refused outright must not cost the session its surface.

@@ -33,16 +33,16 @@ def test_cameras_from_a_file(server, room, floor, tmp_path, cameras):
     scan(server, floor, f"--session={room.name}", "--up=z", f"--cameras={path}")
     info = room.describe()
     assert info.frame_id == 1
-    assert info.settings.voxel_size == pytest.approx(0.02)
+    assert info.settings.voxel_size == pytest.approx(0.03)
     assert info.settings.gravity == pytest.approx((0, 0, -9.81))
     assert floor_height(room) == pytest.approx(0, abs=0.003)
 
 
 def test_a_second_scan_adds_unless_it_replaces(server, room, floor, tmp_path):
     flags = (f"--session={room.name}", *QUICK)
-    assert scan(server, floor, *flags, "--voxel_size=0.03", "--quiet") == ""
+    assert scan(server, floor, *flags, "--voxel_size=0.04", "--quiet") == ""
     assert "adding to the surface" in scan(server, floor, *flags)
-    assert room.describe().settings.voxel_size == pytest.approx(0.03)
+    assert room.describe().settings.voxel_size == pytest.approx(0.04)
     assert "--replace" in scan(server, floor, *flags, "--voxel_size=0.05", succeeds=False)
     assert floor_height(room) == pytest.approx(0, abs=0.04)
 

@@ -42,6 +42,10 @@ def test_playbot(server, room, tmp_path, tilt):
     assert np.abs(errors).max() < 0.03
     assert (room.query_points(contacts - 0.07 * up).state == sc.State.HIDDEN).all()
 
+    eye = turn.apply([1.2, 0.6, 1.5])
+    ground = turn.apply(np.mgrid[-0.9:0.9:80j, -0.9:0.9:80j, 0:0:1j].reshape(3, -1).T)
+    assert room.raycast(eye, ground - eye, 5).hit.mean() > 0.995, "the ground has holes"
+
 
 @pytest.fixture(scope="module")
 def scanned_room(server, client, tmp_path_factory):
@@ -78,6 +82,9 @@ def test_room_is_scanned_from_inside(scanned_room):
     known = share_known(room, open_floor(), [0, 1, 0])
     print(output, "open floor known:", known)
     assert known >= 0.95
+    downwards = np.random.default_rng(0).normal(size=(10_000, 3))
+    downwards[:, 1] = -abs(downwards[:, 1])
+    assert room.raycast([1, 1, 1], downwards, 20).hit.mean() > 0.998, "the room has holes"
     behind = room.query_points([[0, -0.3, 0], [3.8, 1, 0], [-2.7, 0.3, -2.2]])
     assert (behind.state == sc.State.HIDDEN).all()
 
