@@ -3,6 +3,9 @@
 // sit at the middles of the surfels' columns. Lengths here are in spacings.
 #include "scene/block_mesher.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <numbers>
 
@@ -94,6 +97,46 @@ float Confidence(const SurfelTile& tile, int lane) {
   return Square(std::min(1.0F, 2 * static_cast<float>(agreeing) / static_cast<float>(places)));
 }
 
+// Closes the small holes that refused vertices leave, as at the tip of a sharp corner.
+void FillPinholes(BlockMesh& block) {
+  constexpr size_t kMaxSides = 10;
+  auto& [vertices, triangles] = block.mesh;
+  const auto area_of = [&mesh = block.mesh](uint32_t a, uint32_t b, uint32_t c) {
+    return glm::cross(mesh.vertices[b] - mesh.vertices[a], mesh.vertices[c] - mesh.vertices[a]);
+  };
+  // Each side that no triangle runs back along, and the third corner of its triangle.
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> open;
+  for (const auto& triangle : triangles) {
+    for (size_t i = 0; i < 3; ++i) {
+      const uint32_t to = triangle[(i + 1) % 3];
+      if (open.erase({to, triangle[i]}) == 0) open[{triangle[i], to}] = triangle[(i + 2) % 3];
+    }
+  }
+  std::vector<uint32_t> next(vertices.size(), kNoVertex);
+  for (const auto& [side, third] : open) {
+    // Sides on the cube's faces are the next block's to close.
+    if (std::ranges::binary_search(block.border, side.first) &&
+        std::ranges::binary_search(block.border, side.second)) {
+      continue;
+    }
+    next[side.first] = std::min(next[side.first], side.second);
+  }
+  for (uint32_t first = 0; first < next.size(); ++first) {
+    absl::InlinedVector<uint32_t, kMaxSides> loop = {first};
+    Vec3 around(0);
+    Vec3 lid(0);
+    for (uint32_t at = first; next[at] != kNoVertex && loop.size() <= kMaxSides; at = next[at]) {
+      around += area_of(at, next[at], open.at({at, next[at]}));
+      lid += area_of(first, next[at], at);
+      if (next[at] <= first) break;
+      loop.push_back(next[at]);
+    }
+    // The outline of a small island is a loop too, but its lid would face backwards.
+    if (next[loop.back()] != first || glm::dot(around, lid) <= 0) continue;
+    for (size_t i = 2; i < loop.size(); ++i) triangles.push_back({first, loop[i], loop[i - 1]});
+  }
+}
+
 class Mesher {
  public:
   Mesher(float voxel_size, const MeshBlockKey& key)
@@ -130,6 +173,7 @@ class Mesher {
         }
       }
     }
+    FillPinholes(out_);
     return std::move(out_);
   }
 
