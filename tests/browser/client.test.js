@@ -5,10 +5,12 @@ import { after, before, describe, it } from "node:test";
 
 import {
   FLOOR,
+  PYTHON,
   SCRATCH,
   Server,
   THREE,
   assertNear,
+  run,
   sc,
   sessionWithFloor,
 } from "./support/server.js";
@@ -204,7 +206,7 @@ describe("the TypeScript client", () => {
     assert.deepEqual(await room.stepClock(), { ...paused, tick: paused.tick + 1 });
   });
 
-  it("exports, snapshots, restores and clears the surface", async () => {
+  it("exports, snapshots and clears the surface", async () => {
     const room = await floor("memory");
     const { vertices, triangles } = await room.exportMesh();
     assert.ok(triangles.length > 1000 && triangles.every((index) => index < vertices.length / 3));
@@ -214,10 +216,11 @@ describe("the TypeScript client", () => {
     assert.ok(changes.blocks.size > 0);
     assert.equal((await room.surfaceChanges(changes.revision)).blocks.size, 0);
 
-    const snapshot = await room.snapshot();
-    const copy = await server.client.restore("copy", snapshot);
+    const file = `${SCRATCH}/copy.snapshot`;
+    writeFileSync(file, await room.snapshot());
+    await run(PYTHON, ["-m", "splatcollide", "restore", `--grpc=${server.grpc}`, "copy", file]);
+    const copy = await server.client.session("copy", { create: false });
     assert.deepEqual((await copy.exportMesh()).vertices, vertices);
-    await assert.rejects(server.client.restore("copy", snapshot), sc.AlreadyExists);
     assert.ok((await room.save()) > 0);
     await room.clearMemory();
     assert.equal((await room.describe()).memory.surfaceSamples, 0);

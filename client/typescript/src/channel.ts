@@ -137,7 +137,7 @@ export class Channel {
     }
   }
 
-  /** Sends one request to a streaming call. Leaving the loop over its replies cancels it. */
+  /** Calls a server-streaming method. Leaving the loop over its replies cancels it. */
   async *stream<In extends DescMessage, Out extends DescMessage>(
     method: DescMethodStreaming<In, Out>,
     request: MessageInitShape<In>,
@@ -151,9 +151,8 @@ export class Channel {
       yield await Promise.resolve(request);
     };
     try {
-      // With one request a client stream is the same on the wire, and fetch can carry that.
       const response = await this.transport.stream(
-        { ...method, methodKind: "server_streaming" },
+        method,
         controller.signal,
         timeoutMs > 0 ? timeoutMs : undefined,
         this.headers,

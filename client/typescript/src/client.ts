@@ -2,7 +2,7 @@ import { type SimulateOptions, type SimulateResult, simulate } from "./bodies.js
 import { type CallOptions, Channel, type ConnectOptions, rpc } from "./channel.js";
 import { packFloats, unpackBytes } from "./columns.js";
 import type { AddBodies } from "./edits.js";
-import { ArrayForm, type SessionInfo as SessionInfoMessage } from "./proto.js";
+import { ArrayForm } from "./proto.js";
 import { type PairResult, decodePairs } from "./queries.js";
 import { Session } from "./session.js";
 import { type SessionInfo, type SettingsChange, decodeInfo, encodeSettings } from "./settings.js";
@@ -34,22 +34,6 @@ export class Client {
   async listSessions(options: CallOptions = {}): Promise<SessionInfo[]> {
     const reply = await this.channel.call(rpc.listSessions, {}, options);
     return reply.sessions.map((info) => decodeInfo(info));
-  }
-
-  /** Makes a session from `Session.snapshot`, which must fit in one request. */
-  async restore(
-    name: string,
-    snapshot: Uint8Array,
-    options: { replace?: boolean } & CallOptions = {},
-  ): Promise<Session> {
-    const request = { session: name, chunk: snapshot, replace: options.replace };
-    let info: SessionInfoMessage | undefined;
-    for await (const reply of this.channel
-      .forSession(name)
-      .stream(rpc.restoreSession, request, options)) {
-      info = reply.info;
-    }
-    return new Session(this.channel, decodeInfo(info));
   }
 
   /** 1 for each pair of boxes that overlap. A box is an affine image of the cube [-1, 1]^3. */

@@ -135,7 +135,7 @@ export class Session {
   settings: Settings;
   private readonly channel: Channel;
 
-  /** Made by `Client.session` and `Client.restore`. */
+  /** Made by `Client.session`. */
   constructor(channel: Channel, info: SessionInfo) {
     this.name = info.name;
     this.instanceId = info.instanceId;
@@ -170,7 +170,7 @@ export class Session {
     );
   }
 
-  /** The whole session as bytes, for `Client.restore`. */
+  /** The whole session as bytes, which a gRPC client can restore. */
   async snapshot(options: CallOptions = {}): Promise<Uint8Array> {
     const chunks = [];
     for await (const piece of this.channel.stream(
