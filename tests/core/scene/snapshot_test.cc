@@ -1,0 +1,131 @@
+// Snapshots restore a simulation exactly, refuse damage, and stay readable in later versions.
+#include "splatcollide/snapshot.h"
+
+#include <fstream>
+#include <sstream>
+
+#include "scene_helpers.h"
+
+namespace splatcollide::testing {
+namespace {
+
+constexpr uint64_t kRoom = uint64_t{1} << 30U;
+
+AnalyticScene Yard() {
+  return AnalyticScene().AddPlane({0, 0, 0}, {0, 1, 0}).AddBox({0.4, 0.15, 0}, Vec3(0.15));
+}
+
+Rendering SmallView(int index, float noise) {
+  View view = View::LookAt({0.6 * std::cos(index), 1.6, 0.6 * std::sin(index)}, {0, 0, 0});
+  view.width = 64;
+  view.height = 48;
+  view.focal = 60;
+  Rendering rendering = Yard().Render(view);
+  Dice dice(index);
+  for (float& depth : rendering.depth) depth += noise * dice.Normal();
+  return rendering;
+}
+
+struct Simulation {
+  // Three views of the yard, with a ball at rest and a hull and a compound still falling.
+  static Simulation Start(float noise) {
+    Simulation simulation{NewBuilder({.voxel_size = 0.05F, .thickness = 2})};
+    for (int i = 0; i < 3; ++i) Show(simulation.builder, SmallView(i, noise));
+    const Shape hull = *Shape::Hull(std::vector<Vec3>{{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}, Vec3(-0.06)});
+    const Shape pair = *Shape::Compound(
+        std::vector<PlacedShape>{{hull, {}}, {*Shape::Capsule(0.03F, 0.05F), {{0.1, 0, 0}}}});
+    simulation.registry = {{{2, hull}}, 3};
+    const std::vector<BodyEdit> edits{AddBody{{*Shape::Sphere(0.1F), {{-0.3, 0.1, 0}}}},
+                                      AddBody{{hull, {{0, 6, 0.3}}}}, AddBody{{pair, {{0, 4.5, -0.3}}}}};
+    EXPECT_OK(simulation.world.Edit(simulation.builder.scene(), edits).status());
+    EXPECT_OK(simulation.world.Step(simulation.builder.scene(), 1.0 / 60, 60).status());
+    return simulation;
+  }
+
+  static Simulation From(const std::string& bytes) {
+    absl::StatusOr<Snapshot> snapshot = DecodeSnapshot(bytes, kRoom);
+    EXPECT_OK(snapshot.status());
+    if (!snapshot.ok()) return {SceneBuilder()};
+    return {SceneBuilder(snapshot->scene), std::move(snapshot->world), snapshot->registry};
+  }
+
+  [[nodiscard]] std::string Bytes() const { return EncodeSnapshot(builder.scene(), world, registry); }
+
+  SceneBuilder builder;
+  World world;
+  ShapeRegistry registry;
+};
+
+TEST(SnapshotTest, ARestoredSimulationAnswersAndGoesOnIdentically) {
+  for (const float noise : {0.0F, 0.01F}) {
+    Simulation original = Simulation::Start(noise);
+    Simulation copy = Simulation::From(original.Bytes());
+    Dice dice(1);
+    for (int i = 0; i < 500; ++i) {
+      const PlacedShape box{*Shape::Box(Vec3(0.1)), {dice.Between(0, 0.8F) * dice.Direction(), dice.Rotation()}};
+      const QueryResult a = Ask(original.builder.scene(), box);
+      const QueryResult b = Ask(copy.builder.scene(), box);
+      ASSERT_TRUE(a.state == b.state && a.distance == b.distance && a.normal == b.normal && a.point == b.point);
+    }
+    for (const int view : {2, 2, 3, 4, 0}) {
+      for (Simulation* simulation : {&original, &copy}) {
+        EXPECT_OK(simulation->builder.Ingest(SmallView(view, noise).Frame(), simulation->world.SupportRegions()));
+        EXPECT_OK(simulation->world.Step(simulation->builder.scene(), 1.0 / 60, 10).status());
+      }
+      ASSERT_TRUE(original.Bytes() == copy.Bytes()) << "after view " << view;
+    }
+  }
+}
+
+TEST(SnapshotTest, AnEmptySimulationAndOneWithoutMemoryRestore) {
+  EXPECT_EQ(Simulation::From(Simulation{SceneBuilder()}.Bytes()).builder.scene().stamp().frame_id, 0);
+  Simulation latest_only{NewBuilder(false)};
+  Show(latest_only.builder, Wall(5));
+  EXPECT_EQ(Ask(Simulation::From(latest_only.Bytes()).builder.scene(), {0, 0, 5}).state, State::kContact);
+}
+
+TEST(SnapshotTest, DamagedTruncatedNewerAndOversizedSnapshotsAreRefused) {
+  const std::string bytes = Simulation::Start(0).Bytes();
+  for (size_t at = 0; at < bytes.size(); at += at < 40 ? 1 : 97) {
+    std::string damaged = bytes;
+    damaged[at] ^= 0x10;
+    EXPECT_FALSE(DecodeSnapshot(damaged, kRoom).ok()) << "at byte " << at;
+    EXPECT_TRUE(absl::StrContains(DecodeSnapshot(bytes.substr(0, at), kRoom).status().message(), "truncated"));
+  }
+  std::string newer = bytes;
+  newer[8] = 2;
+  EXPECT_TRUE(absl::StrContains(DecodeSnapshot(newer, kRoom).status().message(), "newer"));
+  EXPECT_TRUE(absl::IsResourceExhausted(DecodeSnapshot(bytes, 1000).status()));
+}
+
+// The fixture is Simulation::Start(0) as version 1 wrote it. It is never written again.
+TEST(SnapshotTest, AVersion1SnapshotOpensWhole) {
+  std::stringstream bytes;
+  bytes << std::ifstream(FIXTURE_DIR "/yard_v1.snapshot", std::ios::binary).rdbuf();
+  Simulation simulation = Simulation::From(bytes.str());
+  const Scene scene = simulation.builder.scene();
+  EXPECT_EQ(scene.stamp().frame_id, 3);
+  EXPECT_EQ(scene.settings().thickness, 2);
+  EXPECT_EQ(scene.memory().voxel_size, 0.05F);
+  EXPECT_EQ(scene.Preview(0).width, 64);
+  EXPECT_NEAR(Cast(scene, {{0.4, 1, 0}, {0, -1, 0}}).distance, 0.7, 0.005);
+  EXPECT_EQ(Ask(scene, {0, 0.5, 0}).state, State::kClear);
+  EXPECT_EQ(Ask(scene, {0, -0.5, 0}).state, State::kHidden);
+  ASSERT_TRUE(simulation.registry.shapes.contains(2));
+  EXPECT_EQ(simulation.registry.shapes[2].hull_vertices().size(), 4);
+
+  EXPECT_EQ(simulation.world.tick(), 60);
+  std::vector<BodyState> bodies = simulation.world.States();
+  ASSERT_EQ(bodies.size(), 3);
+  EXPECT_TRUE(bodies[0].asleep);
+  EXPECT_NEAR(bodies[0].pose.position.y, 0.1, 0.01);
+  EXPECT_NEAR(bodies[1].velocity.y, -9.81, 0.01);
+  EXPECT_EQ(simulation.world.Shapes()[2].shape.parts().size(), 2);
+  EXPECT_OK(simulation.world.Step(scene, 1.0 / 60, 20).status());
+  bodies = simulation.world.States();
+  EXPECT_GT(bodies[1].pose.position.y, 0);
+  EXPECT_GT(bodies[1].velocity.y, -5);
+}
+
+}  // namespace
+}  // namespace splatcollide::testing
