@@ -245,11 +245,9 @@ Hit SurfaceView::Raycast(Vec3 origin, Vec3 direction, float max_distance) const 
   if (memory_) CastAtSurfels(memory_, origin, direction, surfel);
   if (surfel) {
     const Vec3 point = origin + surfel.distance * direction;
-    Vec3 normal = BlendSurfels(TreeLink(surfel.block), surfel, point, point).normal;
-    // Only a smooth curve needs the surfels of other tiles too.
-    if (!surfel.tile().rough && glm::dot(normal, surfel.tile().Normal(surfel.lane)) < 0.9999999F) {
-      normal = BlendSurfels(memory_, surfel, point, point).normal;
-    }
+    // Rough ground has no normal so exact that the surfels of other tiles would improve it.
+    const TreeLink around = surfel.tile().rough ? TreeLink(surfel.block) : memory_;
+    const Vec3 normal = BlendSurfels(around, surfel, point, point).normal;
     hit = {true, surfel.distance,
            glm::dot(normal, direction) < 0 ? normal : surfel.tile().Normal(surfel.lane), point};
   }

@@ -121,6 +121,10 @@ struct RemoveArtefacts {
                      Splat(1 + window.jump));
   }
 
+  static HWY_INLINE Mask Runs(const Window& window, ptrdiff_t step) {
+    return AllOf(window.Joins(step), window.Joins(2 * step, 1.5F), window.Joins(3 * step, 2));
+  }
+
   // Its surface reaches each of the three rings around the pixel, as even a wire's does.
   static HWY_INLINE Mask Spreads(const Window& window) {
     Mask spreads = HaveDepth(window.depth);
@@ -143,14 +147,18 @@ struct RemoveArtefacts {
   HWY_INLINE Floats operator()(const Window& window) const {
     const ptrdiff_t down = window.stride;
     const Mask has_depth = HaveDepth(window.depth);
-    const Mask plainly_surface = hn::Or(
-        AllOf(window.Joins(1), window.Joins(2, 1.5F), window.Joins(3, 2), window.Joins(down)),
-        AllOf(window.Joins(-1), window.Joins(-2, 1.5F), window.Joins(-3, 2), window.Joins(-down)));
-    const Mask suspect = hn::AndNot(plainly_surface, has_depth);
+    // Most pixels are plainly surface: in a run of four along one axis, and joined along the other.
+    Mask suspect = hn::AndNot(hn::And(Runs(window, 1), window.Joins(down)), has_depth);
+    if (!Any(suspect)) return window.depth;
+    suspect = hn::AndNot(hn::And(hn::Or(Runs(window, 1), Runs(window, -1)),
+                                 hn::Or(window.Joins(down), window.Joins(-down))),
+                         suspect);
     if (!Any(suspect)) return window.depth;
 
     Mask flying = hn::FirstN(FloatTag(), 0);
-    Mask supported = Spreads(window);
+    Mask supported = hn::Or(hn::Or(Runs(window, 1), Runs(window, -1)),
+                            hn::Or(Runs(window, down), Runs(window, -down)));
+    if (Any(hn::AndNot(supported, suspect))) supported = hn::Or(supported, Spreads(window));
     for (const ptrdiff_t step : {ptrdiff_t{1}, down}) {
       const Mask hangs = hn::And(suspect, Hangs(window, step));
       if (!Any(hangs)) continue;
@@ -174,6 +182,7 @@ struct BridgePinholes {
     const Floats span = to_before + to_after;
     const Mask joined =
         hn::AbsDiff(before, after) < hn::Min(before, after) * span * Splat(0.5F * window.jump);
+    if (!Any(hn::AndNot(HaveDepth(window.depth), joined))) return Splat(kHole);
     return hn::IfThenElseZero(joined, before + (after - before) * to_before / span);
   }
 

@@ -180,14 +180,14 @@ ImagePoint FrameCamera::Project(Vec3 world) const {
 bool FrameCamera::MaySee(Vec3 center, float radius) const {
   if (panorama) return true;
   const Vec3 p = ToCamera(center);
-  // The distance past the frustum's side x = slope * z is (x - slope * z) / sqrt(1 + slope^2).
-  const auto is_past = [&](float x, float slope) {
-    const float past = x - slope * p.z;
-    return past > 0 && Square(past) > Square(radius) * (1 + Square(slope));
+  // The distance past the frustum's side f x = edge z is (f x - edge z) / sqrt(f^2 + edge^2).
+  const auto is_past = [&](float x, float focal, float edge) {
+    const float past = focal * x - edge * p.z;
+    return past > 0 && Square(past) > Square(radius) * (Square(focal) + Square(edge));
   };
-  return p.z > -radius && !is_past(p.x, (static_cast<float>(width) - cx) / fx) &&
-         !is_past(-p.x, (cx + 1) / fx) && !is_past(p.y, (static_cast<float>(height) - cy) / fy) &&
-         !is_past(-p.y, (cy + 1) / fy);
+  return p.z > -radius && !is_past(p.x, fx, static_cast<float>(width) - cx) &&
+         !is_past(-p.x, fx, cx + 1) && !is_past(p.y, fy, static_cast<float>(height) - cy) &&
+         !is_past(-p.y, fy, cy + 1);
 }
 
 absl::StatusOr<ResolvedCamera> ResolveCamera(const Camera& camera, int width, int height) {

@@ -18,7 +18,7 @@ inline constexpr float kFlatness = 0.6F;
 
 // Bends up to this many times the frame's median are noise. A frame of nothing but small curved
 // things must not pass for very noisy, hence the cap.
-inline constexpr float kNoisePerRoughness = 8;
+inline constexpr float kNoisePerRoughness = 6;
 inline constexpr float kMaxRoughness = 0.5F;
 
 // A view that shows a surface within this band of a remembered one shows that one. The band is

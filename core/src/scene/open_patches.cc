@@ -37,7 +37,7 @@ void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& f
     return hn::And(nearest > Splat(kHole), nearest <= Splat(patches.max_depth));
   };
 
-  // 1 for a flat patch that memory lacks.
+  // 1 for a flat patch that memory lacks, or has just lost.
   Grid<float> lacking;
   lacking.Resize(across, down);
   std::vector<uint16_t> unshown(static_cast<size_t>(DivideUp(across, kLanes)) * down, UINT16_MAX);
@@ -50,7 +50,7 @@ void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& f
       const float patch_width =
           patch_angle * Least(hn::IfThenElse(surface, nearest, Splat(kInfinity)));
       const int reach =
-          static_cast<int>(std::min(0.6F * patches.voxel_size / patch_width, 5.0F)) + 1;
+          static_cast<int>(std::min(0.5F * patches.voxel_size / patch_width, 5.0F)) + 1;
       const Floats tolerance =
           hn::MulAdd(nearest, Splat(3 * patch_angle), Splat(fusion::kMinBand * patches.voxel_size));
       const Mask solid = ShownNear(shown.solid, u, v, reach, nearest, tolerance);
@@ -65,7 +65,8 @@ void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& f
       }
       unshown[index] = static_cast<uint16_t>(ToBits(FloatTag(), missing));
       const Mask flat = Read(&patches.depth.At(u, v)) > Splat(0);
-      Write(hn::IfThenElseZero(hn::And(missing, flat), Splat(1)), &lacking.At(u, v));
+      Write(hn::IfThenElse(hn::And(missing, flat), Splat(1), Read(&shown.vacated.At(u, v))),
+            &lacking.At(u, v));
     }
   }
 

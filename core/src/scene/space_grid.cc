@@ -71,7 +71,7 @@ HWY_EXPORT(Deepest);
 namespace {
 
 // Each level reaches this many of its bricks from the camera.
-constexpr int kReachInBricks = 6;
+constexpr int kReachInBricks = 5;
 // So that sky is remembered as empty for several times the depth of the scene.
 constexpr int kFewestLevels = 3;
 // Further from the origin than this many cells, floats are too coarse.

@@ -172,8 +172,9 @@ class Coverer {
     Cover cover = Ensure(sample);
     // A pixel wider than a column also fills the columns beside its centre.
     for (const Vec3 side : {footprint.along_u, footprint.along_v}) {
-      if (LengthSquared(side) < Square(spacing_[level])) continue;
-      const int count = static_cast<int>(std::min(glm::length(side) * per_spacing_[level], 8.0F));
+      if (LengthSquared(side) < Square(kSampleStep * spacing_[level])) continue;
+      const int count =
+          static_cast<int>(std::min(glm::length(side) * per_spacing_[level], 8.0F)) + 1;
       const Vec3 step = glm::normalize(side) * (0.5F * spacing_[level]);
       for (int i = -count; i <= count; ++i) {
         cover = std::max(

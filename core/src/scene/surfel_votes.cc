@@ -69,8 +69,13 @@ HWY_INLINE Mask Matches(const Sighting& s, float band) {
                    hn::MulAdd(s.pixel.depth, Splat(0.02F), Splat(4 * band)));
 }
 
-HWY_INLINE Mask SeenThrough(const FusionView& view, const Sighting& s, float spacing,
-                            Ints seen_from, Mask known_direction) {
+struct SeenThrough {
+  Mask any;
+  Mask narrowly;  // The frame's own surface is just behind, and can take the surfel's place.
+};
+
+HWY_INLINE SeenThrough LookPast(const FusionView& view, const Sighting& s, float spacing,
+                                Ints seen_from, Mask known_direction) {
   const Floats band = Splat(view.band * spacing);
   const Floats gap = s.frame_depth - s.pixel.depth;
   const Floats above_frame = hn::Neg(Dot(s.frame_normal, s.offset));
@@ -83,20 +88,25 @@ HWY_INLINE Mask SeenThrough(const FusionView& view, const Sighting& s, float spa
   const Mask on_its_surface = AllOf(s.same_facing, hn::Abs(s.residual) < band, above_frame < band);
   const Mask candidate =
       AllOf(s.in_view, gap > Splat(0.25F * spacing), hn::Not(hn::Or(edge_on, on_its_surface)));
-  if (!Any(candidate)) return candidate;
+  if (!Any(candidate)) return {candidate, candidate};
   // From a new direction the pixels around must agree, or every silhouette would wear away.
   const Floats gap_around =
       Gather(view.patches.nearest_around, hn::ShiftRight<2>(s.pixel.u + SplatInt(2)),
              hn::ShiftRight<2>(s.pixel.v + SplatInt(2))) -
       s.pixel.depth;
   // What stands on a surface, such as the foot of a removed box, can be told from it more finely.
-  const Mask stands_off = AllOf(s.flat, above_frame > Splat((view.band - 1.75F) * spacing),
-                                hn::Or(known_direction, gap_around > Splat(0)));
+  // The two sides of a fuzzy sheet may cross, though, and must not wear each other away.
+  const Mask opposed = hn::And(s.facing < Splat(0), Dot(s.normal, s.frame_normal) < Splat(-0.3F));
+  const Mask stands_off =
+      AllOf(hn::AndNot(opposed, s.flat), above_frame > Splat((view.band - 1.75F) * spacing),
+            hn::Or(known_direction, gap_around > Splat(0)));
   // The frame shows, just behind the surfel, a surface that faces another way: it was a bump.
   const Mask crosses = AllOf(hn::AndNot(s.same_facing, s.flat), s.facing > Splat(0.3F),
                              above_frame > Splat(0.25F * spacing));
-  const Mask far_past = hn::IfThenElse(known_direction, gap, gap_around) > band;
-  return hn::And(candidate, hn::Or(hn::Or(far_past, stands_off), crosses));
+  const Mask far_past = hn::IfThenElse(known_direction, gap, gap_around) >
+                        hn::IfThenElse(opposed, Splat(2 * fusion::kMaxBand * spacing), band);
+  const Mask any = hn::And(candidate, hn::Or(hn::Or(far_past, stands_off), crosses));
+  return {any, hn::And(any, hn::Or(gap < band, hn::And(s.flat, above_frame < band)))};
 }
 
 // Averages the frame into the surfels that it matches. Returns those that have turned so far that
@@ -131,6 +141,7 @@ HWY_INLINE Mask Move(const FusionView& view, const Sighting& s, Mask matches, in
   const Mask solid = Read(&tile.x[lane]) < Splat(kNowhere);
 
   SurfelTile& draft = slot.Edit(Any(hn::And(moves, solid)));
+  draft.rough = draft.rough || view.patches.IsRough();
   Write(height, axis == 0 ? &draft.true_x[lane] : (axis == 1 ? &draft.y[lane] : &draft.z[lane]));
   Write(hn::IfThenElse(solid, Read(&draft.true_x[lane]), Splat(kNowhere)), &draft.x[lane]);
   Write(hn::IfThenElse(turns, normal.x, s.normal.x), &draft.normal_x[lane]);
@@ -161,7 +172,8 @@ void Confirm(SurfelStore::Slot& slot, int lane, bool holds_still) {
   slot.Edit(true).x[lane] = tile.true_x[lane];
 }
 
-void Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds_still) {
+// Returns whether the surfel was solid and no longer is.
+bool Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds_still) {
   SurfelTile& tile = slot.Edit(false);
   tile.streak[lane] = std::min(tile.streak[lane], 0) - 1;
   // A direction that has seen the surfel needs a streak to take that back.
@@ -169,14 +181,14 @@ void Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds
   const bool changed = tile.streak[lane] <= -fusion::kStreakToChange;
   const bool outvoted =
       Votes(tile.missed_from[lane]) >= 2 * std::max(1, Votes(tile.seen_from[lane]));
-  if (tile.IsSolid(lane) && (changed || (outvoted && !holds_still))) {
-    slot.Edit(true).x[lane] = kNowhere;
-  }
+  const bool falls = tile.IsSolid(lane) && (changed || (outvoted && !holds_still));
+  if (falls) slot.Edit(true).x[lane] = kNowhere;
   if (changed) {
     tile.seen_from[lane] = 0;
     tile.weight[lane] = 0;
   }
   if (tile.streak[lane] <= -fusion::kStreakToDrop) tile.Remove(lane);
+  return falls;
 }
 
 HWY_INLINE void MarkShown(const Sighting& s, Mask seen, Mask solid, ShownSurfels& shown) {
@@ -208,6 +220,7 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
       level == 0 || holds_still ? 0 : std::ldexp(0.75F * view.patches.finest_range, level - 1);
   uint64_t confirmed = 0;
   uint64_t contradicted = 0;
+  uint64_t narrowly = 0;
   uint64_t superseded = 0;
   bool shown = false;
   for (int lane = 0; lane < kBlockSize; lane += kLanes) {
@@ -230,16 +243,29 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     };
     shown = shown || Any(seen);
     confirmed |= bits(hn::AndNot(settled, seen));
-    contradicted |=
-        bits(hn::AndNot(seen, SeenThrough(view, s, spacing, seen_from, known_direction)));
+    const SeenThrough through = LookPast(view, s, spacing, seen_from, known_direction);
+    contradicted |= bits(hn::AndNot(seen, through.any));
+    narrowly |= bits(through.narrowly);
     const Mask goes = hn::Or(hn::And(seen, s.pixel.depth < Splat(finer_range)),
                              Move(view, s, matches, direction, holds_still, lane, slot));
     superseded |= bits(goes);
     if (view.patches.IsRough()) MarkShown(s, hn::AndNot(goes, seen), solid, shown_surfels);
   }
   ForEachBit(confirmed, [&](int lane) { Confirm(slot, lane, holds_still); });
-  ForEachBit(contradicted, [&](int lane) { Contradict(slot, lane, direction, holds_still); });
-  ForEachBit(superseded, [&](int lane) { slot.Edit(true).Remove(lane); });
+  ForEachBit(contradicted, [&](int lane) {
+    // A doubted surfel would keep the frame's surface out of its column.
+    if (Contradict(slot, lane, direction, holds_still))
+      superseded |= narrowly & (uint64_t{1} << lane);
+  });
+  ForEachBit(superseded, [&](int lane) {
+    const FrameCamera& camera = view.image.camera();
+    const ImagePoint place = camera.Project(slot.tile().TruePoint(lane));
+    if (camera.Sees(place)) {
+      const Pixel pixel = Pixel::Holding(place);
+      shown_surfels.vacated.At(pixel.u / kPatchSide, pixel.v / kPatchSide) = 1;
+    }
+    slot.Edit(true).Remove(lane);
+  });
   return shown;
 }
 
@@ -339,9 +365,10 @@ float MeasureDisagreement(const FusionView& view, SurfelStore& store) {
 }
 
 void CastVotes(const FusionView& view, SurfelStore& store, ShownSurfels& shown) {
-  for (Grid<float>* grid : {&shown.solid, &shown.doubted}) {
+  for (Grid<float>* grid : {&shown.solid, &shown.doubted, &shown.vacated}) {
+    const float none = grid == &shown.vacated ? 0 : kInfinity;
     grid->Resize(view.patches.depth.width(), view.patches.depth.height());
-    for (int v = 0; v < grid->height(); ++v) std::fill_n(grid->Row(v), grid->width(), kInfinity);
+    for (int v = 0; v < grid->height(); ++v) std::fill_n(grid->Row(v), grid->width(), none);
   }
   const FrameCamera& camera = view.image.camera();
   for (auto& [key, chunk] : store.chunks()) {

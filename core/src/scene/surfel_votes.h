@@ -30,6 +30,7 @@ float MeasureDisagreement(const FusionView& view, SurfelStore& store);
 // For each patch, the least depth of the surfels that it showed; +inf with none.
 struct ShownSurfels {
   Grid<float> solid, doubted;
+  Grid<float> vacated;  // 1 where a surfel was removed to make way for the frame's own; else 0.
 };
 
 // `shown` is filled only for rough depth.

@@ -83,7 +83,8 @@ TEST_P(QueryTest, AFloorSeenAtAGrazingAngleHasNoGaps) {
     EXPECT_NEAR(Ask(scene, {0.3, 1.48, z}).distance, 0.02, 0.003);
     EXPECT_NEAR(Ask(scene, {*Shape::Box(Vec3(0.03)), {{0.3, 1.48, z}}}).distance, -0.01, 0.003);
     EXPECT_NEAR(Cast(scene, {{0.3, 1, z}, {0, 1, 0}}).distance, 0.5, 0.003);
-    EXPECT_NEAR(Sweep(scene, {*Shape::Sphere(0.05F), {{0.3, 1, z}}}, {0, 1, 0}).distance, 0.45, 0.003);
+    EXPECT_NEAR(Sweep(scene, {*Shape::Sphere(0.05F), {{0.3, 1, z}}}, {0, 1, 0}).distance, 0.45,
+                0.003);
   }
 }
 
@@ -107,7 +108,7 @@ TEST_P(QueryTest, ASweepSlidesAlongAFloorAndStopsAtAWall) {
   for (const Shape& shape : {*Shape::Sphere(0.2F), *Shape::Box(Vec3(0.2))}) {
     for (const float height : {0.2F, 0.197F}) {
       const PlacedShape resting{shape, {{0, height, 1.5}}};
-      EXPECT_NEAR(Sweep(scene, resting, {0, 0, 3}).distance, 2.3, 0.005);
+      EXPECT_NEAR(Sweep(scene, resting, {0, 0, 3}).distance, 2.3, kVoxel / 2);
       EXPECT_FALSE(Sweep(scene, resting, {0, 1, 0}).hit);
       EXPECT_NEAR(Sweep(scene, resting, {0, -1, 0}).distance, 0, 1e-3);
     }

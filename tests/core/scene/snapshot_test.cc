@@ -31,12 +31,14 @@ struct Simulation {
   static Simulation Start(float noise) {
     Simulation simulation{NewBuilder({.voxel_size = 0.05F, .thickness = 2})};
     for (int i = 0; i < 3; ++i) Show(simulation.builder, SmallView(i, noise));
-    const Shape hull = *Shape::Hull(std::vector<Vec3>{{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}, Vec3(-0.06)});
+    const Shape hull =
+        *Shape::Hull(std::vector<Vec3>{{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}, Vec3(-0.06)});
     const Shape pair = *Shape::Compound(
         std::vector<PlacedShape>{{hull, {}}, {*Shape::Capsule(0.03F, 0.05F), {{0.1, 0, 0}}}});
     simulation.registry = {{{2, hull}}, 3};
     const std::vector<BodyEdit> edits{AddBody{{*Shape::Sphere(0.1F), {{-0.3, 0.1, 0}}}},
-                                      AddBody{{hull, {{0, 6, 0.3}}}}, AddBody{{pair, {{0, 4.5, -0.3}}}}};
+                                      AddBody{{hull, {{0, 6, 0.3}}}},
+                                      AddBody{{pair, {{0, 4.5, -0.3}}}}};
     EXPECT_OK(simulation.world.Edit(simulation.builder.scene(), edits).status());
     EXPECT_OK(simulation.world.Step(simulation.builder.scene(), 1.0 / 60, 60).status());
     return simulation;
@@ -49,7 +51,9 @@ struct Simulation {
     return {SceneBuilder(snapshot->scene), std::move(snapshot->world), snapshot->registry};
   }
 
-  [[nodiscard]] std::string Bytes() const { return EncodeSnapshot(builder.scene(), world, registry); }
+  [[nodiscard]] std::string Bytes() const {
+    return EncodeSnapshot(builder.scene(), world, registry);
+  }
 
   SceneBuilder builder;
   World world;
@@ -62,14 +66,17 @@ TEST(SnapshotTest, ARestoredSimulationAnswersAndGoesOnIdentically) {
     Simulation copy = Simulation::From(original.Bytes());
     Dice dice(1);
     for (int i = 0; i < 500; ++i) {
-      const PlacedShape box{*Shape::Box(Vec3(0.1)), {dice.Between(0, 0.8F) * dice.Direction(), dice.Rotation()}};
+      const PlacedShape box{*Shape::Box(Vec3(0.1)),
+                            {dice.Between(0, 0.8F) * dice.Direction(), dice.Rotation()}};
       const QueryResult a = Ask(original.builder.scene(), box);
       const QueryResult b = Ask(copy.builder.scene(), box);
-      ASSERT_TRUE(a.state == b.state && a.distance == b.distance && a.normal == b.normal && a.point == b.point);
+      ASSERT_TRUE(a.state == b.state && a.distance == b.distance && a.normal == b.normal &&
+                  a.point == b.point);
     }
     for (const int view : {2, 2, 3, 4, 0}) {
       for (Simulation* simulation : {&original, &copy}) {
-        EXPECT_OK(simulation->builder.Ingest(SmallView(view, noise).Frame(), simulation->world.SupportRegions()));
+        EXPECT_OK(simulation->builder.Ingest(SmallView(view, noise).Frame(),
+                                             simulation->world.SupportRegions()));
         EXPECT_OK(simulation->world.Step(simulation->builder.scene(), 1.0 / 60, 10).status());
       }
       ASSERT_TRUE(original.Bytes() == copy.Bytes()) << "after view " << view;
@@ -78,10 +85,12 @@ TEST(SnapshotTest, ARestoredSimulationAnswersAndGoesOnIdentically) {
 }
 
 TEST(SnapshotTest, AnEmptySimulationAndOneWithoutMemoryRestore) {
-  EXPECT_EQ(Simulation::From(Simulation{SceneBuilder()}.Bytes()).builder.scene().stamp().frame_id, 0);
+  EXPECT_EQ(Simulation::From(Simulation{SceneBuilder()}.Bytes()).builder.scene().stamp().frame_id,
+            0);
   Simulation latest_only{NewBuilder(false)};
   Show(latest_only.builder, Wall(5));
-  EXPECT_EQ(Ask(Simulation::From(latest_only.Bytes()).builder.scene(), {0, 0, 5}).state, State::kContact);
+  EXPECT_EQ(Ask(Simulation::From(latest_only.Bytes()).builder.scene(), {0, 0, 5}).state,
+            State::kContact);
 }
 
 TEST(SnapshotTest, DamagedTruncatedNewerAndOversizedSnapshotsAreRefused) {
@@ -90,7 +99,8 @@ TEST(SnapshotTest, DamagedTruncatedNewerAndOversizedSnapshotsAreRefused) {
     std::string damaged = bytes;
     damaged[at] ^= 0x10;
     EXPECT_FALSE(DecodeSnapshot(damaged, kRoom).ok()) << "at byte " << at;
-    EXPECT_TRUE(absl::StrContains(DecodeSnapshot(bytes.substr(0, at), kRoom).status().message(), "truncated"));
+    EXPECT_TRUE(absl::StrContains(DecodeSnapshot(bytes.substr(0, at), kRoom).status().message(),
+                                  "truncated"));
   }
   std::string newer = bytes;
   newer[8] = 2;
