@@ -2,8 +2,9 @@
 // It is the thread's whole CPU time (requests, replies, interpolation, garbage collection) over that
 // of the same loop without the binding.
 /* global sc, binding, THREE */
-import { launchChromium, openPage, serveApplication } from "./support/browser.js";
-import { Server } from "./support/server.js";
+import { openBareTab } from "./support/bare-tab.js";
+import { serveApplication } from "./support/browser.js";
+import { Server, waitUntil } from "./support/server.js";
 
 const BODIES = 1000;
 const FRAMES = 600;
@@ -43,20 +44,14 @@ async function setUp([address, count]) {
 
 const site = await serveApplication();
 const server = await new Server(`--allowed_origins=${site.url}`).start();
-const browser = await launchChromium();
+const page = await openBareTab(site.url);
 try {
-  const page = await openPage(browser, site.url);
+  await waitUntil(() => page.evaluate(() => "binding" in globalThis).catch(() => false));
   await page.evaluate(setUp, [server.http, BODIES]);
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Performance.enable");
-  const threadMs = async () => {
-    const { metrics } = await devtools.send("Performance.getMetrics");
-    return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
-  };
   const measure = async (frames, withBinding) => {
-    const startMs = await threadMs();
+    const startMs = await page.threadMs();
     const result = await page.evaluate((args) => globalThis.play(...args), [frames, withBinding]);
-    return { ...result, frameMs: ((await threadMs()) - startMs) / frames };
+    return { ...result, frameMs: ((await page.threadMs()) - startMs) / frames };
   };
 
   const idle = await measure(FRAMES / 4, false);
@@ -70,7 +65,7 @@ try {
   console.log(
     `  main thread  ${costMs.toFixed(2)} ms a frame, ${((100 * costMs) / FRAME_MS).toFixed(1)}% of a 60 Hz frame (budget ${100 * BUDGET_SHARE}%)`,
   );
-  console.log(`  in update()  ${bound.updateMs.toFixed(2)} ms a frame`);
+  console.log(`  in update()  ${bound.updateMs.toFixed(2)} ms a frame, by the wall clock`);
 } finally {
-  await Promise.all([browser.close(), server.stop()]);
+  await Promise.all([page.close(), server.stop()]);
 }

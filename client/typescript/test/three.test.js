@@ -157,7 +157,7 @@ describe("the binding", () => {
     );
     for (let frame = 0; frame < 200; frame++) {
       if (frame === 100) {
-        assert.deepEqual(steps, [1]);
+        assert.deepEqual(steps, [2]);
         server.open();
       }
       physics.update(1 / 60);

@@ -6,11 +6,15 @@ import path from "node:path";
 
 import { PACKAGE, ROOT, build, chromium, onPath } from "./server.js";
 
+export function chromiumPath() {
+  const file = process.env.SPLATCOLLIDE_CHROMIUM ?? onPath("chromium");
+  assert.ok(file, "chromium is not on the PATH; install it or set SPLATCOLLIDE_CHROMIUM");
+  return file;
+}
+
 export function launchChromium() {
-  const executablePath = process.env.SPLATCOLLIDE_CHROMIUM ?? onPath("chromium");
-  assert.ok(executablePath, "chromium is not on the PATH; install it or set SPLATCOLLIDE_CHROMIUM");
   const args = ["--enable-unsafe-swiftshader", "--use-angle=swiftshader", "--disable-quic"];
-  return chromium.launch({ executablePath, args });
+  return chromium.launch({ executablePath: chromiumPath(), args });
 }
 
 /** A small tab. `page.problems` collects its uncaught errors and its requests to other hosts. */

@@ -33,6 +33,8 @@ export interface PhysicsOptions extends ErrorHandling {
   drive?: "step" | "watch";
   /** The length of a step in seconds; default 1/60. */
   dt?: number;
+  /** The most states to ask the server for a second; default 30. More lag less, and cost more. */
+  maxRateHz?: number;
   onContact?: (contact: Contact) => void;
   /** The mesh's body fell out of the world or was removed by someone else, and is now unbound. */
   onLost?: (mesh: Mesh) => void;
@@ -52,10 +54,14 @@ interface Binding {
   follower: KinematicFollower | undefined;
   /** Whether a state has listed the body: one that was made before the add does not. */
   seen: boolean;
+  /** In the poses being placed. */
+  row: number;
 }
 
 /** When the server cannot keep up, time slows rather than each call growing longer. */
 const MAX_BACKLOG_SECONDS = 0.25;
+/** Keeps a count of steps that is whole on paper from rounding the wrong way. */
+const ROUNDING = 1e-6;
 
 /** Keeps meshes and a session's bodies together. Call `update` once a frame. */
 export class Physics {
@@ -68,6 +74,7 @@ export class Physics {
   private readonly watching: Background;
   private readonly lifetime = new AbortController();
   private readonly dt: number;
+  private readonly stepsPerCall: number;
   private backlogSeconds = 0;
 
   constructor(
@@ -80,6 +87,10 @@ export class Physics {
         `dt is ${this.dt}; expected seconds above 0, up to ${MAX_BACKLOG_SECONDS}`,
       );
     }
+    const { maxRateHz = 30 } = options;
+    if (!(maxRateHz >= 10))
+      throw new InvalidArgument(`maxRateHz is ${maxRateHz}; expected 10 or more`);
+    this.stepsPerCall = Math.max(1, Math.ceil(1 / (maxRateHz * this.dt) - ROUNDING));
     this.syncing = new Background(options);
     this.watching = new Background(options);
   }
@@ -151,8 +162,8 @@ export class Physics {
     if (this.lifetime.signal.aborted) return;
     const elapsed = this.clock.tick(seconds);
     this.backlogSeconds = Math.min(this.backlogSeconds + elapsed, MAX_BACKLOG_SECONDS);
-    const steps = Math.floor(this.backlogSeconds / this.dt + 1e-6);
-    if (steps > 0 && this.syncing.idle) {
+    const steps = Math.floor(this.backlogSeconds / this.dt + ROUNDING);
+    if (steps >= this.stepsPerCall && this.syncing.idle) {
       this.backlogSeconds -= steps * this.dt;
       this.syncing.start(() => this.sync(steps));
     }
@@ -188,6 +199,7 @@ export class Physics {
         followsBody: kind === "dynamic",
         follower,
         seen: false,
+        row: 0,
       };
       this.byMesh.set(mesh, binding);
       boundObjects.add(mesh);
@@ -229,7 +241,10 @@ export class Physics {
   private async watch(): Promise<void> {
     const { signal } = this.lifetime;
     try {
-      for await (const state of this.session.watch({ signal, maxRateHz: 1 / this.dt }))
+      for await (const state of this.session.watch({
+        signal,
+        maxRateHz: 1 / (this.stepsPerCall * this.dt),
+      }))
         this.receive(state);
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -285,13 +300,15 @@ export class Physics {
 
   private place({ ids, positions, rotations }: Poses): void {
     const pose = { position: new Vector3(), rotation: new Quaternion() };
-    const moved: [Binding, number][] = [];
+    const moved: Binding[] = [];
     for (let row = 0; row < ids.length; row++) {
       const binding = this.byId.get(ids[row]);
-      if (binding?.followsBody) moved.push([binding, row]);
+      if (!binding?.followsBody) continue;
+      binding.row = row;
+      moved.push(binding);
     }
     const frames = new Map<Object3D | null, ParentFrame>();
-    for (const [{ mesh, placement }, row] of parentsFirst(moved)) {
+    for (const { mesh, placement, row } of parentsFirst(moved)) {
       let frame = frames.get(mesh.parent);
       if (!frame) frames.set(mesh.parent, (frame = new ParentFrame(mesh.parent)));
       pose.position.fromArray(positions, 3 * row);
@@ -306,7 +323,7 @@ function depthOf(object: Object3D): number {
 }
 
 /** A bound mesh inside another must be placed after it. */
-function parentsFirst(rows: [Binding, number][]): [Binding, number][] {
-  if (rows.every(([{ mesh }]) => mesh.children.length === 0)) return rows;
-  return rows.sort(([a], [b]) => depthOf(a.mesh) - depthOf(b.mesh));
+function parentsFirst(bindings: Binding[]): Binding[] {
+  if (bindings.every(({ mesh }) => mesh.children.length === 0)) return bindings;
+  return bindings.sort((a, b) => depthOf(a.mesh) - depthOf(b.mesh));
 }
