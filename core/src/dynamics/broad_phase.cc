@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "dynamics/round.h"
 #include "geometry/parallel.h"
 
@@ -5,6 +7,8 @@ namespace splatcollide {
 namespace {
 
 constexpr size_t kSearchersPerTask = 256;
+constexpr uint64_t kRoundsPerSort = 16;
+constexpr size_t kMinBodiesToSort = 2000;  // Fewer fit the cache in any order.
 
 Aabb Sweep(const Aabb& box, Vec3 travel) {
   return {box.min + glm::min(travel, Vec3(0)), box.max + glm::max(travel, Vec3(0))};
@@ -134,13 +138,38 @@ void AddNewContacts(const Round& round) {
 
   for (size_t task = 0; task < tasks; ++task) {
     for (const Contact& contact : work.found_contacts[task]) {
-      const bool holds_up = contact.b == Contact::kScene || !data.bodies[contact.b].dynamic();
-      if (data.contacts.size() >= capacity && !holds_up) {
+      // What holds a body up is the last to be left out.
+      if (data.contacts.size() >= capacity && contact.b != Contact::kScene &&
+          (data.bodies[contact.b].dynamic() || data.contacts.size() >= 2 * capacity)) {
         data.proxies[contact.a].searched = false;
       } else if (work.contact_keys.insert(Contact::Key(contact.a, contact.b)).second) {
+        if (const size_t size = data.patches.size(); size == data.patches.capacity()) {
+          data.patches.reserve(size + size / 4 + 16);
+        }
         data.contacts.push_back(contact);
         data.patches.emplace_back();
       }
+    }
+  }
+}
+
+// Contacts in the order of their bodies are read from memory in order.
+void SortContacts(WorldData& data, Workspace& work) {
+  std::vector<uint32_t>& starts = work.sort_starts;
+  std::vector<uint32_t>& places = work.sort_places;
+  starts.assign(data.bodies.size() + 1, 0);
+  for (const Contact& contact : data.contacts) ++starts[contact.a + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  places.clear();
+  for (const Contact& contact : data.contacts) places.push_back(starts[contact.a]++);
+  for (uint32_t i = 0; i < places.size(); ++i) {
+    while (places[i] != i) {
+      const uint32_t place = places[i];
+      if (data.contacts[i].has_patches || data.contacts[place].has_patches) {
+        data.patches[i].swap(data.patches[place]);
+      }
+      std::swap(data.contacts[i], data.contacts[place]);
+      std::swap(places[i], places[place]);
     }
   }
 }
@@ -153,6 +182,10 @@ void UpdateContactList(const Round& round) {
   if (round.work.searchers.empty()) return;
   RemovePartedContacts(round);
   AddNewContacts(round);
+  if (round.data.rounds % kRoundsPerSort == 0 &&
+      round.work.awake_bodies.size() > kMinBodiesToSort) {
+    SortContacts(round.data, round.work);
+  }
 }
 
 void ListAwakeContacts(const Round& round) {

@@ -76,6 +76,10 @@ class Walker {
       stance = jumps ? Stance{Slide(stance.feet, share * rise * up_, pushes).feet}
                      : Fall(stance.feet, -share * rise);
     }
+    // One that slips off a bump keeps to the ground, as one that walks off it does.
+    if (!jumps && !stance.grounded && Lower(feet, 2 * skin_)) {
+      stance = Land(stance.feet, 0.5F * max_step_).value_or(stance);
+    }
     const Vec3 ahead = stance.feet + 2 * radius_ * NormalizeOr(across, Vec3(0));
     return {stance.feet, stance.grounded, stance.normal, stance.body, IsGroundUnseen(ahead)};
   }
@@ -230,13 +234,21 @@ class Walker {
     if (stance && stance->grounded && glm::dot(feet - stance->feet, up_) <= 0) return stance;
     if (IsGroundUnseen(feet) && HasGroundNear(feet))
       return Stance{feet, true, up_, glm::dot(feet, up_)};
-    if (stance && !stance->grounded) {
-      // Wedged between a steep face and the floor.
-      const Hit floor = RayDown(stance->feet + radius_ * up_, radius_ + 3 * skin_);
-      if (!floor.hit || !IsWalkable(floor.normal)) return std::nullopt;
-      stance = {stance->feet, true, floor.normal, glm::dot(floor.point, up_), floor.body};
+    return stance && !stance->grounded ? Wedge(stance->feet) : stance;
+  }
+
+  // A capsule that a steep face holds just above the floor stands on that floor.
+  [[nodiscard]] std::optional<Stance> Wedge(Vec3 feet) const {
+    const Vec3 x = 0.25F * radius_ * capsule_.axes[0];
+    const Vec3 z = 0.25F * radius_ * capsule_.axes[2];
+    for (const Vec3 aside : {Vec3(0), x, -x, z, -z}) {
+      const Hit floor = RayDown(feet + aside + radius_ * up_, 1.25F * radius_);
+      if (!floor.hit || !IsWalkable(floor.normal)) continue;
+      Pushes unused;
+      const Vec3 settled = Slide(feet, std::min(radius_ - floor.distance, 0.F) * up_, unused).feet;
+      return Stance{settled, true, floor.normal, glm::dot(floor.point, up_), floor.body};
     }
-    return stance;
+    return std::nullopt;
   }
 
   Stance Stride(const Stance& from, Vec3 move, Pushes& pushes) const {

@@ -3,6 +3,8 @@
 // Patches are speculative: they are made before the surfaces meet, and let the gap close and no
 // more. A patch's plane can also catch a fast body that would in truth pass by, so such patches are
 // replaced by those at the place where a cast of the shape really hits.
+#include <atomic>
+
 #include "collision/scene_manifolds.h"
 #include "collision/solid_surface.h"
 #include "dynamics/round.h"
@@ -265,8 +267,15 @@ class PatchFinder {
     piece.position += ahead - lift;
     search.look_ahead = search.support_margin = search.margin;
     const size_t end_patch = found_.size();
-    for (const auto& [manifold, smooth] :
-         FindSceneManifolds(round_.scene, piece, search).manifolds) {
+    SceneManifolds there = FindSceneManifolds(round_.scene, piece, search);
+    const auto blocks = [&](const SceneManifold& found) {
+      return glm::dot(found.manifold.normal, direction) < 0;
+    };
+    // A ragged rim may give no manifold that stops the piece; the hit itself does.
+    if (hit.distance > 0 && std::ranges::none_of(there.manifolds, blocks)) {
+      there.manifolds.push_back({{hit.normal, 1, {{{hit.point, 0}}}}});
+    }
+    for (const auto& [manifold, smooth] : there.manifolds) {
       const float separation = SeparationOf(manifold) - glm::dot(manifold.normal, ahead);
       bool is_new = separation > -0.1F * skin_ || hit.distance == 0;
       for (size_t i = first_patch; i < end_patch; ++i) {
@@ -333,13 +342,14 @@ void FindPatches(const Round& round, uint32_t index) {
   Patches& patches = round.data.patches[index];
   for (const Patch& old : patches) CarryImpulses(old, found);
   if (contact.b == Contact::kScene && !round.work.motions[contact.a].edited) {
-    ForgiveSteps(patches, found, 0.5F * round.tuning.surface_change);
+    ForgiveSteps(patches, found, 0.3F * round.tuning.surface_change);
   }
   patches.assign(found.begin(), found.end());
   contact.has_patches = !found.empty();
 }
 
-void UpdatePatches(const Round& round) {
+bool UpdatePatches(const Round& round) {
+  std::atomic<bool> abandoned = false;
   const std::span<const uint32_t> awake = round.work.awake_contacts;
   ForEachRange(awake.size(), kContactsPerTask, {}, [&](size_t begin, size_t end) {
     for (const uint32_t index : awake.subspan(begin, end - begin)) {
@@ -351,6 +361,14 @@ void UpdatePatches(const Round& round) {
       const float spare = contact.slack - a.swing - b.swing;
       if (scene_changed || a.edited || b.edited || !(spare > 0) ||
           LengthSquared(a.travel - b.travel) >= Square(spare)) {
+        const auto is_complex = [&](uint32_t body) {
+          return body != Contact::kScene && round.data.bodies[body].shape.data() != nullptr;
+        };
+        if (round.cancelled && (is_complex(contact.a) || is_complex(contact.b)) &&
+            (abandoned || round.cancelled())) {
+          abandoned = true;
+          return;
+        }
         FindPatches(round, index);
       }
       if (!with_scene) continue;
@@ -358,6 +376,7 @@ void UpdatePatches(const Round& round) {
       a.near_scene = contact.has_patches;
     }
   }).IgnoreError();
+  return !abandoned;
 }
 
 }  // namespace splatcollide

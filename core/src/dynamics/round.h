@@ -12,6 +12,19 @@ struct Round {
     static constexpr Motion kAtRest{.skin = kInfinity, .role = Role::kFixed};
     return body == Contact::kScene ? kAtRest : work.motions[body];
   }
+  // Calls visit(index) for each awake contact, fetching the patches of later ones meanwhile.
+  template <class Visit>
+  void ForEachAwakeContact(Visit&& visit) const {
+    constexpr size_t kAhead = 16;
+    const std::span<const uint32_t> awake = work.awake_contacts;
+    for (size_t i = 0; i < awake.size(); ++i) {
+      if (i + kAhead < awake.size() && data.contacts[awake[i + kAhead]].has_patches) {
+        const auto* bytes = reinterpret_cast<const char*>(&data.patches[awake[i + kAhead]]);
+        for (size_t line = 0; line < sizeof(Patches); line += 64) __builtin_prefetch(bytes + line);
+      }
+      visit(awake[i]);
+    }
+  }
   void Report(const Event& event) const {
     if (event.kind == EventKind::kLost || events.events.size() < StepEvents::kMaxEvents) {
       events.events.push_back(event);
@@ -28,6 +41,7 @@ struct Round {
   Tuning tuning;
   uint32_t substeps = 0;
   float substep_seconds = 0;
+  CancelCheck cancelled;  // Set only if the world can be restored.
 };
 
 // broad_phase.cc: adds and removes contacts, so that there is one wherever two proxies overlap.
@@ -35,7 +49,8 @@ void UpdateContactList(const Round& round);
 void ListAwakeContacts(const Round& round);
 
 // narrow_phase.cc: finds the patches of awake contacts whose slack would not last the round.
-void UpdatePatches(const Round& round);
+// Returns false if it was cancelled halfway.
+bool UpdatePatches(const Round& round);
 void FindPatches(const Round& round, uint32_t contact);
 
 // continuous.cc
@@ -43,6 +58,9 @@ void FindPatches(const Round& round, uint32_t contact);
 void HaltStopBodies(const Round& round);
 // Takes back the part of a move that the contacts did not foresee and that passes a surface.
 void UndoTunnelling(const Round& round);
+
+// events.cc: takes the moves off each contact's slack, and reports where touch began or ended.
+void ReportContacts(const Round& round, bool step_has_more_rounds);
 
 // sleep.cc
 // Wakes the sleeping bodies under which the scene has changed.

@@ -73,11 +73,11 @@ bool TimeRest(const Round& round) {
     const float speed =
         std::max(glm::length(body.velocity), glm::length(motion.moved) / round.seconds()) +
         glm::length(body.angular_velocity) * body.radius;
-    body.net_shift += motion.moved;
-    body.net_turn += round.seconds() * body.angular_velocity;
+
     body.on_spot_seconds += round.seconds();
-    if (glm::length(body.net_shift) + body.swing_radius * glm::length(body.net_turn) >
-            motion.skin ||
+    const float strayed =
+        glm::length(body.net_shift) + body.swing_radius * glm::length(body.net_turn);
+    if (strayed > std::min(kSkinPerSize * body.radius, round.tuning.max_skin) ||
         !(speed < kRockingSpeedFactor * round.tuning.sleep_speed)) {
       body.net_shift = body.net_turn = Vec3(0);
       body.on_spot_seconds = 0;

@@ -44,6 +44,7 @@ Solver::Drive Solver::DriveOf(const Body& body, const Tuning& tuning, Vec3 gravi
 
 void Solver::Reset(size_t body_count) {
   links_.clear();
+  bouncy_ = false;
   slot_of_body_.assign(body_count, 0);
 }
 
@@ -181,7 +182,7 @@ void Solver::PlanBatches(Group& group) {
   for (Link& link : links) {
     uint32_t color = link.sort_key & ~kFixedBit;
     color = color >= kMaxColors ? colors : color + (link.sort_key >= kFixedBit ? free_colors : 0);
-    link.sort_key = color * kCounts + (kCounts - link.patch->count);
+    link.sort_key = color * kCounts + (kCounts - link.points);
     ++starts[link.sort_key + 2];
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -264,8 +265,8 @@ void Solver::RunEverywhere(SolverPass pass) {
 }
 
 // `warm` says whether the velocities still show the impulses that the patches hold.
-void Solver::Substep(bool bouncy, bool& warm) {
-  if (bouncy) RunEverywhere(SolverPass::kNoteApproach);
+void Solver::Substep(bool& warm) {
+  if (bouncy_) RunEverywhere(SolverPass::kNoteApproach);
   ForEachSlab([&](const Group& slab) {
     Accelerate(slab, warm);
     if (!warm) Run(SolverPass::kWarmStart, slab);
@@ -280,7 +281,7 @@ void Solver::Substep(bool bouncy, bool& warm) {
   });
   Run(SolverPass::kRelax, seams_);
   warm = true;
-  if (!bouncy) return;
+  if (!bouncy_) return;
 
   RunEverywhere(SolverPass::kAimBounce);
   if (!seams_.bounces &&
@@ -295,8 +296,7 @@ void Solver::Substep(bool bouncy, bool& warm) {
 void Solver::Solve(std::span<const Body> bodies, const Tuning& tuning, Vec3 gravity,
                    uint32_t substeps, float substep_seconds, float warm_start_scale) {
   if (links_.empty()) return;
-  const bool bouncy =
-      std::ranges::any_of(links_, [](const Link& link) { return link.patch->restitution > 0; });
+
   AssignSlots(bodies);
   GroupLinks();
   layout_ = GetBatchLayout();
@@ -324,11 +324,11 @@ void Solver::Solve(std::span<const Body> bodies, const Tuning& tuning, Vec3 grav
     batches += slabs_[slab].plans.size();
   }
   const size_t lines = batches * layout_.bytes / sizeof(CacheLine) + 1;
-  if (batch_storage_.size() < lines) batch_storage_ = std::vector<CacheLine>(lines + lines / 2);
+  if (batch_storage_.size() < lines) batch_storage_ = std::vector<CacheLine>(lines + lines / 8);
 
   RunEverywhere(SolverPass::kPrepare);
   bool warm = false;
-  for (uint32_t i = 0; i < substeps; ++i) Substep(bouncy, warm);
+  for (uint32_t i = 0; i < substeps; ++i) Substep(warm);
   RunEverywhere(SolverPass::kStore);
 }
 

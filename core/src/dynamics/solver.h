@@ -28,7 +28,10 @@ class Solver {
   void Reset(size_t body_count);
   // `a` is an index into the bodies, and so is `b` unless it is Contact::kScene. At least one of
   // them is pushable.
-  void AddPatch(uint32_t a, uint32_t b, Patch& patch) { links_.push_back({&patch, a, b}); }
+  void AddPatch(uint32_t a, uint32_t b, Patch& patch) {
+    links_.push_back({&patch, a, b, patch.count});
+    bouncy_ |= patch.restitution > 0;
+  }
   // Updates the patches. `warm_start_scale` adapts their impulses to a new length of substep.
   void Solve(std::span<const Body> bodies, const Tuning& tuning, Vec3 gravity, uint32_t substeps,
              float substep_seconds, float warm_start_scale);
@@ -43,6 +46,7 @@ class Solver {
     Patch* patch = nullptr;
     uint32_t a = 0;
     uint32_t b = 0;
+    uint32_t points = 0;
     uint32_t sort_key = 0;
   };
   // A slab, or the seams, which have no slots of their own.
@@ -82,7 +86,7 @@ class Solver {
   template <class Work>
   void ForEachSlab(Work&& work);
   void RunEverywhere(SolverPass pass);
-  void Substep(bool bouncy, bool& warm);
+  void Substep(bool& warm);
 
   std::vector<Link> links_;
   std::vector<Link> grouped_links_;
@@ -99,6 +103,7 @@ class Solver {
   std::vector<CacheLine> batch_storage_;
   std::vector<Group> slabs_;  // Only the first `slab_count_` are in use.
   uint32_t slab_count_ = 0;
+  bool bouncy_ = false;
   Group seams_;
   Group unpushed_;  // The slots of bodies that only push.
   SolverContext context_;

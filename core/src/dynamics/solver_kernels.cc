@@ -6,6 +6,8 @@
 // for a patch, at its centre, with a torque about n in place of the spread of the points.
 #include "dynamics/solver_kernels.h"
 
+#include <hwy/cache_control.h>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dynamics/solver_kernels.cc"
 #include <hwy/foreach_target.h>
@@ -409,15 +411,19 @@ void Store(const BatchPlan& plan, const Batch& batch) {
   StoreQuads({batch.rolling_impulse, batch.round_impulse}, rows, offsetof(Patch, rolling_impulse));
 }
 
-}  // namespace
-
-BatchLayout Layout() { return {kLanes, sizeof(Batch)}; }
-
 bool RunPass(SolverPass pass, const SolverContext& context, std::span<const BatchPlan> plans,
              void* storage) {
   auto* batch = static_cast<Batch*>(storage);
   bool bounces = false;
   for (const BatchPlan& plan : plans) {
+    if ((pass == SolverPass::kPrepare || pass == SolverPass::kStore) && &plan != &plans.back()) {
+      for (const Patch* patch : std::span((&plan)[1].patches).first(kLanes)) {
+        hwy::Prefetch(&patch->normal);
+        hwy::Prefetch(&patch->arms[2]);
+        hwy::Prefetch(&patch->impulses);
+        hwy::Prefetch(&patch->round_impulse);
+      }
+    }
     switch (pass) {
       case SolverPass::kPrepare:
         Prepare(context, plan, *batch);
@@ -448,11 +454,13 @@ bool RunPass(SolverPass pass, const SolverContext& context, std::span<const Batc
   return bounces;
 }
 
+}  // namespace
+
 }  // namespace splatcollide::HWY_NAMESPACE::lanes
 
 namespace splatcollide::HWY_NAMESPACE {
 
-BatchLayout SolverLayout() { return lanes::Layout(); }
+BatchLayout SolverLayout() { return {lanes::kLanes, sizeof(lanes::Batch)}; }
 
 bool SolverPassKernel(SolverPass pass, const SolverContext& context,
                       std::span<const BatchPlan> plans, void* batches) {

@@ -61,9 +61,9 @@ void SolveContacts(const Round& round) {
   WorldData& data = round.data;
   Solver& solver = round.work.solver;
   solver.Reset(data.bodies.size());
-  for (const uint32_t index : round.work.awake_contacts) {
+  round.ForEachAwakeContact([&](uint32_t index) {
     const Contact& contact = data.contacts[index];
-    if (!contact.has_patches) continue;
+    if (!contact.has_patches) return;
     const Motion& a = round.work.motions[contact.a];
     const Motion& b = round.MotionOf(contact.b);
     const bool solved = (a.role == Role::kPushed || b.role == Role::kPushed) &&
@@ -75,7 +75,7 @@ void SolveContacts(const Round& round) {
         patch.round_impulse = 0;
       }
     }
-  }
+  });
   const float ratio = data.substep_seconds > 0 ? round.substep_seconds / data.substep_seconds : 1;
   solver.Solve(data.bodies, round.tuning, data.seen.gravity, round.substeps, round.substep_seconds,
                std::min(ratio, 4.F));
@@ -131,91 +131,11 @@ void MoveBodies(const Round& round) {
       if (body.dynamic()) body.Precess(0.5F * round.seconds());
       body.LimitVelocity(round.tuning);
       motion.swung = body.swing_radius * glm::length(result.turn);
+      if (!body.can_sleep || !body.dynamic()) continue;
+      body.net_shift += motion.moved;
+      body.net_turn += result.turn;
     }
   }).IgnoreError();
-}
-
-bool IsFinite(const Patch& patch) {
-  float sum = patch.round_impulse + patch.twist_impulse +
-              glm::dot(patch.friction_impulse + patch.rolling_impulse, Vec3(1));
-  for (uint32_t i = 0; i < Patch::kMaxPoints; ++i) sum += patch.separations[i] + patch.impulses[i];
-  return std::isfinite(sum);
-}
-
-// Touch begins with an impulse or an overlap, and ends with a clear gap, so that it does not
-// flicker. Returns the round's impulse.
-float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
-  Contact& contact = round.data.contacts[index];
-  Motion& a = round.work.motions[contact.a];
-  const Motion& b = round.MotionOf(contact.b);
-  Patches& patches = round.data.patches[index];
-  const bool unsolved = a.role == Role::kAbsent || b.role == Role::kAbsent ||
-                        (a.role != Role::kPushed && b.role != Role::kPushed);
-  const bool senses = unsolved && contact.b != Contact::kScene &&
-                      (round.data.bodies[contact.a].sensor || round.data.bodies[contact.b].sensor);
-  float impulse = 0;
-  bool touches = false;
-  if (contact.has_patches && !std::ranges::all_of(patches, IsFinite)) {
-    patches.clear();
-    contact.has_patches = false;
-    contact.slack = 0;
-  }
-  for (size_t i = 0; contact.has_patches && i < patches.size(); ++i) {
-    Patch& patch = patches[i];
-    if (unsolved) {
-      const float change = glm::dot(patch.normal, moved);
-      for (uint32_t k = 0; k < patch.count; ++k) patch.separations[k] += change;
-    }
-    impulse += patch.round_impulse;
-    const float gap = contact.touching && !senses ? kTouchPerSkin * patch.skin : 0;
-    touches |= patch.round_impulse > 0 || patch.Separation() <= gap;
-  }
-  // A `stop` body begins to touch when it halts, and not before.
-  if (unsolved && !senses) touches &= contact.touching;
-  if (touches && !senses) {
-    a.touching = true;
-    a.pressed |= impulse > 0;
-    if (contact.b != Contact::kScene) {
-      round.work.motions[contact.b].touching = true;
-      round.work.motions[contact.b].pressed |= impulse > 0;
-    }
-  }
-  contact.touching = touches;
-  return impulse;
-}
-
-void ReportContacts(const Round& round, bool step_has_more_rounds) {
-  WorldData& data = round.data;
-  auto& begin_events = round.work.begin_events;
-  for (const uint32_t index : round.work.awake_contacts) {
-    Contact& contact = data.contacts[index];
-    const Motion& a = round.work.motions[contact.a];
-    const Motion& b = round.MotionOf(contact.b);
-    const Vec3 moved = a.moved - b.moved;
-    contact.slack = std::max(0.F, contact.slack - (glm::length(moved) + a.swung + b.swung));
-    if (!contact.has_patches && !contact.touching) continue;
-    const bool touched = contact.touching;
-    const float impulse = UpdateTouch(round, index, moved);
-    const auto ids = [&] { return std::pair(data.bodies[contact.a].id, data.OtherId(contact)); };
-    if (contact.touching == touched) {
-      if (begin_events.empty() || !touched) continue;
-      if (const auto begun = begin_events.find(ids()); begun != begin_events.end()) {
-        float& sum = round.events.events[begun->second].impulse;
-        sum = std::min(sum + impulse, std::numeric_limits<float>::max());
-      }
-      continue;
-    }
-    const size_t position = round.events.events.size();
-    round.Report(data.EventOf(touched ? EventKind::kEnd : EventKind::kBegin, index));
-    if (touched) {
-      WakeOnRelease(round, contact);
-    } else if (step_has_more_rounds && position < round.events.events.size()) {
-      begin_events[ids()] = position;
-    }
-  }
-  for (const uint32_t index : round.work.awake_bodies) {
-    data.bodies[index].pressed = round.work.motions[index].pressed;
-  }
 }
 
 // The height along `up` below which a falling body is lost.
@@ -263,17 +183,18 @@ void ReportPendingEvents(const Round& round) {
   round.data.pending_events.clear();
 }
 
-// Returns false if all was asleep and stays so until the scene or a body is changed.
+// Returns false if it was cancelled halfway.
 bool RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) {
   ++round.data.rounds;
   ReportPendingEvents(round);
   WakeOnSceneChange(round);
   WakeIslands(round.data, round.work.waking_islands);
   PredictMotions(round);
-  if (round.work.awake_bodies.empty()) return false;
+  if (round.work.awake_bodies.empty()) return true;
+  world.index_valid = false;
   UpdateContactList(round);
   ListAwakeContacts(round);
-  UpdatePatches(round);
+  if (!UpdatePatches(round)) return false;
   HaltStopBodies(round);
   if (WakeOnTouch(round)) ListAwakeContacts(round);
   AssignRoles(round);
@@ -288,6 +209,19 @@ bool RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) 
   return true;
 }
 
+// Whether hulls and compounds might make a single round take long.
+bool HasMuchGeometry(const WorldData& data) {
+  size_t vertices = 0;
+  for (const Body& body : data.bodies) {
+    if (body.shape.data() == nullptr || (body.asleep && body.dynamic())) continue;
+    vertices += body.shape.hull_vertices().size();
+    for (const PlacedShape& part : body.shape.parts())
+      vertices += 8 + part.shape.hull_vertices().size();
+    if (vertices > kMaxUncancellableVertices) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 absl::StatusOr<StepEvents> World::Step(const Scene& scene, double dt, uint32_t steps,
@@ -299,31 +233,32 @@ absl::StatusOr<StepEvents> World::Step(const Scene& scene, double dt, uint32_t s
   const auto substeps = static_cast<uint32_t>(std::ceil(dt * kSubstepsPerSecond * (1 - 1e-7)));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("dt * steps, in substeps of at most 1/240 s,",
                                           static_cast<double>(substeps) * steps, 1, kMaxSubsteps));
-  const absl::Status cancellation = absl::CancelledError("the call was cancelled");
-  if (cancelled && cancelled()) return cancellation;
+  constexpr const char* kCancelled = "the call was cancelled";
+  if (cancelled && cancelled()) return absl::CancelledError(kCancelled);
 
   WorldData& data = state_->data;
   const uint32_t rounds = (substeps + kSubstepsPerRound - 1) / kSubstepsPerRound;
-  // A round is never abandoned, so a call of one round needs no way back.
+  // One plain round is over too soon to be worth a way back.
   std::optional<WorldData> backup;
-  if (cancelled && (steps > 1 || rounds > 1)) backup = data;
+  if (cancelled && (steps > 1 || rounds > 1 || HasMuchGeometry(data))) backup = data;
 
   StepEvents events;
   Round round{data, state_->work, events, scene.state(), scene.settings(), Tuning(scene)};
   round.substep_seconds = static_cast<float>(dt / substeps);
+  if (backup) round.cancelled = cancelled;
   NoteScene(scene, data);
   for (uint32_t step = 0; step < steps; ++step) {
     ++data.tick;
     data.time += dt;
     for (uint32_t i = 0; i < rounds; ++i) {
-      if (backup && cancelled()) {
+      round.substeps = substeps / rounds + (i < substeps % rounds ? 1 : 0);
+      if ((backup && cancelled()) || !RunRound(round, *state_, i + 1 < rounds)) {
         data = *std::move(backup);
         state_->work.Invalidate();
         state_->work.begin_events.clear();
-        return cancellation;
+        state_->work.waking_islands.clear();
+        return absl::CancelledError(kCancelled);
       }
-      round.substeps = substeps / rounds + (i < substeps % rounds ? 1 : 0);
-      if (RunRound(round, *state_, i + 1 < rounds)) state_->index_valid = false;
     }
     state_->work.begin_events.clear();
   }

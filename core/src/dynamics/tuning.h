@@ -36,7 +36,7 @@ inline constexpr float kTunnelPerInnerRadius = 0.75F;
 inline constexpr float kSleepSeconds = 0.5F;
 // A body that has only rocked on the spot for this long counts as resting at a higher speed.
 inline constexpr float kRockingSeconds = 0.5F;
-inline constexpr float kRockingSpeedFactor = 4;
+inline constexpr float kRockingSpeedFactor = 6;
 // A surface that faces up at least this much (a slope of 60 degrees) can carry a body.
 inline constexpr float kMinSupportCosine = 0.5F;
 // When the scene changes, about this many sleeping bodies check it in a round, and each within
@@ -50,6 +50,8 @@ inline constexpr uint32_t kMinNeighbours = 64;
 inline constexpr size_t kContactsPerBody = 32;
 inline constexpr size_t kSpareContacts = size_t{1} << 16U;
 inline constexpr size_t kMaxPatchesPerContact = 32;
+// A round with more vertices than this in hulls and compounds can be cancelled while it runs.
+inline constexpr size_t kMaxUncancellableVertices = 2048;
 
 // Limits that keep every product in the solver finite.
 inline constexpr float kMinMass = 1e-12F;

@@ -124,7 +124,8 @@ uint64_t World::ByteSize() const {
   const WorldData& data = state_->data;
   const Workspace& work = state_->work;
   uint64_t bytes = data.bodies.capacity() * (sizeof(Body) + sizeof(Proxy) + sizeof(Motion)) +
-                   data.contacts.capacity() * (sizeof(Contact) + sizeof(Patches)) +
+                   data.contacts.capacity() * sizeof(Contact) +
+                   data.patches.capacity() * sizeof(Patches) +
                    data.pending_events.capacity() * sizeof(Event) +
                    work.contact_keys.capacity() * sizeof(uint64_t) + work.statics.ByteSize() +
                    work.movers.ByteSize() + work.solver.ByteSize();

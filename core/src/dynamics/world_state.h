@@ -92,6 +92,8 @@ struct Workspace {
   std::vector<uint32_t> awake_contacts;  // Those with an awake body.
   std::vector<uint32_t> searchers;
   std::vector<std::vector<Contact>> found_contacts;
+  std::vector<uint32_t> sort_starts;
+  std::vector<uint32_t> sort_places;
   std::vector<uint32_t> island_roots;
   std::vector<BodyId> waking_islands;
   absl::flat_hash_map<std::pair<BodyId, BodyId>, size_t> begin_events;  // Of this step.

@@ -5,3 +5,9 @@ splatcollide_add_test(
   SOURCES bodies_test.cc character_test.cc recorded_test.cc simulation.cc surface_test.cc
           world_test.cc
   LIBRARIES splatcollide_test_support TBB::tbb)
+
+# Apart from the rest, because it replaces operator new.
+splatcollide_add_test(
+  steady_step_test
+  SOURCES steady_step_test.cc
+  LIBRARIES splatcollide_test_support)

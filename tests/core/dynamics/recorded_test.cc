@@ -2,6 +2,7 @@
 #include <glm/gtc/constants.hpp>
 #include <map>
 
+#include "collision/solid_surface.h"
 #include "simulation.h"
 #include "support/random.h"
 
@@ -22,9 +23,9 @@ class Recorded : public ::testing::TestWithParam<const char*> {
     sim.Run(3);
     const PlacedShape placed{Ball(radius), sim.Get(ball).pose};
     EXPECT_TRUE(sim.Get(ball).asleep);
-    QueryResult result;
-    EXPECT_TRUE(sim.scene.Query({&placed, 1}, radius, {&result, 1}).ok());
-    EXPECT_NEAR(result.distance, 0, 0.04 * radius);
+    // Queries also see what the latest frame adds; bodies do not, if other views saw through it.
+    const auto nearest = NearestSolid(sim.scene.state(), placed.pose.position, 2 * radius);
+    EXPECT_NEAR(nearest.value_or(SurfaceContact{}).distance, radius, 0.01 * radius);
     sim.Edit(RemoveBody{ball});
     return glm::dot(placed.pose.position - drop.contact, up_) - radius;
   }

@@ -1,4 +1,5 @@
 // Bodies on rendered depth, against closed-form physics.
+#include "geometry/convex.h"
 #include "simulation.h"
 #include "support/random.h"
 
@@ -277,9 +278,10 @@ TEST_P(Surface, EveryShapeRestsInACorner) {
     sim.Run(6);
     EXPECT_TRUE(sim.Get(id).asleep) << static_cast<int>(shape.kind());
     const PlacedShape placed{shape, sim.Get(id).pose};
-    QueryResult result;
-    ASSERT_TRUE(sim.scene.Query({&placed, 1}, 0.05F, {&result, 1}).ok());
-    EXPECT_NEAR(result.distance, 0, 0.006) << static_cast<int>(shape.kind());
+    Aabb bounds;
+    ForEachConvex(shape, placed.pose,
+                  [&](const Convex& piece) { bounds = Union(bounds, piece.Bounds()); });
+    EXPECT_NEAR(-MaxComponent(-bounds.min), 0, 0.006) << static_cast<int>(shape.kind());
     EXPECT_LT(glm::length(placed.pose.position), 0.25);
     sim.Edit(RemoveBody{id});
   }

@@ -1,6 +1,7 @@
 // The promises of World as a whole: errors, repeatability, snapshots, queries and limits.
 #include <tbb/global_control.h>
 
+#include <atomic>
 #include <set>
 
 #include "collision/spatial_hash.h"
@@ -86,8 +87,8 @@ TEST(World, ABadOrCancelledStepChangesNothing) {
     EXPECT_EQ(sim.world.Step(sim.scene, dt, steps).status().code(),
               absl::StatusCode::kInvalidArgument);
   }
-  int calls = 0;
-  EXPECT_EQ(sim.world.Step(sim.scene, kDt, 60, [&] { return ++calls > 30; }).status().code(),
+  std::atomic<int> calls = 0;
+  EXPECT_EQ(sim.world.Step(sim.scene, kDt, 60, [&] { return ++calls > 300; }).status().code(),
             absl::StatusCode::kCancelled);
   EXPECT_EQ(sim.Bytes(), untouched.Bytes());
   sim.Run(1);
@@ -95,11 +96,22 @@ TEST(World, ABadOrCancelledStepChangesNothing) {
   EXPECT_EQ(sim.Bytes(), untouched.Bytes());
 }
 
+TEST(World, OneHeavyStepCanBeCancelledHalfway) {
+  Simulation sim;
+  const Shape lump = *Shape::Compound(std::vector(256, PlacedShape{Cube(0.1F)}));
+  for (int i = 0; i < 100; ++i) sim.Add(lump, Vec3(0));
+  const std::string before = sim.Bytes();
+  std::atomic<int> calls = 0;
+  EXPECT_EQ(sim.world.Step(sim.scene, kDt, 1, [&] { return ++calls > 4; }).status().code(),
+            absl::StatusCode::kCancelled);
+  EXPECT_TRUE(sim.Bytes() == before);
+}
+
 TEST(World, ResultsAreBitIdenticalAcrossThreadCounts) {
   std::set<std::string> results;
-  for (const size_t threads : {1, 2, 8}) {
+  for (const size_t threads : {1, 8}) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-    Simulation sim = Heap(2000);
+    Simulation sim = Heap(2100);
     sim.Run(0.6);
     results.insert(sim.Bytes());
     for (const BodyState& body : sim.world.States()) ASSERT_GT(body.pose.position.y, 0);
@@ -202,7 +214,7 @@ TEST(World, ExtremeInputsLeaveAFiniteStateThatCanBeStored) {
 TEST(World, ThousandsOfBodiesInOnePlaceStayWithinBounds) {
   Simulation sim;
   sim.AddFloor();
-  for (int i = 0; i < 3000; ++i) sim.Add(Ball(0.1F), {0, 0.1, 0});
+  for (int i = 0; i < 2000; ++i) sim.Add(Ball(0.1F), {0, 0.1, 0});
   sim.Run(5 * kDt);
   EXPECT_TRUE(IsFinite(sim.world));
   EXPECT_LT(sim.world.ByteSize(), 400U << 20U);

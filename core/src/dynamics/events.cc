@@ -1,0 +1,91 @@
+#include "dynamics/round.h"
+
+namespace splatcollide {
+namespace {
+
+bool IsFinite(const Patch& patch) {
+  float sum = patch.round_impulse + patch.twist_impulse +
+              glm::dot(patch.friction_impulse + patch.rolling_impulse, Vec3(1));
+  for (uint32_t i = 0; i < Patch::kMaxPoints; ++i) sum += patch.separations[i] + patch.impulses[i];
+  return std::isfinite(sum);
+}
+
+// Touch begins with an impulse or an overlap, and ends with a clear gap, so that it does not
+// flicker. Returns the round's impulse.
+float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
+  Contact& contact = round.data.contacts[index];
+  Motion& a = round.work.motions[contact.a];
+  const Motion& b = round.MotionOf(contact.b);
+  Patches& patches = round.data.patches[index];
+  const bool unsolved = a.role == Role::kAbsent || b.role == Role::kAbsent ||
+                        (a.role != Role::kPushed && b.role != Role::kPushed);
+  const bool senses = unsolved && contact.b != Contact::kScene &&
+                      (round.data.bodies[contact.a].sensor || round.data.bodies[contact.b].sensor);
+  float impulse = 0;
+  bool touches = false;
+  if (contact.has_patches && !std::ranges::all_of(patches, IsFinite)) {
+    patches.clear();
+    contact.has_patches = false;
+    contact.slack = 0;
+  }
+  for (size_t i = 0; contact.has_patches && i < patches.size(); ++i) {
+    Patch& patch = patches[i];
+    if (unsolved) {
+      const float change = glm::dot(patch.normal, moved);
+      for (uint32_t k = 0; k < patch.count; ++k) patch.separations[k] += change;
+    }
+    impulse += patch.round_impulse;
+    const float gap = contact.touching && !senses ? kTouchPerSkin * patch.skin : 0;
+    touches |= patch.round_impulse > 0 || patch.Separation() <= gap;
+  }
+  // A `stop` body begins to touch when it halts, and not before.
+  if (unsolved && !senses) touches &= contact.touching;
+  if (touches && !senses) {
+    a.touching = true;
+    a.pressed |= impulse > 0;
+    if (contact.b != Contact::kScene) {
+      round.work.motions[contact.b].touching = true;
+      round.work.motions[contact.b].pressed |= impulse > 0;
+    }
+  }
+  contact.touching = touches;
+  return impulse;
+}
+
+}  // namespace
+
+void ReportContacts(const Round& round, bool step_has_more_rounds) {
+  WorldData& data = round.data;
+  auto& begin_events = round.work.begin_events;
+  round.ForEachAwakeContact([&](uint32_t index) {
+    Contact& contact = data.contacts[index];
+    const Motion& a = round.work.motions[contact.a];
+    const Motion& b = round.MotionOf(contact.b);
+    const Vec3 moved = a.moved - b.moved;
+    contact.slack = std::max(0.F, contact.slack - (glm::length(moved) + a.swung + b.swung));
+    if (!contact.has_patches && !contact.touching) return;
+    const bool touched = contact.touching;
+    const float impulse = UpdateTouch(round, index, moved);
+    const auto ids = [&] { return std::pair(data.bodies[contact.a].id, data.OtherId(contact)); };
+    if (contact.touching == touched) {
+      if (begin_events.empty() || !touched) return;
+      if (const auto begun = begin_events.find(ids()); begun != begin_events.end()) {
+        float& sum = round.events.events[begun->second].impulse;
+        sum = std::min(sum + impulse, std::numeric_limits<float>::max());
+      }
+      return;
+    }
+    const size_t position = round.events.events.size();
+    round.Report(data.EventOf(touched ? EventKind::kEnd : EventKind::kBegin, index));
+    if (touched) {
+      WakeOnRelease(round, contact);
+    } else if (step_has_more_rounds && position < round.events.events.size()) {
+      begin_events[ids()] = position;
+    }
+  });
+  for (const uint32_t index : round.work.awake_bodies) {
+    data.bodies[index].pressed = round.work.motions[index].pressed;
+  }
+}
+
+}  // namespace splatcollide
