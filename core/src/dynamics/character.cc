@@ -59,6 +59,7 @@ class Walker {
     const float rise = glm::dot(displacement, up_);
     const Vec3 across = Flatten(displacement);
     Stance stance{Free(feet)};
+    const bool was_stuck = stance.feet != feet;
     const bool jumps = rise > 1e-4F * glm::length(displacement);
     if (!jumps) stance = Land(stance.feet, 2 * skin_).value_or(stance);
 
@@ -77,8 +78,8 @@ class Walker {
                      : Fall(stance.feet, -share * rise);
     }
     // One that slips off a bump keeps to the ground, as one that walks off it does.
-    if (!jumps && !stance.grounded && Lower(feet, 2 * skin_)) {
-      stance = Land(stance.feet, 0.5F * max_step_).value_or(stance);
+    if (!jumps && !stance.grounded && (was_stuck || Lower(feet, 2 * skin_))) {
+      stance = Land(stance.feet, 0.25F * radius_).value_or(stance);
     }
     const Vec3 ahead = stance.feet + 2 * radius_ * NormalizeOr(across, Vec3(0));
     return {stance.feet, stance.grounded, stance.normal, stance.body, IsGroundUnseen(ahead)};

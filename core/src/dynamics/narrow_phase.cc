@@ -240,7 +240,7 @@ class PatchFinder {
     Vec3 lift(0);
     Vec3 path = travel_;
     for (const auto& [manifold, smooth] : near.manifolds) {
-      if (smooth) NoteGround(manifold);
+      NoteGround(manifold, smooth);
       const bool is_support =
           near.uses_support && glm::dot(manifold.normal, search.support->normal) > 0.999F;
       if (fast && !is_support && WouldCross(manifold)) continue;
@@ -284,21 +284,26 @@ class PatchFinder {
       }
       if (!is_new) continue;
       Add(manifold, ahead);
-      if (smooth) NoteGround(manifold);
+      NoteGround(manifold, smooth);
     }
   }
 
-  void NoteGround(const Manifold& manifold) {
+  // A rim's normal says nothing of the ground's slope, so a body that has touched only rims, as
+  // around a hole in the depth, takes the ground to be level.
+  void NoteGround(const Manifold& manifold, bool smooth) {
+    if (!smooth && (a_.support || ground_normal_ != Vec3(0))) return;
     const Vec3 up = UpOf(round_.settings);
     const float cosine = glm::dot(manifold.normal, up);
-    if (cosine < kMinSupportCosine || cosine <= glm::dot(ground_normal_, up)) return;
+    if (cosine < kMinSupportCosine || (ground_is_smooth_ && cosine <= glm::dot(ground_normal_, up)))
+      return;
     const ManifoldPoint& deepest = *std::ranges::min_element(
         std::span(manifold.points).first(manifold.count), {}, &ManifoldPoint::separation);
     if (deepest.separation + std::min(0.F, glm::dot(manifold.normal, travel_)) >
         kReusePerSkin * skin_) {
       return;
     }
-    ground_normal_ = manifold.normal;
+    ground_is_smooth_ = smooth;
+    ground_normal_ = smooth ? manifold.normal : up;
     ground_point_ = deepest.point - 0.5F * deepest.separation * manifold.normal;
   }
 
@@ -316,6 +321,7 @@ class PatchFinder {
   float clearance_ = kInfinity;
   Vec3 ground_point_{0};
   Vec3 ground_normal_{0};
+  bool ground_is_smooth_ = false;
 };
 
 // Whether the surface near a body differs from that which its patches were made on.
