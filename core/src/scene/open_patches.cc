@@ -46,27 +46,25 @@ void FindOpen(const FusionView& view, const ShownSurfels& shown, FrameSurface& f
       const Floats nearest = Read(&patches.nearest.At(u, v));
       const Mask surface = has_surface(nearest);
       if (!Any(surface)) continue;
-      // Near the camera one surfel spans several patches.
-      const float patch_width =
-          patch_angle * Least(hn::IfThenElse(surface, nearest, Splat(kInfinity)));
-      const int reach =
-          static_cast<int>(std::min(0.5F * patches.voxel_size / patch_width, 5.0F)) + 1;
+      // Near the camera one surfel spans several patches; further off it vouches only for its own.
+      const float depth = Least(hn::IfThenElse(surface, nearest, Splat(kInfinity)));
+      const float patches_per_voxel = patches.voxel_size / (patch_angle * depth);
+      const int reach = static_cast<int>(std::min(0.5F * patches_per_voxel + 0.3F, 5.0F));
       const Floats tolerance =
           hn::MulAdd(nearest, Splat(3 * patch_angle), Splat(fusion::kMinBand * patches.voxel_size));
-      const Mask solid = ShownNear(shown.solid, u, v, reach, nearest, tolerance);
-      Mask missing = hn::AndNot(solid, surface);
-      if (Any(missing)) {
-        const Mask doubted =
-            hn::And(missing, ShownNear(shown.doubted, u, v, reach, nearest, tolerance));
-        ForEachBit(ToBits(FloatTag(), doubted), [&](int i) {
-          frame.doubted.pixels.Add({kPatchSide * (u + i), kPatchSide * v}, kPatchPixels);
-        });
-        missing = hn::AndNot(doubted, missing);
-      }
+      const auto unshown_among = [&](Mask some, const Grid<float>& grid, int within) HWY_ATTR {
+        return Any(some) ? hn::AndNot(ShownNear(grid, u, v, within, nearest, tolerance), some)
+                         : some;
+      };
+      const Mask not_solid = unshown_among(surface, shown.solid, reach);
+      const Mask missing = unshown_among(not_solid, shown.doubted, reach);
+      ForEachBit(ToBits(FloatTag(), hn::AndNot(missing, not_solid)), [&](int i) {
+        frame.doubted.pixels.Add({kPatchSide * (u + i), kPatchSide * v}, kPatchPixels);
+      });
       unshown[index] = static_cast<uint16_t>(ToBits(FloatTag(), missing));
       const Mask flat = Read(&patches.depth.At(u, v)) > Splat(0);
-      Write(hn::IfThenElse(hn::And(missing, flat), Splat(1), Read(&shown.vacated.At(u, v))),
-            &lacking.At(u, v));
+      const Mask lacks = unshown_among(hn::And(missing, flat), shown.solid, reach + 1);
+      Write(hn::IfThenElse(lacks, Splat(1), Read(&shown.vacated.At(u, v))), &lacking.At(u, v));
     }
   }
 

@@ -234,13 +234,14 @@ void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
 void FitAll(const DepthImage& image, PatchGrid& patches) {
   FitPlanes(image, patches);
   FindNearestAround(patches);
-  const auto set_finest_range = [&](float voxels) {
-    // A spacing under half a pixel would only repeat what the pixel says.
-    patches.finest_range = patches.voxel_size * std::min(voxels, 2 / image.camera().Pitch());
+  const auto set_finest_range = [&](float voxels, float least_pixels_per_spacing) {
+    const float by_pixels = 1 / (least_pixels_per_spacing * image.camera().Pitch());
+    patches.finest_range = patches.voxel_size * std::min(voxels, by_pixels);
   };
-  set_finest_range(fusion::kFinestRange);
+  // Finer spacings would only repeat what one exact pixel says, or what two noisy ones do.
+  set_finest_range(fusion::kFinestRange, 0.5F);
   patches.roughness = MeasureRoughness(image, patches);
-  if (patches.IsRough()) set_finest_range(fusion::kRoughFinestRange);
+  if (patches.IsRough()) set_finest_range(fusion::kRoughFinestRange, 2);
   PlaceInWorld(image, patches);
 }
 
