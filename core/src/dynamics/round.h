@@ -51,7 +51,7 @@ void ListAwakeContacts(const Round& round);
 // narrow_phase.cc: finds the patches of awake contacts whose slack would not last the round.
 // Returns false if it was cancelled halfway.
 bool UpdatePatches(const Round& round);
-void FindPatches(const Round& round, uint32_t contact);
+void FindPatches(const Round& round, uint32_t index);
 
 // continuous.cc
 // Moves the `stop` bodies that meet something in this round to that place, and halts them.
