@@ -186,7 +186,7 @@ std::filesystem::path DefaultViewerDir() {
   std::error_code error;
   const std::filesystem::path bin =
       std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
-  const std::filesystem::path installed = bin / "../share/splatcollide/viewer";
+  std::filesystem::path installed = bin / "../share/splatcollide/viewer";
   if (std::filesystem::is_directory(installed, error)) return installed;
   return bin / "../../../client/typescript/dist/viewer";
 }
