@@ -1,5 +1,6 @@
 #include "depth/survey.h"
 
+#include <array>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -67,21 +68,25 @@ void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
   Points low = Splat(Vec3(kInfinity));
   Points high = Splat(Vec3(-kInfinity));
   for (int tile_v = 0; tile_v < tiles_down; ++tile_v) {
+    std::array<Vec3, kTileSide> row_rays{};
+    for (int row = 0; row < kTileSide; ++row)
+      row_rays[row] = camera.axes[1] * image.row_y()[tile_v * kTileSide + row];
     for (int u = 0; u < camera.width; u += kLanes) {
       const Mask inside = hn::FirstN(FloatTag(), std::min(kLanes, camera.width - u));
       const Points level_ray = TimesPlus(Splat(camera.axes[0]), Read(image.column_x() + u),
                                          Times(Splat(camera.axes[2]), Read(image.column_z() + u)));
       Floats nearest = Splat(kInfinity);
       Floats farthest = Splat(0);
-      for (int v = tile_v * kTileSide; v < (tile_v + 1) * kTileSide; ++v) {
+      HWY_UNROLL(8)
+      for (int row = 0; row < kTileSide; ++row) {
+        const int v = tile_v * kTileSide + row;
         const Floats z = hn::IfThenElseZero(inside, Read(&image.depth().At(u, v)));
         const Mask surface = hn::And(z > Splat(kHole), z <= Splat(max_depth));
         valid += hn::CountTrue(FloatTag(), surface);
         transparent += hn::CountTrue(FloatTag(), z == Splat(kTransparent));
-        nearest = hn::IfThenElse(surface, hn::Min(nearest, z), nearest);
-        farthest = hn::IfThenElse(surface, hn::Max(farthest, z), farthest);
-        const Points ray = TimesPlus(level_ray, Splat(image.row_level()[v]),
-                                     Times(Splat(camera.axes[1]), Splat(image.row_y()[v])));
+        nearest = hn::Min(nearest, hn::IfThenElse(surface, z, Splat(kInfinity)));
+        farthest = hn::Max(farthest, hn::IfThenElseZero(surface, z));
+        const Points ray = TimesPlus(level_ray, Splat(image.row_level()[v]), Splat(row_rays[row]));
         Widen(surface, Times(ray, z), low, high);
       }
       Write(nearest, &nearest_columns[u]);

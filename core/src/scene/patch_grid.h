@@ -1,6 +1,8 @@
 // A frame as small planes, one for each 4x4 pixels, which is what fusion works from.
 #pragma once
 
+#include <bit>
+
 #include "scene/frame_surface.h"
 #include "scene/fusion_constants.h"
 
@@ -14,7 +16,8 @@ inline constexpr float kPackedNormalUnit = 511;
 struct PatchGrid {
   // The level of memory for surface at depth `z`; it may exceed the coarsest.
   [[nodiscard]] int LevelAt(float z) const {
-    return z <= finest_range ? 0 : std::min(std::ilogb(z / finest_range), 64) + 1;
+    // One more than the quotient's binary exponent.
+    return z <= finest_range ? 0 : (std::bit_cast<int32_t>(z / finest_range) >> 23) - 126;
   }
   [[nodiscard]] bool IsRough() const { return roughness > fusion::kSmoothDepth; }
   [[nodiscard]] Vec3 Center(int u, int v) const {

@@ -107,23 +107,25 @@ class Coverer {
     std::array<Spokesman, size_t{kPatchSide} * kPatchSide> spokesmen;
     size_t count = 0;
     const DepthImage& image = view_.image;
-    const int last_u = std::min(kPatchSide * (u + 1), image.camera().width);
-    const int last_v = std::min(kPatchSide * (v + 1), image.camera().height);
-    for (Pixel pixel{0, kPatchSide * v}; pixel.v < last_v; ++pixel.v) {
-      for (pixel.u = kPatchSide * u; pixel.u < last_u; ++pixel.u) {
-        const float depth = image.At(pixel);
-        if (!frame_.IsSurface(depth)) continue;
-        const Vec3 in_camera = image.RayInCamera(pixel.u, pixel.v) * depth;
-        const int level = view_.patches.LevelAt(depth);
-        const float near_squared =
-            Square(sample_step_ * spacing_[std::min(level, kLevelCount - 1)]);
-        size_t index = 0;
-        while (index < count && LengthSquared(spokesmen[index].point - in_camera) > near_squared) {
-          ++index;
-        }
-        if (index == count) spokesmen[count++] = {in_camera, EnsurePixel(pixel, level)};
-        Record(spokesmen[index].cover, pixel, 1);
+    // On rough depth four pixels do, one in each row, column and quarter of the patch.
+    constexpr uint32_t kFourPixels = 0x4182;
+    for (uint32_t bits = is_rough_ ? kFourPixels : 0xFFFF; bits != 0; bits &= bits - 1) {
+      const int index = std::countr_zero(bits);
+      const Pixel pixel{kPatchSide * u + index % kPatchSide, kPatchSide * v + index / kPatchSide};
+      if (pixel.u >= image.camera().width || !frame_.IsSurface(image.At(pixel))) continue;
+      const float depth = image.At(pixel);
+      const Vec3 in_camera = image.RayInCamera(pixel.u, pixel.v) * depth;
+      const int level = view_.patches.LevelAt(depth);
+      const float near_squared = Square(sample_step_ * spacing_[std::min(level, kLevelCount - 1)]);
+      size_t spokesman = 0;
+      while (spokesman < count &&
+             LengthSquared(spokesmen[spokesman].point - in_camera) > near_squared) {
+        ++spokesman;
       }
+      if (spokesman == count) spokesmen[count++] = {in_camera, EnsurePixel(pixel, level)};
+      constexpr uint64_t kQuarter = 0x0303;
+      Record(spokesmen[spokesman].cover, is_rough_ ? Pixel{pixel.u & ~1, pixel.v & ~1} : pixel,
+             is_rough_ ? kQuarter : 1);
     }
   }
 

@@ -324,6 +324,12 @@ HWY_EXPORT(Summarize);
 
 namespace {
 
+void Prefetch(const SurfelTile& tile) {
+  for (size_t offset = 0; offset < sizeof(tile); offset += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&tile) + offset);
+  }
+}
+
 bool MaySee(const FrameCamera& camera, const Aabb& bounds) {
   return !bounds.empty() &&
          camera.MaySee(Center(bounds), 0.5F * glm::length(bounds.max - bounds.min));
@@ -371,13 +377,18 @@ void CastVotes(const FusionView& view, SurfelStore& store, ShownSurfels& shown) 
     for (int v = 0; v < grid->height(); ++v) std::fill_n(grid->Row(v), grid->width(), none);
   }
   const FrameCamera& camera = view.image.camera();
+  std::vector<SurfelStore::Slot*> in_view;
   for (auto& [key, chunk] : store.chunks()) {
     if (!MaySee(camera, chunk.used_bounds)) continue;
     const std::vector<Aabb> supports = ThoseMeeting(view.supports, chunk.used_bounds);
+    in_view.clear();
     for (const auto& slot : chunk.slots) {
-      const Aabb& bounds = slot->used_bounds();
-      if (MaySee(camera, bounds) &&
-          HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *slot, AnyMeets(supports, bounds), shown)) {
+      if (MaySee(camera, slot->used_bounds())) in_view.push_back(slot.get());
+    }
+    for (size_t i = 0; i < in_view.size(); ++i) {
+      if (i + 1 < in_view.size()) Prefetch(in_view[i + 1]->tile());
+      const bool holds_still = AnyMeets(supports, in_view[i]->used_bounds());
+      if (HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *in_view[i], holds_still, shown)) {
         chunk.last_seen_frame = view.frame_id;
       }
     }

@@ -58,12 +58,13 @@ std::vector<Obstacle> Obstacles() {
 }
 
 std::vector<std::pair<std::string, Shape>> Shapes() {
-  Dice dice(3);
+  Random random(3);
   std::vector<Vec3> points(14);
-  for (Vec3& point : points) point = dice.Direction() * Vec3(0.12, 0.08, 0.1);
+  for (Vec3& point : points) point = random.Direction() * Vec3(0.12, 0.08, 0.1);
   const Shape box = *Shape::Box({0.1, 0.06, 0.08});
-  const std::vector<PlacedShape> parts{{*Shape::Sphere(0.06F), {{0.1, 0, 0}}},
-                                       {*Shape::Box(Vec3(0.05)), {{-0.08, 0, 0}, dice.Rotation()}}};
+  const std::vector<PlacedShape> parts{
+      {*Shape::Sphere(0.06F), {{0.1, 0, 0}}},
+      {*Shape::Box(Vec3(0.05)), {{-0.08, 0, 0}, random.Rotation()}}};
   return {{"point", Shape()},
           {"sphere", *Shape::Sphere(0.1F)},
           {"box", box},
@@ -84,15 +85,15 @@ Truth TruthOf(const Obstacle& obstacle, const PlacedShape& placed) {
 }
 
 // A pose at about `distance` from a random place that the camera sees.
-PlacedShape PoseNear(const Obstacle& obstacle, const Shape& shape, float distance, Dice& dice) {
+PlacedShape PoseNear(const Obstacle& obstacle, const Shape& shape, float distance, Random& random) {
   glm::dvec3 ray;
   double depth = kInfinity;
   while (depth > 4) {
-    ray = {dice.Between(-0.4F, 0.4F), dice.Between(-0.3F, 0.3F), 1};
+    ray = {random.Uniform(-0.4F, 0.4F), random.Uniform(-0.3F, 0.3F), 1};
     depth = obstacle.scene.Raycast({0, 0, 0}, ray);
   }
   const Vec3 normal = obstacle.scene.Normal(ray * depth);
-  PlacedShape placed{shape, {Vec3(ray * depth) + 0.25F * normal, dice.Rotation()}};
+  PlacedShape placed{shape, {Vec3(ray * depth) + 0.25F * normal, random.Rotation()}};
   for (int i = 0; i < 3; ++i) {
     const Truth truth = TruthOf(obstacle, placed);
     placed.pose.position -= (truth.distance - distance) * truth.normal;
@@ -122,12 +123,13 @@ class AccuracyTest : public ::testing::TestWithParam<bool> {
       const Scene scene = SceneOf(obstacle.scene.Render({}).Frame(), GetParam());
       for (const auto& [name, shape] : Shapes()) {
         SCOPED_TRACE(name + " against " + obstacle.name);
-        Dice dice(11);
+        Random random(11);
         Worst worst;
         int missed = 0;
         int invented = 0;
         for (int i = 0; i < poses; ++i) {
-          const PlacedShape placed = PoseNear(obstacle, shape, dice.Between(-0.03F, 0.045F), dice);
+          const PlacedShape placed =
+              PoseNear(obstacle, shape, random.Uniform(-0.03F, 0.045F), random);
           const Truth truth = TruthOf(obstacle, placed);
           const QueryResult result = Ask(scene, placed);
           const bool is_seen = obstacle.scene.Raycast({0, 0, 0}, truth.point) > 0.999;
@@ -153,16 +155,16 @@ class AccuracyTest : public ::testing::TestWithParam<bool> {
       const Scene scene = SceneOf(obstacle.scene.Render({}).Frame(), GetParam());
       for (const auto& [name, shape] : Shapes()) {
         SCOPED_TRACE(name + " swept at " + obstacle.name);
-        Dice dice(12);
+        Random random(12);
         Worst worst;
         for (int i = 0; i < poses; ++i) {
-          PlacedShape placed = PoseNear(obstacle, shape, 0, dice);
+          PlacedShape placed = PoseNear(obstacle, shape, 0, random);
           const Truth touch = TruthOf(obstacle, placed);
           if (!obstacle.is_away_from_edges(touch.point) || std::abs(touch.distance) > 1e-4 ||
               touch.runner_up < 0.03) {
             continue;
           }
-          const Vec3 direction = glm::normalize(0.7F * dice.Direction() - Vec3(touch.normal));
+          const Vec3 direction = glm::normalize(0.7F * random.Direction() - Vec3(touch.normal));
           placed.pose.position -= 0.3F * direction;
           const Hit hit = name == "point" ? Cast(scene, {placed.pose.position, 3.0F * direction})
                                           : Sweep(scene, placed, direction);

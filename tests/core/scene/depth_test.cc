@@ -126,11 +126,11 @@ TEST(CameraTest, APanoramaSeesAllRound) {
                                  .depth = ImageOf(PixelType::kFloat32, depth),
                                  .camera = {.model = CameraModel::kPanorama}},
                                 memory);
-    Dice dice(5);
+    Random random(5);
     std::vector<Vec3> directions{{0, 0, -1}, {0, 1, 0}, {0, -1, 0}};  // The seam and the poles.
-    while (directions.size() < 500) directions.push_back(dice.Direction());
+    while (directions.size() < 500) directions.push_back(random.Direction());
     for (const Vec3 direction : directions) {
-      const Vec3 origin = directions[0] == direction ? Vec3(0) : dice.Direction();
+      const Vec3 origin = directions[0] == direction ? Vec3(0) : random.Direction();
       const auto truth = static_cast<float>(room.Raycast(origin, direction));
       const Hit hit = Cast(scene, {origin, direction});
       ASSERT_TRUE(hit.hit) << "memory " << memory << " at " << ToText(origin + truth * direction);
@@ -212,9 +212,9 @@ TEST(CleanTest, ArtefactsGoAndThinThingsStay) {
 }
 
 TEST(CleanTest, TheMedianIsTheMiddleOfNine) {
-  Dice dice(2);
+  Random random(2);
   Rendering frame = Wall(2);
-  for (float& depth : frame.depth) depth += dice.Between(0, 0.01F);
+  for (float& depth : frame.depth) depth += random.Uniform(0, 0.01F);
   DepthFrame filtered = frame.Frame();
   filtered.median_filter = true;
   const std::vector<float> depth = SceneOf(filtered, false).Preview(0).depth;
@@ -256,7 +256,7 @@ TEST(CleanTest, NormalsAreSmoothOnQuantisedDepth) {
 }
 
 TEST(CleanTest, AnySizeAndAnyBitsAreSafe) {
-  Dice dice(9);
+  Random random(9);
   std::mt19937 bits(9);
   for (const bool memory : {false, true}) {
     SceneBuilder builder = NewBuilder(memory);
@@ -265,12 +265,12 @@ TEST(CleanTest, AnySizeAndAnyBitsAreSafe) {
           .view = {.width = 1 + round * 7 % 70, .height = 1 + round * 11 % 50, .focal = 40}};
       for (int i = frame.view.width * frame.view.height; i > 0; --i) {
         frame.depth.push_back(round % 2 == 0 ? std::bit_cast<float>(static_cast<uint32_t>(bits()))
-                                             : dice.Between(1, 1.3F));
+                                             : random.Uniform(1, 1.3F));
       }
       Show(builder, frame);
-      const Vec3 center = Vec3(0, 0, 1) + 0.2F * dice.Direction();
+      const Vec3 center = Vec3(0, 0, 1) + 0.2F * random.Direction();
       EXPECT_FALSE(std::isnan(Ask(builder.scene(), {*Shape::Box(Vec3(0.1)), {center}}).distance));
-      EXPECT_FALSE(std::isnan(Cast(builder.scene(), {center, dice.Direction()}).distance));
+      EXPECT_FALSE(std::isnan(Cast(builder.scene(), {center, random.Direction()}).distance));
     }
   }
 }

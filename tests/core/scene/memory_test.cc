@@ -54,10 +54,10 @@ TEST(MemoryTest, ManyViewsOfARoomAreTrueToAQuarterVoxel) {
   SceneBuilder builder = NewBuilder();
   for (int i = 0; i < 10; ++i) Show(builder, room.Render(Around(0.63 * i, 1 + 0.3 * (i % 3))));
   Show(builder, Sky());
-  Dice dice(4);
+  Random random(4);
   for (int i = 0; i < 3000; ++i) {
-    const Vec3 center(dice.Between(-0.7F, 0.7F), dice.Between(0.08F, 0.7F),
-                      dice.Between(-0.7F, 0.7F));
+    const Vec3 center(random.Uniform(-0.7F, 0.7F), random.Uniform(0.08F, 0.7F),
+                      random.Uniform(-0.7F, 0.7F));
     const double truth = room.Distance(center);
     if (truth < 0.05 || truth > 0.14) continue;
     const Vec3 normal = room.Normal(center);

@@ -74,7 +74,7 @@ TEST_P(RoomSizedTest, DropsTouchWhereTheViewsAgreeAndStayThere) {
   for (int cycle = 0; cycle < 2; ++cycle) {
     for (const RecordedView& view : recording_.views) {
       EXPECT_OK(builder_.Ingest(view.Frame(), supports));
- for (size_t i = 0; i < first.size(); ++i) {
+      for (size_t i = 0; i < first.size(); ++i) {
         EXPECT_NEAR(DropError(recording_.drops[i], kRadius), first[i], 0.005);
       }
     }
@@ -86,13 +86,13 @@ TEST_P(RoomSizedTest, DropsTouchWhereTheViewsAgreeAndStayThere) {
 }
 
 TEST_P(RoomSizedTest, NoRaySlipsThroughSeenGround) {
-  Dice dice(6);
+  Random random(6);
   const Vec3 down = glm::normalize(recording_.gravity);
   int slipped = 0;
   for (const auto& drop : recording_.drops) {
     for (int i = 0; i < 3000; ++i) {
-      const Vec3 target = drop.contact + 0.06F * glm::cross(dice.Direction(), down);
-      const Vec3 direction = glm::normalize(down + 0.6F * dice.Direction());
+      const Vec3 target = drop.contact + 0.06F * glm::cross(random.Direction(), down);
+      const Vec3 direction = glm::normalize(down + 0.6F * random.Direction());
       slipped += Cast(builder_.scene(), {target - 0.2F * direction, direction, 0.4F}).hit ? 0 : 1;
     }
   }

@@ -4,11 +4,10 @@
 #include <absl/strings/match.h>
 #include <gtest/gtest.h>
 
-#include <random>
-
 #include "geometry/math.h"
 #include "splatcollide/scene.h"
 #include "support/analytic_scene.h"
+#include "support/random.h"
 
 namespace splatcollide::testing {
 
@@ -66,19 +65,5 @@ inline Hit Sweep(const Scene& scene, const PlacedShape& shape, Vec3 displacement
 inline double DegreesBetween(glm::dvec3 a, glm::dvec3 b) {
   return glm::degrees(std::atan2(glm::length(glm::cross(a, b)), glm::dot(a, b)));
 }
-
-class Dice {
- public:
-  explicit Dice(uint32_t seed) : engine_(seed) {}
-
-  float Between(float low, float high) { return std::uniform_real_distribution(low, high)(engine_); }
-  float Normal() { return normal_(engine_); }
-  Vec3 Direction() { return glm::normalize(Vec3{Normal(), Normal(), Normal()}); }
-  Quat Rotation() { return glm::normalize(Quat{Normal(), Normal(), Normal(), Normal()}); }
-
- private:
-  std::mt19937 engine_;
-  std::normal_distribution<float> normal_;
-};
 
 }  // namespace splatcollide::testing

@@ -21,8 +21,8 @@ Rendering SmallView(int index, float noise) {
   view.height = 48;
   view.focal = 60;
   Rendering rendering = Yard().Render(view);
-  Dice dice(index);
-  for (float& depth : rendering.depth) depth += noise * dice.Normal();
+  Random random(index);
+  for (float& depth : rendering.depth) depth += noise * random.Gaussian().x;
   return rendering;
 }
 
@@ -64,10 +64,10 @@ TEST(SnapshotTest, ARestoredSimulationAnswersAndGoesOnIdentically) {
   for (const float noise : {0.0F, 0.01F}) {
     Simulation original = Simulation::Start(noise);
     Simulation copy = Simulation::From(original.Bytes());
-    Dice dice(1);
+    Random random(1);
     for (int i = 0; i < 500; ++i) {
       const PlacedShape box{*Shape::Box(Vec3(0.1)),
-                            {dice.Between(0, 0.8F) * dice.Direction(), dice.Rotation()}};
+                            {random.Uniform(0, 0.8F) * random.Direction(), random.Rotation()}};
       const QueryResult a = Ask(original.builder.scene(), box);
       const QueryResult b = Ask(copy.builder.scene(), box);
       ASSERT_TRUE(a.state == b.state && a.distance == b.distance && a.normal == b.normal &&
