@@ -1,10 +1,16 @@
 find_package(GTest CONFIG REQUIRED)
 
 # Tests build faster with less optimisation; the code under test keeps its own.
+if(SPLATCOLLIDE_SANITIZERS)
+  set(test_optimisation -O0)
+else()
+  set(test_optimisation -O1)
+endif()
+
 function(splatcollide_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${test_SOURCES})
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE ${test_optimisation})
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()

@@ -252,7 +252,7 @@ class SceneBuilder::Impl {
   Recycler<FrameSurface> frames_;
   Grid<float> scratch_;
   PatchGrid patches_;
- ShownSurfels shown_;
+  ShownSurfels shown_;
 };
 
 SceneBuilder::SceneBuilder(const Scene& scene) : impl_(std::make_unique<Impl>(scene)) {}
