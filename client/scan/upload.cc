@@ -9,7 +9,7 @@
 namespace splatcollide::scan {
 namespace {
 
-// Far and slanted surface needs several pixels to a voxel, or it fuses with holes.
+// Several pixels to a voxel, so that far and slanted surface keeps the finest spacing.
 constexpr float kVoxelSizePerDepth = 0.015F;
 constexpr float kEarthGravity = 9.81F;
 

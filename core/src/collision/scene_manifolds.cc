@@ -64,7 +64,7 @@ class ManifoldFinder {
     const std::optional<SurfaceContact> nearest =
         NearestSolid(scene_, center_, extent + search_.look_ahead);
     result_.clearance = nearest ? std::abs(nearest->distance) - extent : search_.look_ahead;
-    const bool near = result_.clearance <= search_.margin;
+    const bool near = nearest && result_.clearance <= search_.margin;
     if (!near && !search_.support) return result_;
 
     ListVertices();
