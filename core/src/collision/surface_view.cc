@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collision/frame_ray.h"
+#include "scene/fusion_constants.h"
 
 namespace splatcollide {
 namespace {
@@ -224,10 +225,20 @@ State SurfaceView::Space(Vec3 point, const std::optional<NearestPlace>& nearest,
   const auto side = [](const NearestPlace& place) {
     return place.distance < 0 ? State::kHidden : State::kClear;
   };
-  const float near = SpaceGrid::kVoxelsPerCell * scene_.memory_info.voxel_size;
+  const float voxel_size = scene_.memory_info.voxel_size;
+  if (in_frame == State::kClear) {
+    // Memory overrules the frame only as far as views may disagree.
+    const DepthImage& image = *scene_.frame->image;
+    const ImagePoint projected = image.camera().Project(point);
+    if (image.Sample(projected) - projected.depth > 2 * fusion::kMaxBand * voxel_size) {
+      const bool is_in_surface =
+          nearest && nearest->side_known && std::abs(nearest->distance) <= voxel_size;
+      return is_in_surface ? side(*nearest) : State::kClear;
+    }
+  }
+  const float near = SpaceGrid::kVoxelsPerCell * voxel_size;
   if (nearest && nearest->side_known && std::abs(nearest->distance) <= near) return side(*nearest);
   const SpaceGrid::Reading reading = scene_.space->Read(point);
-  if (in_frame == State::kClear && reading.state != State::kHidden) return State::kClear;
 
   // The grid is too coarse to be trusted within a cell of a surface.
   const std::optional<NearestPlace> wider = nearest || searched >= reading.cell_size

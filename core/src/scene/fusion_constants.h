@@ -20,6 +20,10 @@ inline constexpr float kFlatness = 0.6F;
 // things must not pass for very noisy, hence the cap.
 inline constexpr float kNoisePerRoughness = 6;
 inline constexpr float kMaxRoughness = 0.5F;
+// Noise puts single pixels this many times the roughness off their surface.
+inline constexpr float kMisfitPerRoughness = 2;
+// Nearer to the camera than this many voxels, memory is too coarse to stand in for the frame.
+inline constexpr float kCloseUpRange = 12;
 
 // A view that shows a surface within this band of a remembered one shows that one. The band is
 // narrow while views agree, so that small real steps survive, and widens with their disagreement.
@@ -39,6 +43,8 @@ inline constexpr float kFollowRate = 0.125F;
 inline constexpr float kSmallestMove = 0.004F;
 // This many frames in a row overrule all earlier votes: the scene has changed.
 inline constexpr int kStreakToChange = 12;
+// A lasting move of a surface is told from noise once it is this large, plus the depth's roughness.
+inline constexpr float kLeastDisplacement = 0.5F;
 // A doubted surfel is dropped after this many frames in a row saw through it.
 inline constexpr int kStreakToDrop = 24;
 // A doubted surfel also turns solid once this many directions, and a majority, have seen it.

@@ -60,8 +60,8 @@ struct SurfelTile : SampleBlock {
   BlockLanes<float> true_x;         // kNowhere in an unused lane.
   BlockLanes<float> weight;         // Of the views that placed it.
   BlockLanes<int32_t> seen_from;    // A bit for each direction that saw it,
-  BlockLanes<int32_t> missed_from;  // and for each that saw through it.
-  BlockLanes<int32_t> streak;       // Frames in a row that saw it (+) or through it (-).
+  BlockLanes<int32_t> missed_from;  // and for each that saw through it or, if in both, disagreed.
+  BlockLanes<int32_t> streak;       // Frames in a row that saw it in place (+) or not (-).
   TileKey key;
   bool rough;       // Some of it came from noisy depth.
   uint64_t serial;  // Orders tiles by age.

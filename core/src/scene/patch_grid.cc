@@ -181,9 +181,9 @@ void PlaceInWorld(const DepthImage& image, PatchGrid& patches) {
       const Floats slope_v = Read(&patches.slope_v.At(u, v));
       // A step between two surfaces misses its fitted plane by 0.75 of the slope or more, while a
       // grazing plane's noise is stretched along the ray by far less.
-      const Floats allowed =
-          hn::Max(spacing * Splat(fusion::kFlatness + patches.roughness),
-                  hn::Max(pixel_width, (hn::Abs(slope_u) + hn::Abs(slope_v)) * Splat(0.4F)));
+      const Floats allowed = hn::Max(
+          spacing * Splat(fusion::kFlatness + fusion::kMisfitPerRoughness * patches.roughness),
+          hn::Max(pixel_width, (hn::Abs(slope_u) + hn::Abs(slope_v)) * Splat(0.4F)));
       const Floats z = hn::IfThenElseZero(Read(&patches.misfit.At(u, v)) < allowed, Read(mean));
       Write(z, &patches.depth.At(u, v));
       if (!Any(z > Splat(0))) {

@@ -182,6 +182,8 @@ class SceneBuilder::Impl {
         std::max(MeasureDisagreement(view, store_), fusion::kDisagreementDecay * disagreement);
     view.band =
         std::min(fusion::kMinBand + fusion::kBandPerDisagreement * disagreement, fusion::kMaxBand);
+    view.displacement =
+        fusion::kLeastDisplacement + fusion::kMisfitPerRoughness * patches_.roughness;
     CastVotes(view, store_, shown_);
 
     const size_t space_budget = ShareOf(fusion::kSpaceShare, state_.settings.memory_budget_bytes);

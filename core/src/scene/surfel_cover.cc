@@ -390,6 +390,14 @@ void CoverFrame(const FusionView& view, const ShownSurfels& shown, const SpaceGr
   const PatchGrid& patches = view.patches;
   frame.solid.pixels.Reset(view.image.camera(), false);
   frame.doubted.pixels.Reset(view.image.camera(), false);
+  const float close_up = fusion::kCloseUpRange * patches.voxel_size;
+  for (int v = 0; v < patches.nearest.height() && frame.survey.diagnostics.min_depth < close_up;
+       ++v) {
+    for (int u = 0; u < patches.nearest.width(); ++u) {
+      if (patches.nearest.At(u, v) < close_up)
+        frame.solid.pixels.Add({kPatchSide * u, kPatchSide * v}, kPatchPixels);
+    }
+  }
   Coverer coverer(view, space, max_bytes, store, frame);
   const std::vector<PatchIndex> open = FindOpenPatches(view, shown, frame);
   // Flat patches go first, because their normals are the better ones.

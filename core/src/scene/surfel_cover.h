@@ -7,7 +7,7 @@
 namespace splatcollide {
 
 // Afterwards `frame.doubted` has the pixels that memory holds but doubts, and `frame.solid` those
-// that it cannot hold: too far, too grazing, or past `max_bytes`.
+// that it cannot hold: too near, too far, too grazing, or past `max_bytes`.
 void CoverFrame(const FusionView& view, const ShownSurfels& shown, const SpaceGrid& space,
                 size_t max_bytes, SurfelStore& store, FrameSurface& frame);
 

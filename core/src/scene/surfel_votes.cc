@@ -21,9 +21,10 @@ struct Sighting {
   Points frame_normal;  // Zero unless `flat`.
   Points offset;        // From the surfel to the frame's point.
   Floats frame_depth;
-  Floats distance;  // From the camera.
-  Floats facing;    // The cosine of the angle of view.
-  Floats residual;  // Of the frame's point above the surfel's plane.
+  Floats distance;     // From the camera.
+  Floats facing;       // The cosine of the angle of view.
+  Floats residual;     // Of the frame's point above the surfel's plane.
+  Floats above_frame;  // Of the surfel above the frame's plane; 0 unless `flat`.
   Mask in_view, surface, flat;
   Mask same_facing;  // The frame shows a flat surface that faces as the surfel does.
 };
@@ -58,13 +59,15 @@ HWY_INLINE bool Sight(const FusionView& view, const SurfelTile& tile, int lane, 
   s.distance = hn::Sqrt(Dot(from_camera, from_camera));
   s.facing = hn::Neg(Dot(s.normal, from_camera)) / s.distance;
   s.residual = Dot(s.normal, s.offset);
+  s.above_frame = hn::Neg(Dot(s.frame_normal, s.offset));
   s.same_facing = hn::And(s.flat, Dot(s.normal, s.frame_normal) > Splat(fusion::kSameFacing));
   return true;
 }
 
 // The frame shows the surfel's own surface, within `band` in scene units.
 HWY_INLINE Mask Matches(const Sighting& s, float band) {
-  return AllOf(s.same_facing, s.facing > Splat(0), hn::Abs(s.residual) < Splat(band),
+  return AllOf(s.same_facing, s.facing > Splat(0),
+               hn::Max(hn::Abs(s.residual), hn::Abs(s.above_frame)) < Splat(band),
                hn::AbsDiff(s.frame_depth, s.pixel.depth) <
                    hn::MulAdd(s.pixel.depth, Splat(0.02F), Splat(4 * band)));
 }
@@ -78,16 +81,20 @@ HWY_INLINE SeenThrough LookPast(const FusionView& view, const Sighting& s, float
                                 Ints seen_from, Mask known_direction) {
   const Floats band = Splat(view.band * spacing);
   const Floats gap = s.frame_depth - s.pixel.depth;
-  const Floats above_frame = hn::Neg(Dot(s.frame_normal, s.offset));
+  const Floats above_frame = s.above_frame;
   // Edge on, a thin sheet shows nothing, although several directions have seen it.
   const Mask one_witness =
       hn::RebindMask(FloatTag(), (seen_from & (seen_from - SplatInt(1))) == SplatInt(0));
   const Mask edge_on =
-      hn::AndNot(hn::Or(known_direction, one_witness), hn::Abs(s.facing) < Splat(0.1F));
+      hn::AndNot(hn::Or(known_direction, one_witness), hn::Abs(s.facing) < Splat(0.02F));
   // At a grazing angle, a surfel just above its own surface is far from it along the ray.
-  const Mask on_its_surface = AllOf(s.same_facing, hn::Abs(s.residual) < band, above_frame < band);
-  const Mask candidate =
-      AllOf(s.in_view, gap > Splat(0.25F * spacing), hn::Not(hn::Or(edge_on, on_its_surface)));
+  const Mask on_its_surface =
+      AllOf(s.same_facing, s.facing > Splat(-0.2F), hn::Abs(s.residual) < band, above_frame < band);
+  // The surfel faces the camera, yet the frame shows there a surface that faces another way.
+  const Mask crosses = AllOf(hn::AndNot(s.same_facing, s.flat), s.facing > Splat(0.3F),
+                             above_frame > Splat(-0.25F * spacing), gap > Splat(-spacing));
+  const Mask candidate = hn::Or(crosses, AllOf(s.in_view, gap > Splat(0.25F * spacing),
+                                               hn::Not(hn::Or(edge_on, on_its_surface))));
   if (!Any(candidate)) return {candidate, candidate};
   // From a new direction the pixels around must agree, or every silhouette would wear away.
   const Floats gap_around =
@@ -100,9 +107,7 @@ HWY_INLINE SeenThrough LookPast(const FusionView& view, const Sighting& s, float
   const Mask stands_off =
       AllOf(hn::AndNot(opposed, s.flat), above_frame > Splat((view.band - 1.75F) * spacing),
             hn::Or(known_direction, gap_around > Splat(0)));
-  // The frame shows, just behind the surfel, a surface that faces another way: it was a bump.
-  const Mask crosses = AllOf(hn::AndNot(s.same_facing, s.flat), s.facing > Splat(0.3F),
-                             above_frame > Splat(0.25F * spacing));
+
   const Mask far_past = hn::IfThenElse(known_direction, gap, gap_around) >
                         hn::IfThenElse(opposed, Splat(2 * fusion::kMaxBand * spacing), band);
   const Mask any = hn::And(candidate, hn::Or(hn::Or(far_past, stands_off), crosses));
@@ -122,7 +127,7 @@ HWY_INLINE Mask Move(const FusionView& view, const Sighting& s, Mask matches, in
   const Mask new_direction =
       hn::RebindMask(FloatTag(), (seen_from & SplatInt(direction)) == SplatInt(0));
   const Mask votes = AllOf(matches, hn::Or(new_direction, vote > weight + weight),
-                           hn::FirstN(FloatTag(), holds_still ? 0 : kLanes));
+                           weight <= Splat(holds_still ? 0 : kInfinity));
   const Mask follows = AllOf(
       matches, hn::RebindMask(FloatTag(), seen_from == SplatInt(direction)),
       hn::Abs(s.residual) > Splat(tile.spacing * fusion::kSmallestMove / fusion::kFollowRate));
@@ -154,6 +159,9 @@ HWY_INLINE Mask Move(const FusionView& view, const Sighting& s, Mask matches, in
 }
 
 int Votes(int32_t directions) { return std::popcount(static_cast<uint32_t>(directions)); }
+int VotesAgainst(const SurfelTile& tile, int lane) {
+  return Votes(tile.missed_from[lane] & ~tile.seen_from[lane]);
+}
 
 void Confirm(SurfelStore::Slot& slot, int lane, bool holds_still) {
   SurfelTile& tile = slot.Edit(false);
@@ -165,11 +173,19 @@ void Confirm(SurfelStore::Slot& slot, int lane, bool holds_still) {
   if (tile.streak[lane] >= fusion::kStreakToChange) {
     tile.missed_from[lane] = 0;
   } else if (const int seen = Votes(tile.seen_from[lane]);
-             holds_still || seen < fusion::kVotesToTrust || seen <= Votes(tile.missed_from[lane])) {
+             holds_still || seen < fusion::kVotesToTrust || seen <= VotesAgainst(tile, lane)) {
     return;
   }
   tile.streak[lane] = 0;
   slot.Edit(true).x[lane] = tile.true_x[lane];
+}
+
+// A direction that agreed on the surfel's place now shows it elsewhere. After a streak of that the
+// surface has really moved, and the voting starts again.
+void Displace(SurfelTile& tile, int lane) {
+  if (--tile.streak[lane] > -fusion::kStreakToChange) return;
+  tile.streak[lane] = tile.seen_from[lane] = tile.missed_from[lane] = 0;
+  tile.weight[lane] = 0;
 }
 
 // Returns whether the surfel was solid and no longer is.
@@ -179,8 +195,7 @@ bool Contradict(SurfelStore::Slot& slot, int lane, int32_t direction, bool holds
   // A direction that has seen the surfel needs a streak to take that back.
   tile.missed_from[lane] |= direction & ~tile.seen_from[lane];
   const bool changed = tile.streak[lane] <= -fusion::kStreakToChange;
-  const bool outvoted =
-      Votes(tile.missed_from[lane]) >= 2 * std::max(1, Votes(tile.seen_from[lane]));
+  const bool outvoted = VotesAgainst(tile, lane) >= 2 * std::max(1, Votes(tile.seen_from[lane]));
   const bool falls = tile.IsSolid(lane) && (changed || (outvoted && !holds_still));
   if (falls) slot.Edit(true).x[lane] = kNowhere;
   if (changed) {
@@ -220,6 +235,8 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
       level == 0 || holds_still ? 0 : std::ldexp(0.75F * view.patches.finest_range, level - 1);
   uint64_t confirmed = 0;
   uint64_t contradicted = 0;
+  uint64_t dissented = 0;
+  uint64_t displaced = 0;
   uint64_t narrowly = 0;
   uint64_t superseded = 0;
   bool shown = false;
@@ -229,7 +246,7 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     if (!Sight(view, tile, lane, s)) continue;
     const Mask matches = Matches(s, band);
     const Mask at_edge = AllOf(hn::AndNot(s.flat, s.surface), s.facing > Splat(0),
-                               hn::AbsDiff(s.frame_depth, s.pixel.depth) < Splat(band));
+                               hn::AbsDiff(s.frame_depth, s.pixel.depth) < Splat(spacing));
     const Mask seen = hn::Or(matches, at_edge);
     const Ints seen_from = Read(&tile.seen_from[lane]);
     const Mask known_direction =
@@ -242,7 +259,19 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
       return ToBits(FloatTag(), mask) << static_cast<unsigned>(lane);
     };
     shown = shown || Any(seen);
-    confirmed |= bits(hn::AndNot(settled, seen));
+    // Views may disagree on where a surface lies, but hardly on which way it faces.
+    const Mask parallel = Dot(s.normal, s.frame_normal) > Splat(0.9F - view.patches.roughness);
+    const Floats miss = hn::Max(hn::Abs(s.residual), hn::Abs(s.above_frame));
+    const Mask far_off =
+        AllOf(matches, solid, hn::Or(hn::Not(parallel), miss > Splat(view.displacement * spacing)));
+    // Its vote will move the surfel a good part of the way, so less than this is forgotten.
+    const Mask disagrees =
+        AllOf(far_off, parallel, hn::Abs(s.residual) > Splat(1.3F * view.displacement * spacing));
+    const Mask dissents =
+        hn::RebindMask(FloatTag(), hn::TestBit(Read(&tile.missed_from[lane]), SplatInt(direction)));
+    dissented |= bits(hn::AndNot(known_direction, hn::And(disagrees, settled)));
+    displaced |= bits(hn::AndNot(hn::And(dissents, parallel), hn::And(known_direction, far_off)));
+    confirmed |= bits(hn::AndNot(hn::Or(settled, far_off), seen));
     const SeenThrough through = LookPast(view, s, spacing, seen_from, known_direction);
     contradicted |= bits(hn::AndNot(seen, through.any));
     narrowly |= bits(through.narrowly);
@@ -251,6 +280,11 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
     superseded |= bits(goes);
     if (view.patches.IsRough()) MarkShown(s, hn::AndNot(goes, seen), solid, shown_surfels);
   }
+  ForEachBit(holds_still ? 0 : dissented, [&](int lane) {
+    SurfelTile& tile = slot.Edit(false);
+    tile.missed_from[lane] |= tile.seen_from[lane];
+  });
+  ForEachBit(displaced, [&](int lane) { Displace(slot.Edit(false), lane); });
   ForEachBit(confirmed, [&](int lane) { Confirm(slot, lane, holds_still); });
   ForEachBit(contradicted, [&](int lane) {
     // A doubted surfel would keep the frame's surface out of its column.

@@ -13,7 +13,9 @@ struct FusionView {
   // Where bodies rest. There only a streak changes the surface, so that they lie still.
   std::span<const Aabb> supports;
   uint64_t frame_id = 0;
-  float band = 0;  // In spacings.
+  // In spacings: how far off a surfel the frame may show the same surface, and how far is no noise.
+  float band = 0;
+  float displacement = 0;
 };
 
 // The bit for the direction from which a camera sees a tile.

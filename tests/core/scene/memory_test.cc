@@ -121,6 +121,38 @@ TEST(MemoryTest, AStillCameraDoesNotOutvoteOtherViews) {
   }
 }
 
+TEST(MemoryTest, ALowObjectComesAndGoesInViewsThatKnewTheFloor) {
+  for (const float noise : {0.0F, 0.005F}) {
+    SceneBuilder builder = NewBuilder();
+    Random random(8);
+    const auto show_all = [&](const AnalyticScene& solids, int rounds) {
+      const std::array views{solids.Render(Around(0.3)), solids.Render(Around(2.4)),
+                             solids.Render(Around(4.5))};
+      for (int i = 0; i < 3 * rounds; ++i) {
+        Rendering view = views[i % 3];
+        for (float& depth : view.depth) depth += random.Uniform(-2 * noise, 2 * noise);
+        Show(builder, view);
+      }
+    };
+    show_all(FloorAt(0), 2);
+    show_all(FloorAt(0).AddBox({0, 0, 0}, {0.3, 0.035, 0.3}), 10);
+    EXPECT_NEAR(HeightAt(builder.scene(), 0.1, 0), 0.035, 0.008);
+    show_all(FloorAt(0), 10);
+    EXPECT_EQ(Ask(builder.scene(), {*Shape::Box({0.25, 0.1, 0.25}), {{0, 0.128, 0}}}).state,
+              State::kClear);
+  }
+}
+
+TEST(MemoryTest, SpaceThatTheFrameSeesThroughIsClearAtAnyMargin) {
+  const AnalyticScene table = FloorAt(0).AddBox({0, 0.5, 0}, {0.4, 0.005, 0.4});
+  SceneBuilder builder = NewBuilder();
+  Show(builder, table.Render(Around(0)));
+  Show(builder, table.Render(View::LookAt({0, 0.5, 1.5}, {0, 0.4, 0})));
+  for (const float margin : {0.02F, 0.2F}) {
+    EXPECT_EQ(Ask(builder.scene(), {0, 0.44, 0}, 0, margin).state, State::kClear);
+  }
+}
+
 TEST(MemoryTest, AThinSlabSeenFromBothSidesStaysSolid) {
   for (const double half_thickness : {0.003, 0.01, 0.025}) {
     const AnalyticScene slab = AnalyticScene().AddBox({0, 0, 0}, {0.5, half_thickness, 0.5});
