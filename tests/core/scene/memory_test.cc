@@ -56,12 +56,17 @@ TEST(MemoryTest, ManyViewsOfARoomAreTrueToAQuarterVoxel) {
   Show(builder, Sky());
   Random random(4);
   for (int i = 0; i < 3000; ++i) {
-    const Vec3 center(random.Uniform(-0.7F, 0.7F), random.Uniform(0.08F, 0.7F),
-                      random.Uniform(-0.7F, 0.7F));
+    const Vec3 center{random.Uniform(-0.7F, 0.7F), random.Uniform(0.08F, 0.7F),
+                      random.Uniform(-0.7F, 0.7F)};
     const double truth = room.Distance(center);
     if (truth < 0.05 || truth > 0.14) continue;
     const Vec3 normal = room.Normal(center);
-    const bool at_edge = center.x < 0 && MaxComponent(glm::abs(normal)) < 0.9999F;
+    if (normal.y < -0.4F) continue;  // No camera sees the ball's underside.
+    const Vec3 foot = center - static_cast<float>(truth) * normal;
+    const Vec3 outside_box = glm::abs(foot - Vec3(-0.4, 0.25, -0.2)) - 0.25F;
+    const Vec3 near_faces(glm::lessThan(glm::abs(outside_box), Vec3(kVoxel)));
+    const bool at_edge =
+        MaxComponent(outside_box) < kVoxel && near_faces.x + near_faces.y + near_faces.z >= 2;
     const QueryResult result = Ask(builder.scene(), center, 0.1F);
     EXPECT_NEAR(result.distance, truth - 0.1, kVoxel / (at_edge ? 2 : 4))
         << ToText(center) << " met " << ToText(result.point);
