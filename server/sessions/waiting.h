@@ -54,8 +54,8 @@ class FairSemaphore {
     std::unique_lock lock(mutex_);
     if (!queue_.empty() || free_ < permits) {
       const auto place = queue_.insert(queue_.end(), permits);
-      const absl::Status status = WaitUntil(
-          changed_, lock, cancelled, [&] { return place == queue_.begin() && free_ >= permits; });
+      absl::Status status = WaitUntil(changed_, lock, cancelled,
+                                      [&] { return place == queue_.begin() && free_ >= permits; });
       queue_.erase(place);
       changed_.notify_all();
       if (!status.ok()) return status;

@@ -204,7 +204,8 @@ TEST(FindManifold, ShallowContactsLieOnBothSurfacesAndIncludeTheDeepest) {
 TEST(FindManifold, RestingShapesAreSupportedAtTheirExtremes) {
   std::vector<Vec3> drum;
   for (int i = 0; i < 64; ++i) {
-    drum.push_back(glm::angleAxis(float(i / 2) * 0.19635F, Vec3(0, 1, 0)) *
+    const int side = i / 2;
+    drum.push_back(glm::angleAxis(float(side) * 0.19635F, Vec3(0, 1, 0)) *
                    Vec3(0.5F, i % 2 == 0 ? 0.5F : -0.5F, 0));
   }
   const Shape cube = *Shape::Box(Vec3(0.5F));
