@@ -221,7 +221,7 @@ absl::StatusOr<uint64_t> Sessions::Write(Session& session, const CancelCheck& ca
   ASSIGN_OR_RETURN(const Session::Copy copy, session.TakeCopy(cancelled));
   ASSIGN_OR_RETURN(const auto turn, encoders_.Acquire(cancelled));
   StateFolder::Saved saved{"", copy.view.clock};
-  const absl::Status status =
+  absl::Status status =
       Prefixed(absl::StrCat(Subject(session.name()), " was not saved: "), CatchExhaustion([&] {
                  saved.snapshot = EncodeSnapshot(copy.view.scene, copy.world, *copy.view.registry);
                  return folder_->Write(session.name(), saved);
