@@ -37,7 +37,7 @@ absl::StatusOr<bool> Pipe::Read(google::protobuf::Message& request) {
   changed_.wait(lock, [&] { return !requests_.empty() || finished_ || cancelled_; });
   if (requests_.empty() || cancelled_) return false;
   reading_ = false;
-  const absl::Status status = ParseRequest(requests_.front(), Limits(), request);
+  absl::Status status = ParseRequest(requests_.front(), Limits(), request);
   requests_.pop_front();
   if (!status.ok()) return status;
   return true;

@@ -145,7 +145,8 @@ TEST(Bodies, BounceOffWorldBoundsAndKeepToTheirPlane) {
 
   Random random(2);
   for (int i = 0; i < 10; ++i) {
-    sim.Add(EveryShape(0.08F)[i % 5], {i % 4 * 0.4 - 0.6, i / 4 * 0.4 - 0.4, 0},
+    const int row = i / 4;
+    sim.Add(EveryShape(0.08F)[i % 5], {i % 4 * 0.4 - 0.6, row * 0.4 - 0.4, 0},
             {.velocity = 30.F * random.Direction(), .restitution = 0.9, .locked_axes = 0b011100});
   }
   for (int i = 0; i < 120; ++i) {

@@ -197,8 +197,9 @@ TEST_P(Surface, APileNeverGainsEnergy) {
   sim.Show(kFloor, kOverview);
   Random random(3);
   for (int i = 0; i < 60; ++i) {
-    const Vec3 place =
-        Vec3(i % 3 * 0.4, 0.3 + 0.4 * (i / 6), i / 3 % 2 * 0.4) + random.InBox(0, 0.03F);
+    const int layer = i / 6;
+    const int row = i / 3 % 2;
+    const Vec3 place = Vec3(i % 3 * 0.4, 0.3 + 0.4 * layer, row * 0.4) + random.InBox(0, 0.03F);
     sim.Add(i % 2 == 0 ? Ball(0.1F) : Cube(0.1F), place, {.restitution = i % 3 * 0.3F, .mass = 1},
             random.Rotation());
   }
