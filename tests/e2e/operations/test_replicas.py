@@ -66,13 +66,15 @@ def free_address():
 
 @contextlib.contextmanager
 def haproxy(servers, folder):
-    """Runs deploy/haproxy.cfg with only its addresses changed, and yields (gRPC, HTTP)."""
+    """Runs deploy/haproxy.cfg with its addresses and capacity changed, and yields (gRPC, HTTP)."""
     grpc, http = free_address(), free_address()
     config = (ROOT / "deploy/haproxy.cfg").read_text()
     config = config.replace("bind :50051", f"bind {grpc}").replace("bind :8080", f"bind {http}")
     for index, server in enumerate(servers):
         host = f"splatcollide-{index}.servers.splatcollide.svc.cluster.local"
         config = config.replace(f"{host}:50051", server.grpc).replace(f"{host}:8080", server.http)
+    # So that it starts where a process may open only 1,024 files.
+    config = config.replace("maxconn 4096", "maxconn 256")
     assert "cluster.local" not in config
     (folder / "haproxy.cfg").write_text(config)
     path = environment()["PATH"] + ":/usr/sbin"
