@@ -82,7 +82,8 @@ absl::Status Session::CheckInstance(const std::string& expected) const {
 
 absl::StatusOr<SessionView> Session::View() const {
   const std::lock_guard lock(view_mutex_);
-  RETURN_IF_ERROR(end_reason_);
+  // A new status: copies share a count inside Abseil, where ThreadSanitizer cannot follow it.
+  if (!end_reason_.ok()) return absl::Status(end_reason_.code(), end_reason_.message());
   return view_;
 }
 
