@@ -20,6 +20,7 @@ constexpr int kMaxSlides = 5;
 constexpr int kMaxStrides = 64;  // Longer moves take longer strides.
 constexpr float kStridePerRadius = 0.5F;
 constexpr float kSkinPerRadius = 1.F / 30;
+constexpr float kLeastApproach = 0.25F;  // A cosine; it caps how far a cast backs off.
 
 struct Push {
   BodyId body = 0;
@@ -117,22 +118,28 @@ class Walker {
     });
   }
 
-  [[nodiscard]] Hit RayDown(Vec3 origin, float length) const {
-    Hit hit = scene_ != nullptr ? RaycastSolid(*scene_, origin, -up_, length) : Hit{};
-    if (bodies_ != nullptr) bodies_->Raycast(origin, -up_, length, hit);
-    CastAtBounds(hit, [&](const HalfSpace& wall) { return CastRay(wall, origin, -up_, length); });
+  [[nodiscard]] Hit RayAlong(Vec3 origin, Vec3 direction, float length) const {
+    Hit hit = scene_ != nullptr ? RaycastSolid(*scene_, origin, direction, length) : Hit{};
+    if (bodies_ != nullptr) bodies_->Raycast(origin, direction, length, hit);
+    CastAtBounds(hit,
+                 [&](const HalfSpace& wall) { return CastRay(wall, origin, direction, length); });
     return hit;
+  }
+  [[nodiscard]] Hit RayDown(Vec3 origin, float length) const {
+    return RayAlong(origin, -up_, length);
   }
 
   // The hit's distance is that of the full capsule, and is negative if that is already in it.
   [[nodiscard]] Hit Cast(Vec3 feet, Vec3 direction, float length) const {
     const Convex capsule = CapsuleAt(feet);
-    const float reach = length + 2 * skin_;
+    // The thin capsule meets a glancing surface later than the full one, by up to this much.
+    const float lag = skin_ / kLeastApproach;
+    const float reach = length + lag;
     Hit hit = scene_ != nullptr ? SweepSolid(*scene_, capsule, direction, reach) : Hit{};
     if (bodies_ != nullptr) bodies_->Sweep(capsule, direction, reach, hit);
     CastAtBounds(
         hit, [&](const HalfSpace& wall) { return CastConvex(wall, capsule, direction, reach); });
-    hit.distance -= skin_ / std::max(-glm::dot(hit.normal, direction), 0.25F);
+    hit.distance -= skin_ / std::max(-glm::dot(hit.normal, direction), kLeastApproach);
     return hit.hit && hit.distance <= length ? hit : Hit{};
   }
 
@@ -216,10 +223,16 @@ class Walker {
                   hit.normal};
     if (glm::dot(hit.normal, up_) > 0.99F || glm::dot(hit.normal, up_) < 0.02F) return stance;
     // On an edge or a bump, what counts is the ground just past it.
-    const Vec3 past = hit.point - edge_width_ * NormalizeOr(Flatten(hit.normal), Vec3(0));
+    const Vec3 onward = -glm::normalize(Flatten(hit.normal));
+    const Vec3 past = hit.point + edge_width_ * onward;
     const float reach = edge_width_ * std::min(std::tan(std::acos(min_cosine_)), 2.F) + 2 * skin_;
     const Hit top = RayDown(past + reach * up_, reach + std::max(reach, max_step_));
     if (!top.hit || !IsWalkable(top.normal)) return stance;
+    // A knob on a wall is no foothold, whatever ground lies behind the wall.
+    const float run = 2 * edge_width_;
+    if (!stance.grounded && RayAlong(past + reach * up_ - run * onward, onward, run).hit) {
+      return stance;
+    }
     if (top.distance <= 2 * reach) stance.normal = top.normal;
     if (!IsWalkable(stance.normal)) stance.normal = up_;
     if (!stance.grounded || glm::dot(top.normal, up_) > glm::dot(hit.normal, up_) + 0.02F) {

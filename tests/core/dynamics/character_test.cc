@@ -45,6 +45,15 @@ TEST_P(Character, SlidesAlongAHighStepAndComesAway) {
   EXPECT_VEC_NEAR(Walk(sim, along, {-1, 0, 0}, 0.5).position, along - Vec3(0.5, 0, 0), 0.005);
 }
 
+TEST(CharacterAndBodies, AKnobOnAWallIsNoFoothold) {
+  Simulation sim;
+  sim.AddFloor();
+  const BodyProperties fixed{.kind = BodyKind::kStatic};
+  sim.Add(*Shape::Box({0.005, 0.25, 2}), {0, 0.25, 0}, fixed);
+  sim.Add(Ball(0.01F), {-0.01, 0.25, 0}, fixed);
+  EXPECT_VEC_NEAR(Walk(sim, {-1, 0, 0}, {1, 0, 0}, 2).position, Vec3(-0.315, 0, 0), 0.02);
+}
+
 TEST_P(Character, RespectsTheSlopeLimit) {
   for (const double degrees : {30, 60}) {
     Simulation slope({.memory = GetParam()});

@@ -151,27 +151,34 @@ TEST_P(Rooms, MixedBodiesStayAboveTheGroundAndSleep) {
 TEST_P(Cabinet, ACharacterWalksRoundIt) {
   Simulation sim = recorded_->Fused();
   const Vec3 top = recorded_->recording.drops[3].contact;
-  // The inner circle runs through the cabinet, so there the character slides along its sides.
-  for (const float radius : {1.1F, 0.6F}) {
+  const auto walk_round = [&](float radius, float speed, float sense) {
+    SCOPED_TRACE(ToText(Vec3(radius, speed, sense)));
     const auto waypoint = [&](float angle) {
       return Vec3(top.x + radius * std::cos(angle), top.y + radius * std::sin(angle), 0);
     };
     CharacterResult result{Vec3(top.x + 1.1F, top.y, 0.05)};
     float turned = 0;
-    for (int i = 0; i < 600 && turned < glm::two_pi<float>(); ++i) {
+    for (int i = 0; i < 900 && turned < glm::two_pi<float>(); ++i) {
       const Vec3 from = result.position - top;
       const Vec3 heading =
-          (waypoint(std::atan2(from.y, from.x) + 0.7F) - result.position) * Vec3(1, 1, 0);
-      const CharacterMove move{result.position, (glm::normalize(heading) - 2.F * up_) / 60.F};
+          (waypoint(std::atan2(from.y, from.x) + 0.7F * sense) - result.position) * Vec3(1, 1, 0);
+      const CharacterMove move{result.position,
+                               (speed * glm::normalize(heading) - 2.F * up_) / 60.F};
       ASSERT_TRUE(sim.world.MoveCharacters(sim.scene, {&move, 1}, {}, {&result, 1}).ok());
       const Vec3 to = result.position - top;
-      turned += std::atan2(from.x * to.y - from.y * to.x, from.x * to.x + from.y * to.y);
+      turned += sense * std::atan2(from.x * to.y - from.y * to.x, from.x * to.x + from.y * to.y);
       // It may step onto clutter, but neither sinks nor climbs the cabinet.
       ASSERT_GT(result.position.z, -0.06) << ToText(result.position);
       ASSERT_LT(result.position.z, 0.3) << ToText(result.position);
       ASSERT_TRUE(i < 5 || result.grounded) << ToText(result.position);
     }
-    EXPECT_GE(turned, glm::two_pi<float>()) << radius << " " << ToText(result.position);
+    EXPECT_GE(turned, glm::two_pi<float>()) << ToText(result.position);
+  };
+  // The inner circles run through the cabinet, so there the character slides along its sides.
+  for (const float radius : {1.1F, 0.75F, 0.6F}) {
+    for (const float speed : {1.F, 1.5F}) {
+      for (const float sense : {1.F, -1.F}) walk_round(radius, speed, sense);
+    }
   }
 }
 
