@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "dynamics/round.h"
 
 namespace splatcollide {
@@ -10,11 +12,14 @@ bool IsFinite(const Patch& patch) {
   return std::isfinite(sum);
 }
 
+// Tasks that share a body may all set its flag.
+void Raise(bool& flag) { std::atomic_ref(flag).store(true, std::memory_order_relaxed); }
+
 // Touch begins with an impulse or an overlap, and ends with a clear gap, so that it does not
 // flicker. Returns the round's impulse.
 float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
   Contact& contact = round.data.contacts[index];
-  Motion& a = round.work.motions[contact.a];
+  const Motion& a = round.work.motions[contact.a];
   const Motion& b = round.MotionOf(contact.b);
   Patches& patches = round.data.patches[index];
   const bool unsolved = a.role == Role::kAbsent || b.role == Role::kAbsent ||
@@ -41,23 +46,44 @@ float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
   // A `stop` body begins to touch when it halts, and not before.
   if (unsolved && !senses) touches &= contact.touching;
   if (touches && !senses) {
-    a.touching = true;
-    a.pressed |= impulse > 0;
-    if (contact.b != Contact::kScene) {
-      round.work.motions[contact.b].touching = true;
-      round.work.motions[contact.b].pressed |= impulse > 0;
+    for (const uint32_t body : {contact.a, contact.b == Contact::kScene ? contact.a : contact.b}) {
+      Raise(round.work.motions[body].touching);
+      if (impulse > 0) Raise(round.work.motions[body].pressed);
     }
   }
   contact.touching = touches;
   return impulse;
 }
 
+void ReportTouch(const Round& round, const TouchNote& note, bool step_has_more_rounds) {
+  const WorldData& data = round.data;
+  const Contact& contact = data.contacts[note.contact];
+  auto& begin_events = round.work.begin_events;
+  const auto ids = [&] { return std::pair(data.bodies[contact.a].id, data.OtherId(contact)); };
+  if (!note.changed) {
+    if (const auto begun = begin_events.find(ids()); begun != begin_events.end()) {
+      float& sum = round.events.events[begun->second].impulse;
+      sum = std::min(sum + note.impulse, std::numeric_limits<float>::max());
+    }
+    return;
+  }
+  const size_t position = round.events.events.size();
+  round.Report(data.EventOf(contact.touching ? EventKind::kBegin : EventKind::kEnd, note.contact));
+  if (!contact.touching) {
+    WakeOnRelease(round, contact);
+  } else if (step_has_more_rounds && position < round.events.events.size()) {
+    begin_events[ids()] = position;
+  }
+}
+
 }  // namespace
 
 void ReportContacts(const Round& round, bool step_has_more_rounds) {
   WorldData& data = round.data;
-  auto& begin_events = round.work.begin_events;
-  round.ForEachAwakeContact([&](uint32_t index) {
+  auto& notes = round.work.touch_notes;
+  if (notes.size() < round.ContactTaskCount()) notes.resize(round.ContactTaskCount());
+  const bool sums_impulses = !round.work.begin_events.empty();
+  round.ForEachAwakeContact(sizeof(Patches), [&](size_t task, uint32_t index) {
     Contact& contact = data.contacts[index];
     const Motion& a = round.work.motions[contact.a];
     const Motion& b = round.MotionOf(contact.b);
@@ -66,23 +92,14 @@ void ReportContacts(const Round& round, bool step_has_more_rounds) {
     if (!contact.has_patches && !contact.touching) return;
     const bool touched = contact.touching;
     const float impulse = UpdateTouch(round, index, moved);
-    const auto ids = [&] { return std::pair(data.bodies[contact.a].id, data.OtherId(contact)); };
-    if (contact.touching == touched) {
-      if (begin_events.empty() || !touched) return;
-      if (const auto begun = begin_events.find(ids()); begun != begin_events.end()) {
-        float& sum = round.events.events[begun->second].impulse;
-        sum = std::min(sum + impulse, std::numeric_limits<float>::max());
-      }
-      return;
-    }
-    const size_t position = round.events.events.size();
-    round.Report(data.EventOf(touched ? EventKind::kEnd : EventKind::kBegin, index));
-    if (touched) {
-      WakeOnRelease(round, contact);
-    } else if (step_has_more_rounds && position < round.events.events.size()) {
-      begin_events[ids()] = position;
+    if (contact.touching != touched || (touched && sums_impulses)) {
+      notes[task].push_back({index, impulse, contact.touching != touched});
     }
   });
+  for (std::vector<TouchNote>& of_task : notes) {
+    for (const TouchNote& note : of_task) ReportTouch(round, note, step_has_more_rounds);
+    of_task.clear();
+  }
   for (const uint32_t index : round.work.awake_bodies) {
     data.bodies[index].pressed = round.work.motions[index].pressed;
   }

@@ -13,7 +13,7 @@
 namespace splatcollide {
 namespace {
 
-constexpr size_t kContactsPerTask = 1024;
+constexpr size_t kSearchesPerTask = 1024;
 
 float Combine(CombineRule rule, float a, float b) {
   switch (rule) {
@@ -357,7 +357,7 @@ void FindPatches(const Round& round, uint32_t index) {
 bool UpdatePatches(const Round& round) {
   std::atomic<bool> abandoned = false;
   const std::span<const uint32_t> awake = round.work.awake_contacts;
-  ForEachRange(awake.size(), kContactsPerTask, {}, [&](size_t begin, size_t end) {
+  ForEachRange(awake.size(), kSearchesPerTask, {}, [&](size_t begin, size_t end) {
     for (const uint32_t index : awake.subspan(begin, end - begin)) {
       const Contact& contact = round.data.contacts[index];
       Motion& a = round.work.motions[contact.a];

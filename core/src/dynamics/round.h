@@ -2,28 +2,39 @@
 #pragma once
 
 #include "dynamics/world_state.h"
+#include "geometry/parallel.h"
 
 namespace splatcollide {
 
 struct Round {
+  static constexpr size_t kContactsPerTask = 4096;
+
   [[nodiscard]] float seconds() const { return static_cast<float>(substeps) * substep_seconds; }
   // Of a contact's `b`.
   [[nodiscard]] const Motion& MotionOf(uint32_t body) const {
     static constexpr Motion kAtRest{.skin = kInfinity, .role = Role::kFixed};
     return body == Contact::kScene ? kAtRest : work.motions[body];
   }
-  // Calls visit(index) for each awake contact, fetching the patches of later ones meanwhile.
+  [[nodiscard]] size_t ContactTaskCount() const {
+    return std::max<size_t>(1,
+                            (work.awake_contacts.size() + kContactsPerTask - 1) / kContactsPerTask);
+  }
+  // Calls visit(task, index) for each awake contact, with tasks in parallel. The first
+  // `patch_bytes` of later contacts' patches are fetched meanwhile.
   template <class Visit>
-  void ForEachAwakeContact(Visit&& visit) const {
-    constexpr size_t kAhead = 16;
+  void ForEachAwakeContact(size_t patch_bytes, Visit&& visit) const {
+    constexpr size_t kAhead = 24;
     const std::span<const uint32_t> awake = work.awake_contacts;
-    for (size_t i = 0; i < awake.size(); ++i) {
-      if (i + kAhead < awake.size() && data.contacts[awake[i + kAhead]].has_patches) {
-        const auto* bytes = reinterpret_cast<const char*>(&data.patches[awake[i + kAhead]]);
-        for (size_t line = 0; line < sizeof(Patches); line += 64) __builtin_prefetch(bytes + line);
+    ForEachRange(awake.size(), kContactsPerTask, {}, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) {
+        if (i + kAhead < end && data.contacts[awake[i + kAhead]].has_patches) {
+          const auto* bytes = reinterpret_cast<const char*>(&data.patches[awake[i + kAhead]]);
+          for (size_t line = 0; line < patch_bytes; line += 64) __builtin_prefetch(bytes + line);
+          __builtin_prefetch(bytes + patch_bytes - 1);
+        }
+        visit(begin / kContactsPerTask, awake[i]);
       }
-      visit(awake[i]);
-    }
+    }).IgnoreError();
   }
   void Report(const Event& event) const {
     if (event.kind == EventKind::kLost || events.events.size() < StepEvents::kMaxEvents) {

@@ -3,6 +3,7 @@
 
 #include "collision/scene_manifolds.h"
 #include "collision/solid_surface.h"
+#include "dynamics/islands.h"
 #include "dynamics/round.h"
 
 namespace splatcollide {
@@ -50,11 +51,6 @@ bool Joins(const Patches& patches, Vec3 travel, float swing) {
     const float closing = swing + std::max(0.F, -glm::dot(patch.normal, travel));
     return patch.Separation() - closing < kTouchPerSkin * patch.skin;
   });
-}
-
-uint32_t RootOf(std::vector<uint32_t>& roots, uint32_t body) {
-  while (roots[body] != body) body = roots[body] = roots[roots[body]];
-  return body;
 }
 
 // Returns whether any body has rested long enough.

@@ -33,35 +33,42 @@ void NoteScene(const Scene& scene, WorldData& data) {
   }
 }
 
+void PredictMotion(const Round& round, Body& body, Motion& motion) {
+  const float seconds = round.seconds();
+  motion.edited = std::exchange(body.edited, false);
+  if (body.dynamic()) body.Precess(0.5F * seconds);
+  motion.travel = seconds * body.velocity;
+  motion.swing = std::min(1.F, seconds * glm::length(body.angular_velocity)) * body.swing_radius;
+  // What is held up is not expected to fall.
+  if (body.pressed && body.force == Vec3(0)) return;
+  const Drive drive = DriveOf(body, round.tuning, round.data.seen.gravity, seconds);
+  motion.travel += 0.5F * seconds * drive.velocity_gain;
+}
+
 // An edited body takes part in one round even if it is static, to bring its contacts up to date.
 void PredictMotions(const Round& round) {
   Workspace& work = round.work;
-  const float seconds = round.seconds();
   work.motions.resize(round.data.bodies.size());
   work.awake_bodies.clear();
   for (uint32_t i = 0; i < round.data.bodies.size(); ++i) {
-    Body& body = round.data.bodies[i];
+    const Body& body = round.data.bodies[i];
     Motion& motion = work.motions[i];
     motion = {.skin = body.Skin(round.tuning), .awake = !body.asleep || body.edited};
-    if (!motion.awake) continue;
-    work.awake_bodies.push_back(i);
-    motion.edited = std::exchange(body.edited, false);
-    if (body.dynamic()) body.Precess(0.5F * seconds);
-    motion.travel = seconds * body.velocity;
-    motion.swing = std::min(1.F, seconds * glm::length(body.angular_velocity)) * body.swing_radius;
-    // What is held up is not expected to fall.
-    if (body.pressed && body.force == Vec3(0)) continue;
-    const Solver::Drive drive =
-        Solver::DriveOf(body, round.tuning, round.data.seen.gravity, seconds);
-    motion.travel += 0.5F * seconds * drive.velocity_gain;
+    if (motion.awake) work.awake_bodies.push_back(i);
   }
+  const std::span<const uint32_t> awake = work.awake_bodies;
+  ForEachRange(awake.size(), kBodiesPerTask, {}, [&](size_t begin, size_t end) {
+    for (const uint32_t index : awake.subspan(begin, end - begin)) {
+      PredictMotion(round, round.data.bodies[index], work.motions[index]);
+    }
+  }).IgnoreError();
 }
 
 void SolveContacts(const Round& round) {
   WorldData& data = round.data;
   Solver& solver = round.work.solver;
-  solver.Reset(data.bodies.size());
-  round.ForEachAwakeContact([&](uint32_t index) {
+  const std::span lists = solver.EmptyLists(round.ContactTaskCount());
+  round.ForEachAwakeContact(64, [&](size_t task, uint32_t index) {
     const Contact& contact = data.contacts[index];
     if (!contact.has_patches) return;
     const Motion& a = round.work.motions[contact.a];
@@ -70,15 +77,16 @@ void SolveContacts(const Round& round) {
                         a.role != Role::kAbsent && b.role != Role::kAbsent;
     for (Patch& patch : data.patches[index]) {
       if (solved) {
-        solver.AddPatch(contact.a, contact.b, patch);
+        lists[task].push_back({&patch, contact.a, contact.b, static_cast<uint16_t>(patch.count),
+                               patch.restitution > 0});
       } else {
         patch.round_impulse = 0;
       }
     }
   });
   const float ratio = data.substep_seconds > 0 ? round.substep_seconds / data.substep_seconds : 1;
-  solver.Solve(data.bodies, round.tuning, data.seen.gravity, round.substeps, round.substep_seconds,
-               std::min(ratio, 4.F));
+  solver.Solve({data.bodies, round.tuning, data.seen.gravity, round.substeps, round.substep_seconds,
+                std::min(ratio, 4.F)});
   data.substep_seconds = round.substep_seconds;
 }
 
@@ -97,8 +105,7 @@ void AssignRoles(const Round& round) {
 
 // With no contact the trapezoid rule applies, which makes a fall an exact parabola.
 SolverMotion FlyFreely(const Round& round, const Body& body) {
-  const Solver::Drive drive =
-      Solver::DriveOf(body, round.tuning, round.data.seen.gravity, round.substep_seconds);
+  const Drive drive = DriveOf(body, round.tuning, round.data.seen.gravity, round.substep_seconds);
   SolverMotion motion{body.velocity, body.angular_velocity};
   const float half = 0.5F * round.substep_seconds;
   for (uint32_t i = 0; i < round.substeps; ++i) {

@@ -75,6 +75,13 @@ struct Motion {
   bool pressed = false;
 };
 
+// A contact whose touch began or ended in a round, or whose begin event may gain its impulse.
+struct TouchNote {
+  uint32_t contact = 0;
+  float impulse = 0;
+  bool changed = false;
+};
+
 // What can be made again from WorldData, kept so that a steady step allocates nothing.
 struct Workspace {
   // Call after any change but a step's own.
@@ -92,6 +99,7 @@ struct Workspace {
   std::vector<uint32_t> awake_contacts;  // Those with an awake body.
   std::vector<uint32_t> searchers;
   std::vector<std::vector<Contact>> found_contacts;
+  std::vector<std::vector<TouchNote>> touch_notes;
   std::vector<uint32_t> sort_starts;
   std::vector<uint32_t> sort_places;
   std::vector<uint32_t> island_roots;

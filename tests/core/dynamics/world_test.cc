@@ -119,6 +119,33 @@ TEST(World, ResultsAreBitIdenticalAcrossThreadCounts) {
   EXPECT_EQ(results.size(), 1);
 }
 
+// One island is large enough to be cut into slabs, and the others fill several groups.
+TEST(World, IslandsOfEverySizeRideOneLiftAlikeOnAnyThreads) {
+  constexpr int kSide = 36;
+  constexpr float kRise = 0.5F;
+  std::set<std::string> results;
+  for (const size_t threads : {1, 8}) {
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+    Simulation sim;
+    const Vec3 up(0, kRise, 0);
+    sim.Add(*Shape::Box({20, 1, 20}), {0, -1, 0}, {.kind = BodyKind::kKinematic, .velocity = up});
+    std::vector<std::pair<BodyId, Vec3>> riders;
+    for (int i = 0; i < kSide * kSide; ++i) {
+      const Vec3 cell(glm::ivec3(i % kSide + 1, 0, i / kSide));
+      for (const Vec3 place : {0.2F * cell + Vec3(0, 0.1, 0), -0.4F * cell + Vec3(0, 0.1, 0),
+                               -0.4F * cell + Vec3(0, 0.3, 0)}) {
+        riders.emplace_back(sim.Add(Ball(0.1F), place, {.velocity = up}), place);
+      }
+    }
+    sim.Run(0.2);
+    for (const auto& [id, start] : riders) {
+      ASSERT_LT(glm::distance(sim.Position(id), start + 0.2F * up), 1e-3) << id;
+    }
+    results.insert(sim.Bytes());
+  }
+  EXPECT_EQ(results.size(), 1);
+}
+
 TEST(World, EverySimdTargetSolvesAlike) {
   ForEachSimdTarget([](const char* target) {
     Simulation sim;

@@ -1,0 +1,128 @@
+// Solves a group of bodies that touch no others, by sequential impulses with soft substeps and a
+// relax pass (Catto, Solver2D).
+//
+// Patches are coloured so that no two of a colour share a body, and solved a SIMD vector at a time.
+// A large group is cut into slabs that are solved in parallel, apart from the seams between them.
+// The cuts depend only on the bodies, so the result does not depend on the number of threads.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "dynamics/body.h"
+#include "dynamics/contact.h"
+#include "dynamics/solver_kernels.h"
+
+namespace splatcollide {
+
+// A slab's batches about fill a core's second-level cache.
+inline constexpr size_t kBodiesPerSlab = 600;
+
+// How velocity changes in one substep: v = (v + gain) * damping.
+struct Drive {
+  Vec3 velocity_gain{0};
+  float linear_damping = 1;
+  Vec3 spin_gain{0};
+  float angular_damping = 1;
+};
+
+Drive DriveOf(const Body& body, const Tuning& tuning, Vec3 gravity, float seconds);
+
+// A patch between two bodies. `b` may be Contact::kScene, and at least one of them is pushable.
+struct SolverLink {
+  Patch* patch = nullptr;
+  uint32_t a = 0;
+  uint32_t b = 0;
+  uint16_t points = 0;
+  bool bouncy = false;
+  uint32_t sort_key = 0;
+};
+
+// What the groups of one round share.
+struct SolverRound {
+  // In `slots`, for bodies that belong to no group.
+  static constexpr uint32_t kAtRest = ~uint32_t{0};
+  static constexpr uint32_t kKinematic = kAtRest - 1;
+
+  std::span<const Body> bodies;
+  const Tuning& tuning;
+  Vec3 gravity{0};
+  uint32_t substeps = 0;
+  float substep_seconds = 0;
+  float warm_start_scale = 1;  // Adapts the patches' impulses to a new length of substep.
+  // One for each body. A group writes those of its members alone.
+  std::span<uint32_t> slots;
+  std::span<SolverMotion> results;
+};
+
+class GroupSolver {
+ public:
+  // Updates the patches and the members' results, and uses `links` as scratch.
+  void Solve(const SolverRound& round, std::span<const uint32_t> members,
+             std::span<SolverLink> links);
+
+  [[nodiscard]] size_t ByteSize() const;
+
+ private:
+  // A slab, or the seams, which have no slots of their own.
+  struct Slab {
+    uint32_t first_slot = 0;
+    uint32_t end_slot = 0;
+    uint32_t first_batch = 0;
+    uint32_t first_link = 0;
+    uint32_t end_link = 0;
+    std::vector<uint32_t> key_starts;
+    std::vector<BatchPlan> plans;
+    bool bounces = false;
+  };
+  struct Colors {
+    uint64_t used = 0;
+    uint16_t next_overflow = 0;
+    uint16_t next_fixed = 0;
+  };
+  // The velocity before the contacts' impulses of this substep.
+  struct FreeVelocity {
+    Vec3 linear{0};
+    Vec3 angular{0};
+  };
+  struct alignas(64) CacheLine {
+    std::array<std::byte, 64> bytes;
+  };
+
+  [[nodiscard]] bool IsMember(uint32_t slot) const {
+    return slot != 0 && slot < unpushed_.first_slot;
+  }
+  void CutIntoSlabs(std::span<const Body> bodies, std::span<const uint32_t> members);
+  void AssignSlots(const SolverRound& round, std::span<const uint32_t> members);
+  void GroupLinks(const SolverRound& round);
+  void PlanBatches(Slab& slab);
+  void LoadBodies(const SolverRound& round, const Slab& slab);
+  void Accelerate(const Slab& slab, bool repeat_impulses);
+  void Advance(const Slab& slab);
+  bool Run(SolverPass pass, const Slab& slab);
+  template <class Work>
+  void ForEachSlab(Work&& work);
+  void RunEverywhere(SolverPass pass);
+  void Substep(bool& warm);
+
+  std::span<SolverLink> links_;
+  std::vector<SolverLink> grouped_links_;
+  std::vector<uint32_t> body_of_slot_;  // Slot 0 stands for all that is at rest.
+  std::vector<uint8_t> member_slabs_;
+  std::vector<uint8_t> slab_of_slot_;
+  std::vector<Colors> colors_;
+  std::vector<SolverMotion> motions_;
+  std::vector<SolverMass> masses_;
+  std::vector<Drive> drives_;
+  std::vector<FreeVelocity> free_velocities_;
+  std::vector<CacheLine> batch_storage_;
+  std::vector<Slab> slabs_;  // Only the first `slab_count_` are in use.
+  uint32_t slab_count_ = 0;
+  bool bouncy_ = false;
+  Slab seams_;
+  Slab unpushed_;  // The slots of bodies that only push.
+  SolverContext context_;
+  BatchLayout layout_;
+};
+
+}  // namespace splatcollide
