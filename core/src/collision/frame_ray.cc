@@ -13,47 +13,51 @@ HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
+// Distances along a ray.
 struct Stretch {
-  // Keeps the part where offset + t * rate >= 0.
-  void Clip(float offset, float rate) {
-    if (rate > 0) {
-      begin = std::max(begin, -offset / rate);
-    } else if (rate < 0) {
-      end = std::min(end, -offset / rate);
-    } else if (offset < 0) {
-      end = -kInfinity;
-    }
-  }
-
   float begin, end;
 };
+
+// The part of a stretch that is within the guide's planes. `start` is from the camera.
+HWY_INLINE Stretch Clip(const RayGuide& guide, Vec3 start, Vec3 direction, Stretch stretch) {
+  Floats begin = Splat(stretch.begin);
+  Floats end = Splat(stretch.end);
+  HWY_UNROLL(2)
+  for (int i = 0; i < RayGuide::kPlanes; i += kLanes) {
+    const Points normal{Read(&guide.normals[0][i]), Read(&guide.normals[1][i]),
+                        Read(&guide.normals[2][i])};
+    const Floats height = Dot(normal, start) + Read(&guide.offsets[i]);
+    const Floats rate = Dot(normal, direction);
+    // Along a plane this is +inf inside it, -inf outside, and NaN on it.
+    const Floats away = height / hn::Abs(rate);
+    begin = hn::Max(OnlyWhere(rate > Splat(0), hn::Neg(away)), begin);
+    end = hn::Min(OnlyWhere(rate <= Splat(0), away), end);
+  }
+  return {Most(begin), Least(end)};
+}
 
 // Walks a stretch of a ray in steps of at most a pixel, looking for where it passes from in front
 // of the depth to behind it.
 class Walk {
  public:
-  Walk(const FrameSurface& frame, const FramePart& part, Vec3 origin, Vec3 direction,
-       float max_distance)
+  HWY_INLINE Walk(const FrameSurface& frame, bool meets_doubted, Vec3 origin, Vec3 direction,
+                  float max_distance)
       : frame_(frame),
         image_(*frame.image),
         camera_(image_.camera()),
-        part_(part),
+        meets_doubted_(meets_doubted),
         origin_(origin),
         direction_(direction),
         max_distance_(max_distance),
         start_(camera_.ToCamera(origin)),
         along_(direction * camera_.axes) {}
 
-  Hit Cast() {
+  HWY_INLINE Hit Cast() {
     // The walk starts early and ends late, since whole pixels may hide a crossing near either end.
     const float overrun = kTileSide * camera_.Pitch() * glm::length(start_);
-    Stretch stretch{-overrun, max_distance_ * (1 + kTileSide * camera_.Pitch()) + overrun};
-    const Aabb& bounds = part_.tree.bounds;
-    const float padding = image_.jump() * frame_.survey.diagnostics.max_depth;
-    for (int axis = 0; axis < 3; ++axis) {
-      stretch.Clip(origin_[axis] - bounds.min[axis] + padding, direction_[axis]);
-      stretch.Clip(bounds.max[axis] + padding - origin_[axis], -direction_[axis]);
-    }
+    const Stretch stretch =
+        Clip(frame_.ray_guide, origin_ - camera_.origin, direction_,
+             {-overrun, max_distance_ * (1 + kTileSide * camera_.Pitch()) + overrun});
     if (!(stretch.begin < stretch.end)) return {};
     if (!camera_.panorama) {
       CastInPinhole(stretch);
@@ -67,7 +71,9 @@ class Walk {
   }
 
  private:
-  static constexpr int kBatch = 16;
+  // A run looks at eight places, the first of which ended the run before.
+  static constexpr int kStepsPerRun = 7;
+  static constexpr int kPanoramaRun = 16;
 
   // The ray at one step, and the frame under it.
   struct Probe {
@@ -77,109 +83,122 @@ class Walk {
     float clearance = kInfinity;  // In front of the surface, in depth.
   };
 
-  void CastInPinhole(Stretch stretch) {
-    stretch.Clip(start_.z - 0.8F * frame_.survey.diagnostics.min_depth, along_.z);
-    const auto clip_to_image = [&](int axis, float focal, float center, int size) {
-      const float low = (-0.49F - center) / focal;
-      const float high = (static_cast<float>(size) - 0.51F - center) / focal;
-      stretch.Clip(start_[axis] - low * start_.z, along_[axis] - low * along_.z);
-      stretch.Clip(high * start_.z - start_[axis], high * along_.z - along_[axis]);
+  // (u + 0.5, v + 0.5, 1 / depth), all of which change evenly from step to step.
+  [[nodiscard]] HWY_INLINE Vec3 ToScreen(Vec3 in_camera) const {
+    const float inverse = 1 / in_camera.z;
+    const auto within = [](float place, int size) {
+      return std::min(std::max(0.01F, place + 0.5F), static_cast<float>(size) - 0.01F);
     };
-    clip_to_image(0, camera_.fx, camera_.cx, camera_.width);
-    clip_to_image(1, camera_.fy, camera_.cy, camera_.height);
-    if (!(stretch.begin < stretch.end)) return;
+    return {within(camera_.fx * in_camera.x * inverse + camera_.cx, camera_.width),
+            within(camera_.fy * in_camera.y * inverse + camera_.cy, camera_.height), inverse};
+  }
+
+  HWY_INLINE void CastInPinhole(const Stretch& stretch) {
     const Vec3 first = start_ + stretch.begin * along_;
     const Vec3 last = start_ + stretch.end * along_;
-    if (!(first.z > 0 && last.z > 0)) return;
-    const Vec3 span = glm::abs(last / last.z - first / first.z);
-    SetSteps(stretch, first.z, last.z, std::max(span.x * camera_.fx, span.y * camera_.fy));
-
-    int walked = 0;
-    for (int tile = 0; tile * kTileSide <= last_step_; tile += kBatch) {
-      for (uint64_t open = TilesInRange(tile); open != 0; open &= open - 1) {
-        const int step = (tile + std::countr_zero(open)) * kTileSide;
-        if (step + kTileSide <= walked) continue;
-        if (WalkBatch(step)) return;
-        walked = step + kBatch;
+    if (!(std::min(first.z, last.z) > 0.5F * FrameCamera::kMinDepth)) return;
+    const Vec3 from = ToScreen(first);
+    const Vec3 to = ToScreen(last);
+    SetSteps(stretch, last.z * from.z, std::max(std::abs(to.x - from.x), std::abs(to.y - from.y)));
+    first_share_ = from * per_step_;
+    last_share_ = to * per_step_;
+    for (int first_run = 0; first_run * kStepsPerRun < last_step_; first_run += kLanes) {
+      for (uint64_t open = RunsInRange(first_run); open != 0; open &= open - 1) {
+        const int step = (first_run + std::countr_zero(open)) * kStepsPerRun;
+        if (ResolveEntries(step, BehindInPinhole(step))) return;
       }
     }
   }
 
-  void CastInPanorama(const Stretch& stretch) {
+  HWY_NOINLINE void CastInPanorama(const Stretch& stretch) {
     const Vec3 first = start_ + stretch.begin * along_;
     const Vec3 last = start_ + stretch.end * along_;
     const float floor = 1e-3F * std::max(glm::length(first), glm::length(last));
     if (stretch.begin >= stretch.end || floor <= 0) return;
     const float chord = glm::distance(NormalizeOr(first, along_), NormalizeOr(last, along_));
-    SetSteps(stretch, std::max(glm::length(first), floor), std::max(glm::length(last), floor),
+    SetSteps(stretch, std::max(glm::length(last), floor) / std::max(glm::length(first), floor),
              1.5F * chord / camera_.Pitch());
-    for (int step = 0; step <= last_step_ && !WalkBatch(step); step += kBatch) {
+    for (int step = 0; step < last_step_; step += kPanoramaRun - 1) {
+      if (ResolveEntries(step, BehindInPanorama(step))) return;
     }
   }
 
-  void SetSteps(const Stretch& stretch, float first_depth, float last_depth, float pixels) {
+  HWY_INLINE void SetSteps(const Stretch& stretch, float depth_ratio, float pixels) {
     stretch_ = stretch;
-    depth_ratio_ = last_depth / first_depth;
+    depth_ratio_ = depth_ratio;
     last_step_ = static_cast<int>(pixels < 2 * DepthFrame::kMaxSide ? pixels : 0) + 1;
     per_step_ = 1 / static_cast<float>(last_step_);
-    was_behind_ = false;
   }
 
-  // Equal steps in the image: a share k of the way there is k / (k + (1 - k) z1 / z0) in space.
-  HWY_INLINE Floats DistanceAt(Floats step) const {
-    const Floats k = hn::Min(step * Splat(per_step_), Splat(1));
-    return hn::MulAdd(k / hn::MulAdd(Splat(1) - k, Splat(depth_ratio_), k),
-                      Splat(stretch_.end - stretch_.begin), Splat(stretch_.begin));
+  template <class V>
+  HWY_INLINE Triple<V> ScreenAt(V step) const {
+    const V last = hn::Set(hn::DFromV<V>(), static_cast<float>(last_step_));
+    const V taken = hn::Min(step, last);
+    return TimesPlus(Splat<V>(last_share_), taken, Times(Splat<V>(first_share_), last - taken));
   }
 
-  HWY_INLINE Projection ProjectAt(Floats step) const {
-    return Project(camera_, TimesPlus(Splat(along_), DistanceAt(step), Splat(start_)));
+  // A bit for each run whose depths meet those of the tiles around its middle.
+  [[nodiscard]] HWY_INLINE uint64_t RunsInRange(int first_run) const {
+    const RayGuide& guide = frame_.ray_guide;
+    const Floats step = CountFrom(FloatTag(), first_run) * Splat(kStepsPerRun);
+    const Points middle = ScreenAt(step + Splat(0.5F * kStepsPerRun));
+    const auto cell = [](Floats place) HWY_ATTR {
+      return hn::ShiftRight<3>(Truncate(place + Splat(0.5F * kTileSide)));
+    };
+    const Ints range = Gather(guide.ranges, cell(middle.x), cell(middle.y));
+    const Floats most = hn::ConvertTo(FloatTag(), hn::ShiftRight<16>(range));
+    const Floats least = hn::ConvertTo(FloatTag(), range & SplatInt(RayGuide::kFullScale));
+    const Floats inverse = middle.z * Splat(guide.scale);
+    const Floats half =
+        Splat(0.51F * kStepsPerRun * std::abs(last_share_.z - first_share_.z) * guide.scale);
+    return ToBits(FloatTag(), AllOf(inverse - half <= most, inverse + half >= least, least < most,
+                                    step < Splat(static_cast<float>(last_step_))));
   }
 
-  // A bit for each run of kTileSide steps whose depths meet those of the tiles around it.
-  HWY_INLINE uint64_t TilesInRange(int first_tile) const {
-    uint64_t open = 0;
-    for (int i = 0; i < kBatch; i += kLanes) {
-      const Floats step = hn::Iota(FloatTag(), first_tile + i) * Splat(kTileSide);
-      const Projection middle = ProjectAt(step + Splat(0.5F * kTileSide));
-      const Floats a = hn::MulAdd(DistanceAt(hn::Max(step - Splat(1), Splat(0))), Splat(along_.z),
-                                  Splat(start_.z));
-      const Floats b =
-          hn::MulAdd(DistanceAt(step + Splat(kTileSide)), Splat(along_.z), Splat(start_.z));
-      const Ints u = hn::ShiftRight<3>(middle.u);
-      const Ints v = hn::ShiftRight<3>(middle.v);
-      const Mask meets = hn::And(hn::Max(a, b) >= Gather(frame_.survey.nearest, u, v),
-                                 hn::Min(a, b) <= Gather(frame_.survey.farthest, u, v));
-      open |= ToBits(FloatTag(), hn::And(hn::Or(meets, hn::Not(middle.seen)),
-                                         step <= Splat(static_cast<float>(last_step_))))
-              << static_cast<unsigned>(i);
-    }
-    return open;
-  }
-
-  HWY_INLINE bool WalkBatch(int first_step) {
+  // These give a bit for each step from `first_step` at which the ray is behind the depth.
+  [[nodiscard]] HWY_INLINE uint64_t BehindInPinhole(int first_step) const {
+    const OctetTag tag;
     uint64_t behind = 0;
-    for (int i = 0; i < kBatch; i += kLanes) {
-      const Projection ray = ProjectAt(hn::Iota(FloatTag(), first_step + i));
+    for (int i = 0; i <= kStepsPerRun; i += kOctetLanes) {
+      const Triple<Octets> ray = ScreenAt(CountFrom(tag, first_step + i));
+      const Octets z = Gather(image_.depth(), Truncate(ray.x), Truncate(ray.y));
+      behind |= ToBits(tag, hn::And(z > hn::Set(tag, kHole), z * ray.z <= hn::Set(tag, 1)))
+                << static_cast<unsigned>(i);
+    }
+    return behind;
+  }
+
+  [[nodiscard]] HWY_INLINE uint64_t BehindInPanorama(int first_step) const {
+    uint64_t behind = 0;
+    for (int i = 0; i < kPanoramaRun; i += kLanes) {
+      const Floats k = hn::Min(CountFrom(FloatTag(), first_step + i) * Splat(per_step_), Splat(1));
+      const Floats t = hn::MulAdd(k / hn::MulAdd(Splat(1) - k, Splat(depth_ratio_), k),
+                                  Splat(stretch_.end - stretch_.begin), Splat(stretch_.begin));
+      const Projection ray = Project(camera_, TimesPlus(Splat(along_), t, Splat(start_)));
       const Floats z = Gather(image_.depth(), ray.u, ray.v);
       behind |= ToBits(FloatTag(), AllOf(ray.seen, z > Splat(kHole), z <= ray.depth))
                 << static_cast<unsigned>(i);
     }
-    const bool continues = was_behind_ && first_step == next_step_;
-    uint64_t entries = behind & ~(behind << 1U | (continues ? 1U : 0U));
-    was_behind_ = (behind >> (kBatch - 1U)) != 0;
-    next_step_ = first_step + kBatch;
+    return behind;
+  }
+
+  HWY_INLINE bool ResolveEntries(int first_step, uint64_t behind) {
+    uint64_t entries = behind & ~(behind << 1U | (first_step > 0 ? 1U : 0U));
     for (; entries != 0; entries &= entries - 1) {
       if (Resolve(first_step + std::countr_zero(entries))) return true;
     }
     return false;
   }
 
-  [[nodiscard]] Probe ProbeAt(int step) const {
+  // Equal steps in the image: a share k of the way there is k / (k + (1 - k) z1 / z0) in space.
+  [[nodiscard]] HWY_INLINE Probe ProbeAt(int step) const {
     const float k = std::min(static_cast<float>(step) * per_step_, 1.0F);
     const float t =
         stretch_.begin + (stretch_.end - stretch_.begin) * k / (k + (1 - k) * depth_ratio_);
-    const ImagePoint point = camera_.Project(origin_ + t * direction_);
+    const Vec3 screen = static_cast<float>(last_step_) * glm::mix(first_share_, last_share_, k);
+    const ImagePoint point =
+        camera_.panorama ? camera_.ProjectInPanorama(start_ + t * along_)
+                         : ImagePoint{screen.x - 0.5F, screen.y - 0.5F, start_.z + t * along_.z};
     if (!camera_.Sees(point)) return {t};
     const float surface = image_.Sample(point);
     if (!frame_.IsSurface(surface)) return {t};
@@ -206,7 +225,10 @@ class Walk {
     if (std::abs(before.surface - after.surface) <= 2 * image_.jump() * after.surface) {
       const float share = before.clearance / (before.clearance - after.clearance);
       const Pixel pixel = share < 0.5F ? before.pixel : after.pixel;
-      return Accept(glm::mix(before.t, after.t, share), pixel, image_.FootprintAt(pixel).normal);
+      const float t = glm::mix(before.t, after.t, share);
+      if (!Counts(t, pixel)) return false;
+      SetHit(t, image_.FootprintAt(pixel).normal);
+      return true;
     }
     // At a depth edge the ray may only be passing into a shadow.
     return MeetsPixel(after) || MeetsPixel(before);
@@ -218,22 +240,30 @@ class Walk {
     const float rate = glm::dot(footprint.normal, direction_);
     if (rate >= 0) return false;
     const float t = glm::dot(footprint.normal, footprint.point - origin_) / rate;
-    return glm::distance(origin_ + t * direction_, footprint.point) <= 2 * footprint.Radius() &&
-           Accept(t, probe.pixel, footprint.normal);
+    if (glm::distance(origin_ + t * direction_, footprint.point) > 2 * footprint.Radius() ||
+        !Counts(t, probe.pixel)) {
+      return false;
+    }
+    SetHit(t, footprint.normal);
+    return true;
   }
 
-  bool Accept(float t, Pixel pixel, Vec3 normal) {
-    if (!(t >= 0 && t <= max_distance_) || !part_.pixels.Contains(pixel)) return false;
+  [[nodiscard]] HWY_INLINE bool Counts(float t, Pixel pixel) const {
+    return t >= 0 && t <= max_distance_ &&
+           (frame_.solid.pixels.Contains(pixel) ||
+            (meets_doubted_ && frame_.doubted.pixels.Contains(pixel)));
+  }
+
+  HWY_INLINE void SetHit(float t, Vec3 normal) {
     // On rough depth the smoothed normal may lean away from the ray; it then grazes.
     normal -= std::max(0.0F, glm::dot(normal, direction_)) * direction_;
     hit_ = {true, t, NormalizeOr(normal, -direction_), origin_ + t * direction_};
-    return true;
   }
 
   const FrameSurface& frame_;
   const DepthImage& image_;
   const FrameCamera& camera_;
-  const FramePart& part_;
+  bool meets_doubted_;
   Vec3 origin_, direction_;
   float max_distance_;
   Vec3 start_, along_;  // In the camera's frame.
@@ -241,16 +271,17 @@ class Walk {
   float depth_ratio_ = 1;
   float per_step_ = 1;
   int last_step_ = 0;
-  int next_step_ = 0;
-  bool was_behind_ = false;
+  // The two ends on the screen, over the count of steps. Weighing these never cancels digits.
+  Vec3 first_share_{0};
+  Vec3 last_share_{0};
   Hit hit_;
 };
 
 }  // namespace
 
-Hit WalkRay(const FrameSurface& frame, const FramePart& part, Vec3 origin, Vec3 direction,
+Hit WalkRay(const FrameSurface& frame, bool meets_doubted, Vec3 origin, Vec3 direction,
             float max_distance) {
-  return Walk(frame, part, origin, direction, max_distance).Cast();
+  return Walk(frame, meets_doubted, origin, direction, max_distance).Cast();
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes
@@ -261,9 +292,9 @@ namespace splatcollide {
 
 HWY_EXPORT(WalkRay);
 
-Hit CastAtFrame(const FrameSurface& frame, const FramePart& part, Vec3 origin, Vec3 direction,
+Hit CastAtFrame(const FrameSurface& frame, bool meets_doubted, Vec3 origin, Vec3 direction,
                 float max_distance) {
-  return HWY_DYNAMIC_DISPATCH(WalkRay)(frame, part, origin, direction, max_distance);
+  return HWY_DYNAMIC_DISPATCH(WalkRay)(frame, meets_doubted, origin, direction, max_distance);
 }
 
 }  // namespace splatcollide

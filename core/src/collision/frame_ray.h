@@ -6,8 +6,8 @@
 
 namespace splatcollide {
 
-// Meets only the pixels of `part`. `direction` is of unit length.
-Hit CastAtFrame(const FrameSurface& frame, const FramePart& part, Vec3 origin, Vec3 direction,
+// Meets the solid pixels, and maybe the doubted ones. `direction` is of unit length.
+Hit CastAtFrame(const FrameSurface& frame, bool meets_doubted, Vec3 origin, Vec3 direction,
                 float max_distance);
 
 }  // namespace splatcollide

@@ -16,51 +16,53 @@ struct RaySearch {
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return ray.Entry(boxes); }
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& tile = static_cast<const SurfelTile&>(block);
-    const int axis = tile.key.axis();
     const float spacing = tile.PatchScale();
-    BlockValues distances;
-    BlockValues ranks;
-    const float least = ranks.Fill([&](int lane) HWY_ATTR {
-      const Points offset = Minus(PointsOf(tile, lane), Splat(origin));
-      Floats enter = Splat(0);
-      Floats leave = Splat(kInfinity);
-      const auto clip = [&](int across, Floats to_middle) HWY_ATTR {
-        if (across == axis) return;
-        const Floats middle = to_middle * Splat(ray.inverse[across]);
-        const Floats half = Splat(kPatchReach * spacing * std::abs(ray.inverse[across]));
+    const std::array<const float*, 3> coordinates{tile.x.data(), tile.y.data(), tile.z.data()};
+    const std::array across{(tile.key.axis() + 1) % 3, (tile.key.axis() + 2) % 3};
+    Floats enter = Splat(0);
+    Floats leave = Splat(0);
+    const auto cross_columns = [&](int lane) HWY_ATTR {
+      enter = Splat(0);
+      leave = Splat(kInfinity);
+      HWY_UNROLL(2)
+      for (const int axis : across) {
+        const Floats middle =
+            (Read(coordinates[axis] + lane) - Splat(origin[axis])) * Splat(ray.inverse[axis]);
+        const Floats half = Splat(kPatchReach * spacing * std::abs(ray.inverse[axis]));
         enter = hn::Max(enter, middle - half);
         leave = hn::Min(leave, middle + half);
-      };
-      clip(0, offset.x);
-      clip(1, offset.y);
-      clip(2, offset.z);
-      const Mask in_column = hn::And(enter <= leave, offset.x < Splat(0.5F * kNowhere));
-      if (!Any(in_column)) return Splat(kInfinity);
+      }
+      return hn::And(enter <= leave, Read(&tile.x[lane]) < Splat(kNowhere));
+    };
+    for (uint64_t bits = VectorsWhere(cross_columns); bits != 0; bits &= bits - 1) {
+      const int lane = std::countr_zero(bits);
+      const Mask in_column = cross_columns(lane);
       const Points normal = NormalsOf(tile, lane);
       const Floats per_height = Splat(1) / Dot(normal, direction);
-      const Floats at_plane = Dot(normal, offset) * per_height;
+      const Floats at_plane = Dot(normal, Minus(PointsOf(tile, lane), Splat(origin))) * per_height;
       const Floats at_bottom =
           hn::NegMulAdd(Splat(0.6F * kPatchDepth * spacing), per_height, at_plane);
       const Floats distance = hn::Max(enter, at_plane);
-      const Mask hit = AllOf(in_column, per_height < Splat(0), at_plane >= Splat(0),
-                             distance <= hn::Min(leave, at_bottom), distance <= Splat(range));
-      Write(distance, &distances.values[lane]);
       // A slab's side yields to a true patch just behind it.
-      return hn::IfThenElse(hit, distance + hn::IfThenElseZero(enter > at_plane, Splat(spacing)),
-                            Splat(kInfinity));
-    });
-    if (least >= best_rank) return;
-    best_rank = least;
-    limit = std::min(limit, least);
-    const int lane = ranks.LaneOf(least);
-    found = {&block, lane, distances.values[lane]};
+      const Floats rank = distance + hn::IfThenElseZero(enter > at_plane, Splat(spacing));
+      const Mask hit =
+          AllOf(in_column, per_height < Splat(0), at_plane >= Splat(0), rank < Splat(best_rank),
+                distance <= hn::Min(leave, at_bottom), distance <= Splat(range));
+      if (!Any(hit)) continue;
+      best_rank = Least(hn::IfThenElse(hit, rank, Splat(kInfinity)));
+      limit = std::min(limit, best_rank);
+      const int best = std::countr_zero(ToBits(FloatTag(), hn::And(hit, rank == Splat(best_rank))));
+      std::array<float, kLanes> distances;
+      Write(distance, distances.data());
+      found = {&block, lane + best, distances[best]};
+    }
   }
 
   Vec3 origin, direction;
   MovingBox ray;
   FoundSample& found;
   float range = found.distance;
-  float limit = std::nextafter(range, kInfinity);
+  float limit = range * 1.000001F + std::numeric_limits<float>::min();
   float best_rank = kInfinity;
 };
 

@@ -13,16 +13,22 @@ namespace {
 struct PointSearch {
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, point); }
   HWY_INLINE void Visit(const SampleBlock& block) {
-    BlockValues squares;
-    const float least = squares.Fill([&](int lane) HWY_ATTR {
+    // Each square carries its lane in its lowest bits, so that one minimum finds both.
+    const Ints lane_bits = SplatInt(kBlockSize - 1);
+    Floats least = Splat(kInfinity);
+    HWY_UNROLL(8)
+    for (int lane = 0; lane < kBlockSize; lane += kLanes) {
       const Points offset = Minus(PointsOf(block, lane), Splat(point));
-      return Dot(offset, offset);
-    });
-    if (least >= best || least > Square(reach + block.spacing)) return;
-    best = least;
-    limit = std::min(limit, least);
+      const Ints square = hn::AndNot(lane_bits, hn::BitCast(IntTag(), Dot(offset, offset)));
+      least = hn::Min(least, hn::BitCast(FloatTag(), square | CountFrom(IntTag(), lane)));
+    }
+    const auto tagged = std::bit_cast<int32_t>(Least(least));
+    const auto square = std::bit_cast<float>(tagged & -kBlockSize);
+    if (square >= best || square > Square(reach + block.spacing)) return;
+    best = square;
+    limit = std::min(limit, square);
     found.block = &block;
-    found.lane = squares.LaneOf(least);
+    found.lane = tagged & (kBlockSize - 1);
   }
 
   Vec3 point;
@@ -200,11 +206,17 @@ struct BlendSearch {
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, place); }
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& tile = static_cast<const SurfelTile&>(block);
-    for (int lane = 0; lane < kBlockSize; lane += kLanes) {
-      const Points offset = Minus(PointsOf(tile, lane), Splat(place));
+    const auto offset_at = [&](int lane)
+                               HWY_ATTR { return Minus(PointsOf(tile, lane), Splat(place)); };
+    const uint64_t vectors = VectorsWhere([&](int lane) HWY_ATTR {
+      const Points offset = offset_at(lane);
+      return Dot(offset, offset) < Splat(limit);
+    });
+    for (uint64_t bits = vectors; bits != 0; bits &= bits - 1) {
+      const int lane = std::countr_zero(bits);
+      const Points offset = offset_at(lane);
       const Floats square = Dot(offset, offset);
       const Mask near = square < Splat(limit);
-      if (!Any(near)) continue;
       const Points normal = NormalsOf(tile, lane);
       const Mask alike = Dot(normal, facing) > Splat(kSameFacing);
       const Floats closeness = hn::NegMulAdd(square, Splat(1 / limit), Splat(1));
@@ -245,10 +257,10 @@ void NearConvex(TreeLink tree, const Convex& convex, float reach,
                 absl::FunctionRef<void(std::span<const FoundSample>)> visit_block) {
   if (convex.kind == ShapeKind::kHull) {
     GatherSearch<HullMeasure> search{HullMeasure(convex), reach, visit_block};
-    Traverse(tree, search);
+    VisitAllWithin(tree, search);
   } else {
     GatherSearch<BoxMeasure> search{BoxMeasure(convex), reach, visit_block};
-    Traverse(tree, search);
+    VisitAllWithin(tree, search);
   }
 }
 
@@ -258,7 +270,7 @@ SurfelBlend Blend(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query
                      Splat(Vec3(0)), Splat(Vec3(0)),
                      place,          query,
                      facing,         Square(BlendSearch::kRadius * seed.block->spacing)};
-  Traverse(tree, search);
+  VisitAllWithin(tree, search);
   const float total = Sum(search.total);
   if (total <= 0) return {seed.Point(), facing};
   const auto sum = [](const Points& p) HWY_ATTR { return Vec3(Sum(p.x), Sum(p.y), Sum(p.z)); };

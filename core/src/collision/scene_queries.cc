@@ -3,6 +3,7 @@
 
 #include "collision/piece_query.h"
 #include "collision/query_checks.h"
+#include "collision/row_order.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
 
@@ -82,21 +83,34 @@ Hit SweepShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displace
   return first;
 }
 
-// Rows of hulls, compounds or large shapes can be slow, so cancellation is also asked between rows.
-template <class Answer>
-absl::Status ForEachRow(size_t rows, size_t grain, const CancelCheck& cancelled,
-                        const Answer& answer) {
-  constexpr size_t kRowsPerCheck = 32;
+Vec3 PlaceOf(const PlacedShape& placed) { return placed.pose.position; }
+Vec3 PlaceOf(const Ray& ray) { return ray.origin; }
+
+// Sets answers[row] to answer(row). Rows of hulls, compounds or large shapes can be slow, so
+// cancellation is also asked between rows.
+template <class Row, class Result, class Answer>
+absl::Status AnswerRows(std::span<const Row> rows, size_t grain, const CancelCheck& cancelled,
+                        std::span<Result> answers, const Answer& answer) {
+  constexpr size_t kAhead = 4;
+  const size_t rows_per_check = std::is_same_v<Row, Ray> ? kRayGrain : 32;
+  const std::vector<uint32_t> order =
+      OrderByPlace(rows.size(), [rows](size_t row) { return PlaceOf(rows[row]); });
   std::atomic<bool> stopped = false;
-  SPLATCOLLIDE_RETURN_IF_ERROR(ForEachRange(rows, grain, cancelled, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      if (row % kRowsPerCheck == kRowsPerCheck - 1 && cancelled && cancelled()) {
+  const auto answer_range = [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      if (i % rows_per_check == rows_per_check - 1 && cancelled && cancelled()) {
         stopped = true;
         return;
       }
-      answer(row);
+      if (i + kAhead < order.size()) {
+        __builtin_prefetch(&rows[order[i + kAhead]]);
+        __builtin_prefetch(&answers[order[i + kAhead]]);
+      }
+      const size_t row = order.empty() ? i : order[i];
+      answers[row] = answer(row);
     }
-  }));
+  };
+  SPLATCOLLIDE_RETURN_IF_ERROR(ForEachRange(rows.size(), grain, cancelled, answer_range));
   return stopped ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
 }
 
@@ -106,19 +120,17 @@ absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
                           std::span<QueryResult> results, const CancelCheck& cancelled) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckQueries(shapes, margin, results.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return ForEachRow(shapes.size(), kQueryGrain, cancelled,
-                    [&](size_t row) { results[row] = QueryShape(view, shapes[row], margin); });
+  return AnswerRows(shapes, kQueryGrain, cancelled, results,
+                    [&](size_t row) { return QueryShape(view, shapes[row], margin); });
 }
 
 absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
                             const CancelCheck& cancelled) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRays(rays, hits.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return ForEachRange(rays.size(), kRayGrain, cancelled, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      const Ray& ray = rays[row];
-      hits[row] = view.Raycast(ray.origin, DirectionOf(ray.direction), ray.max_distance);
-    }
+  return AnswerRows(rays, kRayGrain, cancelled, hits, [&](size_t row) {
+    const Ray& ray = rays[row];
+    return view.Raycast(ray.origin, DirectionOf(ray.direction), ray.max_distance);
   });
 }
 
@@ -126,9 +138,8 @@ absl::Status Scene::Sweep(std::span<const PlacedShape> shapes, std::span<const V
                           std::span<Hit> hits, const CancelCheck& cancelled) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSweeps(shapes, displacements, hits.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return ForEachRow(shapes.size(), kSweepGrain, cancelled, [&](size_t row) {
-    hits[row] = SweepShape(view, shapes[row], displacements[row]);
-  });
+  return AnswerRows(shapes, kSweepGrain, cancelled, hits,
+                    [&](size_t row) { return SweepShape(view, shapes[row], displacements[row]); });
 }
 
 }  // namespace splatcollide

@@ -262,9 +262,9 @@ Hit SurfaceView::Raycast(Vec3 origin, Vec3 direction, float max_distance) const 
     hit = {true, surfel.distance,
            glm::dot(normal, direction) < 0 ? normal : surfel.tile().Normal(surfel.lane), point};
   }
-  for (const FramePart* part : std::span(parts_).first(part_count_)) {
-    const Hit in_frame =
-        CastAtFrame(*scene_.frame, *part, origin, direction, std::min(hit.distance, max_distance));
+  if (part_count_ > 0) {
+    const Hit in_frame = CastAtFrame(*scene_.frame, audience_ == For::kQueries, origin, direction,
+                                     std::min(hit.distance, max_distance));
     if (in_frame.hit) hit = in_frame;
   }
   return hit;

@@ -43,7 +43,7 @@ HWY_INLINE Octets GapSquared(const ChildBoxes& boxes, Vec3 point) {
 
 // A box that moves along a line; a ray is one of no size.
 struct MovingBox {
-  MovingBox(const Aabb& box, Vec3 direction) {
+  HWY_INLINE MovingBox(const Aabb& box, Vec3 direction) {
     for (int axis = 0; axis < 3; ++axis) {
       const float along = direction[axis];
       inverse[axis] = 1 / std::copysign(std::max(std::abs(along), 1e-18F), along);
@@ -71,6 +71,18 @@ struct MovingBox {
   Vec3 inverse, front, back;
 };
 
+// The bit of the first lane of each vector of a block in which holds(lane) is set anywhere. A loop
+// over those is cheaper than a branch on each vector, which cannot be predicted.
+template <class Holds>
+HWY_INLINE uint64_t VectorsWhere(const Holds& holds) {
+  uint64_t bits = 0;
+  HWY_UNROLL(8)
+  for (int lane = 0; lane < kBlockSize; lane += kLanes) {
+    bits |= static_cast<uint64_t>(Any(holds(lane))) << static_cast<unsigned>(lane);
+  }
+  return bits;
+}
+
 // One value for each sample of a block.
 struct BlockValues {
   // Sets them to value(lane) and returns the least.
@@ -87,7 +99,7 @@ struct BlockValues {
   }
   HWY_INLINE uint64_t LanesUpTo(float limit) const {
     uint64_t bits = 0;
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (int lane = 0; lane < kBlockSize; lane += kLanes) {
       bits |= ToBits(FloatTag(), Read(&values[lane]) <= Splat(limit))
               << static_cast<unsigned>(lane);
@@ -106,57 +118,106 @@ struct BlockValues {
   alignas(64) BlockLanes<float> values;
 };
 
+// A search's bound on each child of a node.
+class ChildBounds {
+ public:
+  template <class Search>
+  HWY_INLINE void Measure(const TreeNode& node, const Search& search) {
+    const OctetTag tag;
+    const auto& [low, high, children] = node;
+    for (int part = 0, i = 0; part < kParts; ++part, i += kOctetLanes) {
+      parts_[part] = search.Bound(ChildBoxes{
+          {hn::Load(tag, &low[0][i]), hn::Load(tag, &low[1][i]), hn::Load(tag, &low[2][i])},
+          {hn::Load(tag, &high[0][i]), hn::Load(tag, &high[1][i]), hn::Load(tag, &high[2][i])}});
+    }
+  }
+  [[nodiscard]] HWY_INLINE uint64_t Below(float limit) const {
+    uint64_t bits = 0;
+    for (int part = 0; part < kParts; ++part) {
+      bits |= ToBits(OctetTag(), parts_[part] < SplatOctets(limit)) << (part * kOctetLanes);
+    }
+    return bits;
+  }
+  // A child with the least bound, which must not be NaN.
+  [[nodiscard]] HWY_INLINE int Lowest() const {
+    Octets least = SplatOctets(kInfinity);
+    for (const Octets& bounds : parts_) least = hn::Min(bounds, least);
+    least = hn::MinOfLanes(OctetTag(), least);
+    uint64_t bits = 0;
+    for (int part = 0; part < kParts; ++part) {
+      bits |= ToBits(OctetTag(), parts_[part] == least) << (part * kOctetLanes);
+    }
+    return std::countr_zero(bits);
+  }
+  [[nodiscard]] HWY_INLINE std::array<float, kNodeWidth> Values() const {
+    std::array<float, kNodeWidth> values;
+    for (int part = 0; part < kParts; ++part) {
+      hn::StoreU(parts_[part], OctetTag(), &values[part * kOctetLanes]);
+    }
+    return values;
+  }
+
+ private:
+  static constexpr int kParts = kNodeWidth / kOctetLanes;
+
+  Octets parts_[kParts];
+};
+
+// No tree is this deep: that would be 8^24 blocks.
+inline constexpr size_t kMaxTreeDepth = 24;
+
 // Calls search.Visit(block) for each block whose search.Bound(boxes) is below search.limit, which
-// may shrink meanwhile. At each node the lowest bound goes first.
+// may shrink meanwhile. At each node the lowest bound goes first; sorting the rest costs more than
+// it saves.
 template <class Search>
 HWY_INLINE void Traverse(TreeLink link, Search& search) {
-  struct Pending {
-    TreeLink link;
-    float bound;
-  };
-  // No tree is 24 levels deep: that would be 8^24 blocks.
-  std::array<Pending, size_t{24} * kNodeWidth> stack;
+  std::array<TreeLink, kMaxTreeDepth * kNodeWidth> links;
+  std::array<float, kMaxTreeDepth * kNodeWidth> link_bounds;
   size_t size = 0;
-  const OctetTag tag;
   for (;;) {
     if (link.is_block()) {
       search.Visit(link.block());
     } else {
-      const auto& [low, high, children] = link.node();
-      alignas(32) std::array<float, kNodeWidth> bounds;
-      uint64_t open = 0;
-      Octets least = SplatOctets(kInfinity);
-      for (int i = 0; i < kNodeWidth; i += kOctetLanes) {
-        const Octets bound = search.Bound(ChildBoxes{
-            {hn::Load(tag, &low[0][i]), hn::Load(tag, &low[1][i]), hn::Load(tag, &low[2][i])},
-            {hn::Load(tag, &high[0][i]), hn::Load(tag, &high[1][i]), hn::Load(tag, &high[2][i])}});
-        hn::Store(bound, tag, &bounds[i]);
-        open |= ToBits(tag, bound < SplatOctets(search.limit)) << static_cast<unsigned>(i);
-        least = hn::Min(least, bound);
+      const TreeNode& node = link.node();
+      ChildBounds bounds;
+      bounds.Measure(node, search);
+      const uint64_t open = bounds.Below(search.limit);
+      if (std::has_single_bit(open)) {
+        link = node.children[std::countr_zero(open)];
+        continue;
       }
       if (open != 0) {
-        uint64_t lowest = open;
-        if (!std::has_single_bit(open)) {
-          const Octets target = SplatOctets(Least(least));
-          lowest = 0;
-          for (int i = 0; i < kNodeWidth; i += kOctetLanes) {
-            lowest |= ToBits(tag, hn::Load(tag, &bounds[i]) <= target) << static_cast<unsigned>(i);
-          }
-          lowest = (lowest & open) != 0 ? lowest & open : open;
-        }
-        const int first = std::countr_zero(lowest);
-        for (open &= ~(uint64_t{1} << first); open != 0; open &= open - 1) {
-          const int child = std::countr_zero(open);
-          stack[size++] = {children[child], bounds[child]};
-        }
-        link = children[first];
+        const int first = bounds.Lowest();
+        const std::array<float, kNodeWidth> values = bounds.Values();
+        ForEachBit(open & ~(uint64_t{1} << first), [&](int child) {
+          links[size] = node.children[child];
+          link_bounds[size++] = values[child];
+        });
+        link = node.children[first];
         continue;
       }
     }
     do {
       if (size == 0) return;
-    } while (stack[--size].bound >= search.limit);
-    link = stack[size].link;
+    } while (link_bounds[--size] >= search.limit);
+    link = links[size];
+  }
+}
+
+// The same in no particular order, for a search whose limit is fixed.
+template <class Search>
+HWY_INLINE void VisitAllWithin(TreeLink link, Search& search) {
+  std::array<TreeLink, kMaxTreeDepth * kNodeWidth> stack;
+  for (size_t size = 0;; link = stack[--size]) {
+    if (link.is_block()) {
+      search.Visit(link.block());
+    } else {
+      ChildBounds bounds;
+      bounds.Measure(link.node(), search);
+      ForEachBit(bounds.Below(search.limit),
+                 [&](int child) { stack[size++] = link.node().children[child]; });
+    }
+    if (size == 0) return;
   }
 }
 

@@ -1,6 +1,8 @@
 #include "depth/clean.h"
 
+#include <span>
 #include <utility>
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "depth/clean.cc"
@@ -42,6 +44,52 @@ void Apply(const Filter& filter, DepthImage& image, Grid<float>& scratch) {
     scratch.FinishRow(v, image.camera().panorama);
   }
   std::swap(image.depth(), scratch);
+}
+
+// The first pixels of the vectors that hold an edge, a hole or a spike, as offsets from the image's
+// first. Elsewhere there is nothing to remove or to bridge.
+std::vector<int32_t> FindTrouble(const DepthImage& image) {
+  const Grid<float>& depth = image.depth();
+  const auto stride = static_cast<int32_t>(depth.stride());
+  const float* pixels = depth.Row(0);
+  const int width = depth.width();
+  const Floats above = Splat(1 + 0.99F * image.jump());
+  const Floats below = Splat(1 - 0.99F * image.jump());
+  std::vector<int32_t> uneven(DivideUp(width, kLanes));
+  std::vector<int32_t> trouble;
+  for (int v = 0; v < depth.height(); ++v) {
+    size_t count = 0;
+    for (int32_t offset = v * stride; offset < v * stride + width; offset += kLanes) {
+      const auto at = [&](int32_t step) HWY_ATTR { return Read(pixels + offset + step); };
+      const Floats most = hn::Max(hn::Max(at(1), at(2)), hn::Max(at(3), at(stride)));
+      const Floats least = hn::Min(hn::Min(at(1), at(2)), hn::Min(at(3), at(stride)));
+      uneven[count] = offset;
+      count += hn::AllTrue(FloatTag(), hn::And(most<at(0) * above, least> at(0) * below)) ? 0 : 1;
+    }
+    for (const int32_t offset : std::span(uneven).first(count)) {
+      const auto at = [&](int32_t step) HWY_ATTR { return Read(pixels + offset + step); };
+      const Mask in_void = AllOf(hn::Not(HaveDepth(at(0))), at(-2) == at(0), at(-1) == at(0),
+                                 at(-stride) == at(0), at(-2 * stride) == at(0));
+      if (!hn::AllTrue(FloatTag(), in_void)) trouble.push_back(offset);
+    }
+  }
+  return trouble;
+}
+
+// As Apply, for the vectors at `offsets` alone.
+template <class Filter>
+void ApplyAt(std::span<const int32_t> offsets, const Filter& filter, DepthImage& image,
+             Grid<float>& scratch) {
+  Grid<float>& depth = image.depth();
+  float* pixels = depth.Row(0);
+  float* filtered = scratch.Row(0);
+  const ptrdiff_t stride = depth.stride();
+  const float jump = image.jump();
+  for (const int32_t offset : offsets) {
+    Write(filter(Window{pixels + offset, stride, jump, Read(pixels + offset)}), filtered + offset);
+  }
+  for (const int32_t offset : offsets) Write(Read(filtered + offset), pixels + offset);
+  for (int v = 0; v < depth.height(); ++v) depth.FinishRow(v, image.camera().panorama);
 }
 
 struct Median {
@@ -147,17 +195,14 @@ struct RemoveArtefacts {
   HWY_INLINE Floats operator()(const Window& window) const {
     const ptrdiff_t down = window.stride;
     const Mask has_depth = HaveDepth(window.depth);
-    // Most pixels are plainly surface: in a run of four along one axis, and joined along the other.
-    Mask suspect = hn::AndNot(hn::And(Runs(window, 1), window.Joins(down)), has_depth);
-    if (!Any(suspect)) return window.depth;
-    suspect = hn::AndNot(hn::And(hn::Or(Runs(window, 1), Runs(window, -1)),
-                                 hn::Or(window.Joins(down), window.Joins(-down))),
-                         suspect);
+    // Plainly surface: in a run of four along one axis, and joined along the other.
+    const Mask runs_across = hn::Or(Runs(window, 1), Runs(window, -1));
+    const Mask suspect = hn::AndNot(
+        hn::And(runs_across, hn::Or(window.Joins(down), window.Joins(-down))), has_depth);
     if (!Any(suspect)) return window.depth;
 
     Mask flying = hn::FirstN(FloatTag(), 0);
-    Mask supported = hn::Or(hn::Or(Runs(window, 1), Runs(window, -1)),
-                            hn::Or(Runs(window, down), Runs(window, -down)));
+    Mask supported = hn::Or(runs_across, hn::Or(Runs(window, down), Runs(window, -down)));
     if (Any(hn::AndNot(supported, suspect))) supported = hn::Or(supported, Spreads(window));
     for (const ptrdiff_t step : {ptrdiff_t{1}, down}) {
       const Mask hangs = hn::And(suspect, Hangs(window, step));
@@ -223,8 +268,9 @@ void Clean(bool median_filter, DepthImage& image, Grid<float>& scratch) {
   scratch.Resize(camera.width, camera.height);
   if (median_filter) Apply(Median(), image, scratch);
   if (std::min(camera.width, camera.height) < kMinSide) return;
-  Apply(RemoveArtefacts(), image, scratch);
-  Apply(BridgePinholes(), image, scratch);
+  const std::vector<int32_t> trouble = FindTrouble(image);
+  ApplyAt(trouble, RemoveArtefacts(), image, scratch);
+  ApplyAt(trouble, BridgePinholes(), image, scratch);
   if (!IsTerraced(image)) return;
   for (const bool vertical : {false, true}) {
     Apply(Dequantize{image.resolution(), vertical}, image, scratch);

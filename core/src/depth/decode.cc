@@ -14,14 +14,28 @@ HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
-// Works on the bits, because below AVX2 Highway's promotion makes inf and NaN finite.
-HWY_INLINE Floats FromFloat16(Ints bits) {
+// Infinities become NaN.
+HWY_INLINE Floats FromFloat16(const uint16_t* words) {
   const FloatTag tag;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const Floats value =
+      hn::PromoteTo(tag, hn::LoadU(hn::Rebind<hwy::float16_t, FloatTag>(),
+                                   reinterpret_cast<const hwy::float16_t*>(words)));
+  return OnlyWhere(hn::Abs(value) < Splat(kInfinity), value);
+#else
+  // Works on the bits, because here Highway's promotion may make inf and NaN finite.
+  const Ints bits = hn::PromoteTo(IntTag(), hn::LoadU(hn::Rebind<uint16_t, IntTag>(), words));
   const Ints magnitude = bits & SplatInt(0x7FFF);
   const Floats value = hn::BitCast(tag, hn::ShiftLeft<13>(magnitude)) * Splat(0x1p112F);
   const Floats sign = hn::BitCast(tag, hn::ShiftLeft<31>(hn::ShiftRight<15>(bits)));
-  return hn::IfThenElse(hn::RebindMask(tag, magnitude < SplatInt(0x7C00)), hn::Or(value, sign),
-                        Splat(std::numeric_limits<float>::quiet_NaN()));
+  return OnlyWhere(hn::RebindMask(tag, magnitude < SplatInt(0x7C00)), hn::Or(value, sign));
+#endif
+}
+
+template <class Unsigned>
+HWY_INLINE Floats FromUnsigned(const Unsigned* stored) {
+  return hn::ConvertTo(FloatTag(),
+                       hn::PromoteTo(IntTag(), hn::LoadU(hn::Rebind<Unsigned, IntTag>(), stored)));
 }
 
 // Reads an image's rows as floats, padded to whole vectors.
@@ -41,14 +55,13 @@ class RowReader {
     const auto* bytes = reinterpret_cast<const uint8_t*>(narrow_.data());
     const uint16_t* words = narrow_.data();
     float* values = values_.data();
-    const PixelType type = image_.type;
-    for (int u = 0, width = width_; u < width; u += kLanes) {
-      const Ints stored =
-          type == PixelType::kUint8
-              ? hn::PromoteTo(IntTag(), hn::LoadU(hn::Rebind<uint8_t, IntTag>(), bytes + u))
-              : hn::PromoteTo(IntTag(), hn::LoadU(hn::Rebind<uint16_t, IntTag>(), words + u));
-      Write(type == PixelType::kFloat16 ? FromFloat16(stored) : hn::ConvertTo(FloatTag(), stored),
-            values + u);
+    const int width = width_;
+    if (image_.type == PixelType::kUint8) {
+      for (int u = 0; u < width; u += kLanes) Write(FromUnsigned(bytes + u), values + u);
+    } else if (image_.type == PixelType::kUint16) {
+      for (int u = 0; u < width; u += kLanes) Write(FromUnsigned(words + u), values + u);
+    } else {
+      for (int u = 0; u < width; u += kLanes) Write(FromFloat16(words + u), values + u);
     }
     return values;
   }
@@ -64,7 +77,7 @@ class RowReader {
 // hole. `clear` is the stored number of a ray seen to be empty; NaN if there is none.
 template <class ToDepth>
 void DecodeRows(const DepthFrame& frame, const FrameFormat& format, float clear,
-                const ToDepth& to_depth, DepthImage& image) {
+                const ToDepth to_depth, DepthImage& image) {
   const FrameCamera& camera = format.camera;
   const int width = camera.width;
   RowReader depths(frame.depth, width);

@@ -1,5 +1,7 @@
 #include "depth/depth_image.h"
 
+#include <array>
+
 namespace splatcollide {
 namespace {
 
@@ -43,18 +45,24 @@ float DepthImage::SlopeAt(const float* pixel, ptrdiff_t step) const {
   const float pitch = camera_.Pitch();
   const float noise = resolution_.StepAt(z) / z;
 
-  float least_bend = kInfinity;
-  float slope = 0;
-  for (const int radius : {8, 3, 1}) {
+  std::array<float, 3> bends{};
+  std::array<float, 3> slopes{};
+  const auto measure = [&](size_t stencil, int radius) {
     const float before = ratio(-radius);
     const float after = ratio(radius);
     const float inverse_radius = 1 / static_cast<float>(radius);
     const float bend = (std::abs(before + after - 2) + 2 * noise) * inverse_radius;
-    if (bend < least_bend && before > 0 && after > 0) {
-      least_bend = bend;
-      slope = 0.5F * (before - after) * inverse_radius;
-    }
-  }
+    bends[stencil] = std::min(before, after) > 0 ? bend : kInfinity;
+    slopes[stencil] = 0.5F * (before - after) * inverse_radius;
+  };
+  measure(0, 8);
+  measure(1, 3);
+  measure(2, 1);
+  // Chosen by arithmetic, since on noisy depth a branch here cannot be predicted.
+  const size_t wider = bends[1] < bends[0] ? 1 : 0;
+  const size_t straightest = wider + (2 - wider) * static_cast<size_t>(bends[2] < bends[wider]);
+  float least_bend = bends[straightest];
+  float slope = slopes[straightest];
   if (least_bend <= kCreaseBend * pitch + noise) return slope * z;
 
   // At a crease or an edge, follow the straighter side that is the same surface.
@@ -89,19 +97,6 @@ Footprint DepthImage::FootprintAt(Pixel pixel) const {
       NormalizeOr(glm::cross(along_v * to_unit, along_u * to_unit), -glm::normalize(ray));
   const Mat3& axes = camera_.axes;
   return {camera_.origin + axes * (ray * *depth), axes * normal, axes * along_u, axes * along_v};
-}
-
-float DepthImage::Sample(const ImagePoint& point) const {
-  const float left = std::floor(point.u);
-  const float top = std::floor(point.v);
-  const float* upper = &depth_.At(static_cast<int>(left), static_cast<int>(top));
-  const float* lower = upper + depth_.stride();
-  const float least = std::min({upper[0], upper[1], lower[0], lower[1]});
-  const float most = std::max({upper[0], upper[1], lower[0], lower[1]});
-  if (!HasDepth(least) || most - least > 2 * jump_ * least) return At(Pixel::Holding(point));
-  const float across = point.u - left;
-  return 1 / glm::mix(glm::mix(1 / upper[0], 1 / upper[1], across),
-                      glm::mix(1 / lower[0], 1 / lower[1], across), point.v - top);
 }
 
 }  // namespace splatcollide

@@ -17,8 +17,7 @@ inline bool HasDepth(float depth) { return depth > kHole && depth < kTransparent
 struct Pixel {
   // The pixel that holds a point which the camera sees.
   static Pixel Holding(const ImagePoint& point) {
-    return {static_cast<int>(std::floor(point.u + 0.5F)),
-            static_cast<int>(std::floor(point.v + 0.5F))};
+    return {static_cast<int>(point.u + 0.5F), static_cast<int>(point.v + 0.5F)};
   }
 
   int u = 0;
@@ -98,5 +97,20 @@ class DepthImage {
   std::vector<float> row_y_;
   std::vector<float> row_level_;
 };
+
+inline float DepthImage::Sample(const ImagePoint& point) const {
+  // These are above -1, so the casts round down.
+  const int left = static_cast<int>(point.u + 1) - 1;
+  const int top = static_cast<int>(point.v + 1) - 1;
+  const float* upper = &depth_.At(left, top);
+  const float* lower = upper + depth_.stride();
+  const float least = std::min({upper[0], upper[1], lower[0], lower[1]});
+  const float most = std::max({upper[0], upper[1], lower[0], lower[1]});
+  if (!HasDepth(least) || most - least > 2 * jump_ * least) return At(Pixel::Holding(point));
+  const float across = point.u - static_cast<float>(left);
+  const float down = point.v - static_cast<float>(top);
+  return 1 / glm::mix(glm::mix(1 / upper[0], 1 / upper[1], across),
+                      glm::mix(1 / lower[0], 1 / lower[1], across), down);
+}
 
 }  // namespace splatcollide

@@ -165,16 +165,12 @@ absl::Status ResolvePose(const Camera& camera, ResolvedCamera& resolved) {
 
 }  // namespace
 
-ImagePoint FrameCamera::Project(Vec3 world) const {
-  const Vec3 p = ToCamera(world);
-  if (panorama) {
-    // Rounding must not put the seam or a pole outside the image.
-    const float level = std::sqrt(p.x * p.x + p.z * p.z);
-    return {std::clamp(fx * std::atan2(p.x, p.z) + cx, -0.49F, 2 * cx + 0.49F),
-            std::clamp(fy * std::atan2(p.y, level) + cy, -0.49F, 2 * cy + 0.49F), glm::length(p)};
-  }
-  const float inverse = 1 / std::max(p.z, kMinDepth);
-  return {fx * p.x * inverse + cx, fy * p.y * inverse + cy, p.z};
+ImagePoint FrameCamera::ProjectInPanorama(Vec3 in_camera) const {
+  const Vec3 p = in_camera;
+  // Rounding must not put the seam or a pole outside the image.
+  const float level = std::sqrt(p.x * p.x + p.z * p.z);
+  return {std::clamp(fx * std::atan2(p.x, p.z) + cx, -0.49F, 2 * cx + 0.49F),
+          std::clamp(fy * std::atan2(p.y, level) + cy, -0.49F, 2 * cy + 0.49F), glm::length(p)};
 }
 
 bool FrameCamera::MaySee(Vec3 center, float radius) const {

@@ -23,7 +23,13 @@ struct FrameCamera {
   static constexpr float kMinDepth = 1e-6F;
 
   [[nodiscard]] Vec3 ToCamera(Vec3 world) const { return (world - origin) * axes; }
-  [[nodiscard]] ImagePoint Project(Vec3 world) const;
+  [[nodiscard]] ImagePoint Project(Vec3 world) const {
+    const Vec3 p = ToCamera(world);
+    if (panorama) return ProjectInPanorama(p);
+    const float inverse = 1 / std::max(p.z, kMinDepth);
+    return {fx * p.x * inverse + cx, fy * p.y * inverse + cy, p.z};
+  }
+  [[nodiscard]] ImagePoint ProjectInPanorama(Vec3 in_camera) const;
   // The pixel that holds the point exists. NaN is outside.
   [[nodiscard]] bool Sees(const ImagePoint& point) const {
     return point.depth > kMinDepth && point.u > -0.5F && point.v > -0.5F &&

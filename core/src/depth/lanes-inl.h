@@ -48,6 +48,15 @@ HWY_INLINE float Most(V value) {
 }
 HWY_INLINE float Sum(Floats value) { return hn::GetLane(hn::SumOfLanes(FloatTag(), value)); }
 
+// first, first + 1, ... Highway's own Iota is a scalar loop.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> CountFrom(Tag tag, int first) {
+  using Number = hn::TFromD<Tag>;
+  alignas(64) static constexpr Number kCounts[] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                   8, 9, 10, 11, 12, 13, 14, 15};
+  return hn::Load(tag, kCounts) + hn::Set(tag, static_cast<Number>(first));
+}
+
 template <class M, class... Rest>
 HWY_INLINE M AllOf(M first, Rest... rest) {
   ((first = hn::And(first, rest)), ...);
@@ -125,16 +134,23 @@ HWY_INLINE Triple<V> IntoFrame(const Mat3& axes, const Triple<V>& world) {
   return {Dot(world, axes[0]), Dot(world, axes[1]), Dot(world, axes[2])};
 }
 
-// Grows each lane's box by its point, where `mask` is set.
+// NaN where `mask` is clear. Min and Max pass over a NaN that is their first argument, on x86 as on
+// AArch64, so one such mask serves all that is computed from the value.
+template <class V>
+HWY_INLINE V OnlyWhere(hn::Mask<hn::DFromV<V>> mask, V value) {
+  return hn::Or(value, hn::VecFromMask(hn::DFromV<V>(), hn::Not(mask)));
+}
+
+// Grows each lane's box by its point, unless that is NaN.
+template <class V>
+HWY_INLINE void Widen(const Triple<V>& point, Triple<V>& low, Triple<V>& high) {
+  low = {hn::Min(point.x, low.x), hn::Min(point.y, low.y), hn::Min(point.z, low.z)};
+  high = {hn::Max(point.x, high.x), hn::Max(point.y, high.y), hn::Max(point.z, high.z)};
+}
 template <class V>
 HWY_INLINE void Widen(hn::Mask<hn::DFromV<V>> mask, const Triple<V>& point, Triple<V>& low,
                       Triple<V>& high) {
-  low = {hn::IfThenElse(mask, hn::Min(low.x, point.x), low.x),
-         hn::IfThenElse(mask, hn::Min(low.y, point.y), low.y),
-         hn::IfThenElse(mask, hn::Min(low.z, point.z), low.z)};
-  high = {hn::IfThenElse(mask, hn::Max(high.x, point.x), high.x),
-          hn::IfThenElse(mask, hn::Max(high.y, point.y), high.y),
-          hn::IfThenElse(mask, hn::Max(high.z, point.z), high.z)};
+  Widen({OnlyWhere(mask, point.x), OnlyWhere(mask, point.y), OnlyWhere(mask, point.z)}, low, high);
 }
 template <class V>
 HWY_INLINE Aabb BoundsOfLanes(const Triple<V>& low, const Triple<V>& high) {
@@ -185,10 +201,23 @@ HWY_INLINE Projection Project(const FrameCamera& camera, const Points& in_camera
           hn::ConvertTo(IntTag(), hn::IfThenElseZero(seen, v)), depth, seen};
 }
 
-template <class T>
-HWY_INLINE auto Gather(const Grid<T>& grid, Ints u, Ints v) {
-  return hn::GatherIndex(hn::Rebind<T, FloatTag>(), grid.Row(0),
-                         v * SplatInt(static_cast<int32_t>(grid.stride())) + u);
+template <class V>
+HWY_INLINE auto Truncate(V value) {
+  return hn::ConvertTo(hn::RebindToSigned<hn::DFromV<V>>(), value);
+}
+
+template <class T, class Indices>
+HWY_INLINE auto Gather(const Grid<T>& grid, Indices u, Indices v) {
+  const hn::DFromV<Indices> tag;
+  const auto offsets = v * hn::Set(tag, static_cast<int32_t>(grid.stride())) + u;
+  const T* cells = grid.Row(0);
+  constexpr size_t kCount = hn::MaxLanes(tag);
+  alignas(64) int32_t places[kCount];
+  alignas(64) T values[kCount];
+  hn::Store(offsets, tag, places);
+  HWY_UNROLL(16)
+  for (size_t i = 0; i < kCount; ++i) values[i] = cells[places[i]];
+  return hn::Load(hn::Rebind<T, hn::DFromV<Indices>>(), values);
 }
 
 // In the camera's frame, at depth 1.

@@ -13,6 +13,11 @@ HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
+// -1 where the mask is set.
+HWY_INLINE Ints ToInts(Mask mask) {
+  return hn::BitCast(IntTag(), hn::VecFromMask(FloatTag(), mask));
+}
+
 // Fills a row of tiles from the ranges of its pixel columns.
 void ReduceColumns(const float* nearest_columns, const float* farthest_columns, int tiles,
                    float* nearest, float* farthest) {
@@ -29,27 +34,6 @@ void ReduceColumns(const float* nearest_columns, const float* farthest_columns, 
   }
 }
 
-// Widens each tile's value to the extreme of the 3x3 tiles around it.
-template <bool kNearest>
-void Dilate(Grid<float>& grid) {
-  const float none = kNearest ? kInfinity : 0;
-  for (int v = -1; v <= grid.height(); ++v) {
-    if (v < 0 || v == grid.height()) std::fill_n(grid.Row(v), grid.width(), none);
-    grid.At(-1, v) = grid.At(grid.width(), v) = none;
-  }
-  const Grid<float> source = grid;
-  for (int v = 0; v < grid.height(); ++v) {
-    for (int u = 0; u < grid.width(); u += kLanes) {
-      Floats extreme = Splat(none);
-      for (int i = 0; i < 9; ++i) {
-        const Floats value = Read(&source.At(u + i % 3 - 1, v + i / 3 - 1));
-        extreme = kNearest ? hn::Min(extreme, value) : hn::Max(extreme, value);
-      }
-      Write(extreme, &grid.At(u, v));
-    }
-  }
-}
-
 }  // namespace
 
 void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
@@ -61,8 +45,8 @@ void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
   std::vector<float> nearest_columns(tiles_across * kTileSide + kLanes, kInfinity);
   std::vector<float> farthest_columns(nearest_columns.size());
 
-  size_t valid = 0;
-  size_t transparent = 0;
+  Ints valid = SplatInt(0);
+  Ints transparent = SplatInt(0);
   Floats frame_nearest = Splat(kInfinity);
   Floats frame_farthest = Splat(0);
   Points low = Splat(Vec3(kInfinity));
@@ -80,14 +64,15 @@ void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
       HWY_UNROLL(8)
       for (int row = 0; row < kTileSide; ++row) {
         const int v = tile_v * kTileSide + row;
-        const Floats z = hn::IfThenElseZero(inside, Read(&image.depth().At(u, v)));
-        const Mask surface = hn::And(z > Splat(kHole), z <= Splat(max_depth));
-        valid += hn::CountTrue(FloatTag(), surface);
-        transparent += hn::CountTrue(FloatTag(), z == Splat(kTransparent));
-        nearest = hn::Min(nearest, hn::IfThenElse(surface, z, Splat(kInfinity)));
-        farthest = hn::Max(farthest, hn::IfThenElseZero(surface, z));
+        const Floats stored = hn::IfThenElseZero(inside, Read(&image.depth().At(u, v)));
+        const Mask surface = hn::And(stored > Splat(kHole), stored <= Splat(max_depth));
+        valid = valid - ToInts(surface);
+        transparent = transparent - ToInts(stored == Splat(kTransparent));
+        const Floats z = OnlyWhere(surface, stored);
+        nearest = hn::Min(z, nearest);
+        farthest = hn::Max(z, farthest);
         const Points ray = TimesPlus(level_ray, Splat(image.row_level()[v]), Splat(row_rays[row]));
-        Widen(surface, Times(ray, z), low, high);
+        Widen(Times(ray, z), low, high);
       }
       Write(nearest, &nearest_columns[u]);
       Write(farthest, &farthest_columns[u]);
@@ -97,15 +82,16 @@ void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
     ReduceColumns(nearest_columns.data(), farthest_columns.data(), tiles_across,
                   survey.nearest.Row(tile_v), survey.farthest.Row(tile_v));
   }
-  Dilate<true>(survey.nearest);
-  Dilate<false>(survey.farthest);
 
   const double pixels = static_cast<double>(camera.width) * camera.height;
+  const auto share = [pixels](Ints counts) HWY_ATTR {
+    return static_cast<float>(hn::GetLane(hn::SumOfLanes(IntTag(), counts)) / pixels);
+  };
   const Aabb about_camera = BoundsOfLanes(low, high);
   survey.diagnostics = {
-      .valid_share = static_cast<float>(static_cast<double>(valid) / pixels),
-      .transparent_share = static_cast<float>(static_cast<double>(transparent) / pixels),
-      .min_depth = valid > 0 ? Least(frame_nearest) : 0,
+      .valid_share = share(valid),
+      .transparent_share = share(transparent),
+      .min_depth = share(valid) > 0 ? Least(frame_nearest) : 0,
       .max_depth = Most(frame_farthest),
       .world_bounds = {about_camera.min + camera.origin, about_camera.max + camera.origin}};
 }

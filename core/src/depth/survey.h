@@ -9,7 +9,7 @@ namespace splatcollide {
 inline constexpr int kTileSide = 8;
 
 struct DepthSurvey {
-  // The range of surface depth in each tile and the eight around it; +inf to 0 with none.
+  // The range of surface depth in each tile; +inf to 0 with none.
   Grid<float> nearest;
   Grid<float> farthest;
   FrameDiagnostics diagnostics;

@@ -20,6 +20,9 @@ void FillBlocks(const FrameSurface& frame, FramePart& part, std::vector<Subtree>
   const Octets max_depth = hn::Set(tag, frame.max_depth);
   const Triple<Octets> origin = Splat<Octets>(camera.origin);
   const std::span<const uint64_t> words = part.pixels.words();
+  const ptrdiff_t stride = image.depth().stride();
+  const float* row_level = image.row_level();
+  const float* row_y = image.row_y();
 
   SampleBlock* block = part.blocks.data();
   for (int tile = 0; tile < std::ssize(words); ++tile) {
@@ -35,25 +38,27 @@ void FillBlocks(const FrameSurface& frame, FramePart& part, std::vector<Subtree>
       const Triple<Octets> level_ray =
           TimesPlus(Splat<Octets>(camera.axes[0]), hn::LoadU(tag, image.column_x() + u),
                     Times(Splat<Octets>(camera.axes[2]), hn::LoadU(tag, image.column_z() + u)));
+      const float* pixels = &image.depth().At(u, first_v);
+      HWY_UNROLL(8)
       for (int row = 0; row < kTileSide; ++row) {
         const int v = first_v + row;
         const int lane = row * kTileSide + column;
         const uint64_t chosen = word >> static_cast<unsigned>(lane);
-        Octets z = hn::LoadU(tag, &image.depth().At(u, v));
+        Octets z = hn::LoadU(tag, pixels + row * stride);
         auto surface = hn::And(z > hn::Zero(tag), z <= max_depth);
         if (word != ~uint64_t{0}) {
           surface =
               hn::And(surface, hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&chosen)));
         }
-        z = hn::IfThenElseZero(surface, z);
+        z = OnlyWhere(surface, z);
         const Triple<Octets> ray =
-            TimesPlus(level_ray, hn::Set(tag, image.row_level()[v]),
-                      Times(Splat<Octets>(camera.axes[1]), hn::Set(tag, image.row_y()[v])));
+            TimesPlus(level_ray, hn::Set(tag, row_level[v]),
+                      Times(Splat<Octets>(camera.axes[1]), hn::Set(tag, row_y[v])));
         const Triple<Octets> point = TimesPlus(ray, z, origin);
-        Widen(surface, point, low, high);
-        hn::Store(hn::IfThenElse(surface, point.x, hn::Set(tag, kNowhere)), tag, &block->x[lane]);
-        hn::Store(point.y, tag, &block->y[lane]);
-        hn::Store(point.z, tag, &block->z[lane]);
+        Widen(point, low, high);
+        hn::Store(hn::Min(point.x, hn::Set(tag, kNowhere)), tag, &block->x[lane]);
+        hn::Store(hn::And(point.y, hn::VecFromMask(tag, surface)), tag, &block->y[lane]);
+        hn::Store(hn::And(point.z, hn::VecFromMask(tag, surface)), tag, &block->z[lane]);
       }
     }
     const Aabb bounds = BoundsOfLanes(low, high);
@@ -119,6 +124,7 @@ void FrameSurface::BuildTrees() {
     part->tree = JoinTiles(tiles, DivideUp(camera.width, kTileSide),
                            DivideUp(camera.height, kTileSide), part->nodes);
   }
+  if (solid.tree.link || doubted.tree.link) BuildRayGuide(*this, ray_guide);
 }
 
 }  // namespace splatcollide

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "depth/survey.h"
+#include "scene/ray_guide.h"
 #include "scene/sample_tree.h"
 
 namespace splatcollide {
@@ -30,10 +31,12 @@ class PixelSet {
 
  private:
   [[nodiscard]] size_t WordOf(Pixel pixel) const {
-    return pixel.v / kTileSide * tiles_across_ + pixel.u / kTileSide;
+    return static_cast<size_t>(pixel.v) / kTileSide * tiles_across_ +
+           static_cast<size_t>(pixel.u) / kTileSide;
   }
   static unsigned BitOf(Pixel pixel) {
-    return pixel.v % kTileSide * kTileSide + pixel.u % kTileSide;
+    return static_cast<unsigned>(pixel.v) % kTileSide * kTileSide +
+           static_cast<unsigned>(pixel.u) % kTileSide;
   }
 
   int tiles_across_ = 0;
@@ -54,7 +57,7 @@ struct FramePart {
 
 struct FrameSurface {
   [[nodiscard]] bool IsSurface(float depth) const { return depth > kHole && depth <= max_depth; }
-  // Builds both parts' trees from their pixels.
+  // Builds both parts' trees, and the guide for rays, from their pixels.
   void BuildTrees();
 
   std::shared_ptr<const DepthImage> image;
@@ -65,6 +68,7 @@ struct FrameSurface {
   FramePart solid;
   // What several views saw through. Queries meet it; bodies do not.
   FramePart doubted;
+  RayGuide ray_guide;
 };
 
 }  // namespace splatcollide

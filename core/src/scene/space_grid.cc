@@ -36,25 +36,24 @@ void IntegrateBrick(const FrameCamera& frame_camera, const PatchGrid& patches, V
   const auto coordinate = [](Ints index) HWY_ATTR {
     return hn::ConvertTo(FloatTag(), index & SplatInt(SpaceGrid::kBrickSide - 1));
   };
+  after = before;
   for (int i = 0; i < std::ssize(before); i += kLanes) {
     Ints cells = hn::PromoteTo(IntTag(), hn::LoadU(byte_tag, &before[i]));
-    if (!hn::AllTrue(IntTag(), cells == full_count)) {
-      const Ints index = hn::Iota(IntTag(), i);
-      const Points cell{coordinate(index), coordinate(hn::ShiftRight<3>(index)),
-                        coordinate(hn::ShiftRight<6>(index))};
-      const Projection pixel = Project(camera, Plus(FromFrame(cell_to_camera, cell), first));
-      if (Any(pixel.seen)) {
-        const Floats nearest =
-            Gather(patches.nearest, hn::ShiftRight<2>(pixel.u), hn::ShiftRight<2>(pixel.v));
-        const Mask empty = hn::And(pixel.seen, pixel.depth < nearest);
-        const Mask hidden =
-            AllOf(pixel.seen, nearest > Splat(kHole), nearest <= Splat(patches.max_depth),
-                  pixel.depth >= nearest, hn::RebindMask(FloatTag(), cells == SplatInt(0)));
-        cells = hn::IfThenElse(hn::RebindMask(IntTag(), empty),
-                               hn::Min((cells & full_count) + SplatInt(1), full_count), cells);
-        cells = hn::IfThenElse(hn::RebindMask(IntTag(), hidden), hidden_bit, cells);
-      }
-    }
+    if (hn::AllTrue(IntTag(), cells == full_count)) continue;
+    const Ints index = CountFrom(IntTag(), i);
+    const Points cell{coordinate(index), coordinate(hn::ShiftRight<3>(index)),
+                      coordinate(hn::ShiftRight<6>(index))};
+    const Projection pixel = Project(camera, Plus(FromFrame(cell_to_camera, cell), first));
+    if (!Any(pixel.seen)) continue;
+    const Floats nearest =
+        Gather(patches.nearest, hn::ShiftRight<2>(pixel.u), hn::ShiftRight<2>(pixel.v));
+    const Mask empty = hn::And(pixel.seen, pixel.depth < nearest);
+    const Mask hidden =
+        AllOf(pixel.seen, nearest > Splat(kHole), nearest <= Splat(patches.max_depth),
+              pixel.depth >= nearest, hn::RebindMask(FloatTag(), cells == SplatInt(0)));
+    cells = hn::IfThenElse(hn::RebindMask(IntTag(), empty),
+                           hn::Min((cells & full_count) + SplatInt(1), full_count), cells);
+    cells = hn::IfThenElse(hn::RebindMask(IntTag(), hidden), hidden_bit, cells);
     hn::StoreU(hn::DemoteTo(byte_tag, cells), byte_tag, &after[i]);
   }
 }

@@ -209,7 +209,9 @@ class Coverer {
     Cover cover = Cover::kMissing;
     for (const SurfelStore::Slot* slot : Layers(key)) {
       const SurfelTile& tile = slot->tile();
-      if (std::abs(tile.Heights()[lane] - sample.point[axis]) * facing >= band) continue;
+      // Asking the tile for its axis would cost a cache miss.
+      const BlockLanes<float>& heights = axis == 0 ? tile.true_x : (axis == 1 ? tile.y : tile.z);
+      if (std::abs(heights[lane] - sample.point[axis]) * facing >= band) continue;
       if (least_agreement > -1 && glm::dot(tile.Normal(lane), sample.normal) < least_agreement)
         continue;
       if (tile.IsSolid(lane)) return Cover::kSolid;

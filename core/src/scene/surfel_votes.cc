@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "depth/frustum.h"
 #include "scene/fusion_constants.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -29,6 +30,11 @@ struct Sighting {
   Mask same_facing;  // The frame shows a flat surface that faces as the surfel does.
 };
 
+// How far along the ray the frame may be from a surfel that it shows within `band`.
+HWY_INLINE Floats ReachAlongRay(const Sighting& s, float band) {
+  return hn::MulAdd(s.pixel.depth, Splat(0.02F), Splat(4 * band));
+}
+
 HWY_INLINE bool Sight(const FusionView& view, const SurfelTile& tile, int lane, Sighting& s) {
   const FrameCamera& camera = view.image.camera();
   const Points point{Read(&tile.true_x[lane]), Read(&tile.y[lane]), Read(&tile.z[lane])};
@@ -42,6 +48,9 @@ HWY_INLINE bool Sight(const FusionView& view, const SurfelTile& tile, int lane, 
 
   s.frame_depth = Gather(view.image.depth(), s.pixel.u, s.pixel.v);
   s.in_view = hn::And(s.in_view, s.frame_depth > Splat(kHole));
+  // The frame says nothing of what lies well behind its surface.
+  const Floats deepest = s.frame_depth + ReachAlongRay(s, fusion::kMaxBand * tile.spacing);
+  if (!Any(hn::And(s.in_view, s.pixel.depth <= deepest))) return false;
   s.surface = hn::And(s.in_view, s.frame_depth <= Splat(view.patches.max_depth));
   const Ints packed = Gather(view.patches.packed_normal, hn::ShiftRight<2>(s.pixel.u),
                              hn::ShiftRight<2>(s.pixel.v));
@@ -68,8 +77,7 @@ HWY_INLINE bool Sight(const FusionView& view, const SurfelTile& tile, int lane, 
 HWY_INLINE Mask Matches(const Sighting& s, float band) {
   return AllOf(s.same_facing, s.facing > Splat(0),
                hn::Max(hn::Abs(s.residual), hn::Abs(s.above_frame)) < Splat(band),
-               hn::AbsDiff(s.frame_depth, s.pixel.depth) <
-                   hn::MulAdd(s.pixel.depth, Splat(0.02F), Splat(4 * band)));
+               hn::AbsDiff(s.frame_depth, s.pixel.depth) < ReachAlongRay(s, band));
 }
 
 struct SeenThrough {
@@ -214,18 +222,32 @@ HWY_INLINE void MarkShown(const Sighting& s, Mask seen, Mask solid, ShownSurfels
         patches.data());
   Write(s.frame_depth, depths.data());
   const auto mark = [&](Mask lanes, float* grid) HWY_ATTR {
-    ForEachBit(ToBits(FloatTag(), lanes),
-               [&](int i) { grid[patches[i]] = std::min(grid[patches[i]], depths[i]); });
+    ForEachBit(ToBits(FloatTag(), lanes), [&](int i) {
+      const float before = grid[patches[i]];
+      const float depth = depths[i];
+      grid[patches[i]] = depth < before ? depth : before;
+    });
   };
   mark(hn::And(seen, solid), shown.solid.Row(0));
   mark(hn::AndNot(solid, seen), shown.doubted.Row(0));
 }
 
+// Fetches one vector's share of a tile. All at once would be more misses than a core can queue.
+HWY_INLINE void PrefetchShare(const SurfelTile& tile, int lane) {
+  constexpr size_t kLines = sizeof(SurfelTile) / 64;
+  constexpr size_t kLinesPerVector = (kLines * kLanes + kBlockSize - 1) / kBlockSize;
+  const size_t first = std::min(lane / kLanes * kLinesPerVector, kLines - kLinesPerVector);
+  HWY_UNROLL(12)
+  for (size_t line = 0; line < kLinesPerVector; ++line) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&tile) + 64 * (first + line));
+  }
+}
+
 }  // namespace
 
-// Returns whether the frame shows any of the tile.
+// Returns whether the frame shows any of the tile. `next` will be voted on after it.
 bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_still,
-                ShownSurfels& shown_surfels) {
+                const SurfelTile& next, ShownSurfels& shown_surfels) {
   const float spacing = slot.tile().spacing;
   const float band = view.band * spacing;
   const int32_t direction = DirectionBit(slot.tile(), view.image.camera().origin);
@@ -241,6 +263,7 @@ bool VoteOnTile(const FusionView& view, SurfelStore::Slot& slot, bool holds_stil
   uint64_t superseded = 0;
   bool shown = false;
   for (int lane = 0; lane < kBlockSize; lane += kLanes) {
+    PrefetchShare(next, lane);
     const SurfelTile& tile = slot.tile();
     Sighting s;
     if (!Sight(view, tile, lane, s)) continue;
@@ -356,21 +379,6 @@ HWY_EXPORT(VoteOnTile);
 HWY_EXPORT(CollectResiduals);
 HWY_EXPORT(Summarize);
 
-namespace {
-
-void Prefetch(const SurfelTile& tile) {
-  for (size_t offset = 0; offset < sizeof(tile); offset += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(&tile) + offset);
-  }
-}
-
-bool MaySee(const FrameCamera& camera, const Aabb& bounds) {
-  return !bounds.empty() &&
-         camera.MaySee(Center(bounds), 0.5F * glm::length(bounds.max - bounds.min));
-}
-
-}  // namespace
-
 void SummarizeTile(SurfelTile& tile) { HWY_DYNAMIC_DISPATCH(Summarize)(tile); }
 
 // One bit overhead, three rings of eight around it, and four for the back.
@@ -390,11 +398,12 @@ int32_t DirectionBit(const SurfelTile& tile, Vec3 camera_origin) {
 float MeasureDisagreement(const FusionView& view, SurfelStore& store) {
   constexpr size_t kTileStride = 16;
   constexpr size_t kFewestResiduals = 16;
+  const Frustum frustum(view.image.camera());
   std::vector<float> sizes;
   for (const auto& [key, chunk] : store.chunks()) {
-    if (!MaySee(view.image.camera(), chunk.used_bounds)) continue;
+    if (!frustum.MaySee(chunk.used_bounds)) continue;
     for (size_t i = 0; i < chunk.slots.size(); i += kTileStride) {
-      if (!MaySee(view.image.camera(), chunk.slots[i]->used_bounds())) continue;
+      if (!frustum.MaySee(chunk.slots[i]->used_bounds())) continue;
       HWY_DYNAMIC_DISPATCH(CollectResiduals)(view, chunk.slots[i]->tile(), sizes);
     }
   }
@@ -410,19 +419,19 @@ void CastVotes(const FusionView& view, SurfelStore& store, ShownSurfels& shown) 
     grid->Resize(view.patches.depth.width(), view.patches.depth.height());
     for (int v = 0; v < grid->height(); ++v) std::fill_n(grid->Row(v), grid->width(), none);
   }
-  const FrameCamera& camera = view.image.camera();
+  const Frustum frustum(view.image.camera());
   std::vector<SurfelStore::Slot*> in_view;
   for (auto& [key, chunk] : store.chunks()) {
-    if (!MaySee(camera, chunk.used_bounds)) continue;
+    if (!frustum.MaySee(chunk.used_bounds)) continue;
     const std::vector<Aabb> supports = ThoseMeeting(view.supports, chunk.used_bounds);
     in_view.clear();
     for (const auto& slot : chunk.slots) {
-      if (MaySee(camera, slot->used_bounds())) in_view.push_back(slot.get());
+      if (frustum.MaySee(slot->used_bounds())) in_view.push_back(slot.get());
     }
     for (size_t i = 0; i < in_view.size(); ++i) {
-      if (i + 1 < in_view.size()) Prefetch(in_view[i + 1]->tile());
+      const SurfelTile& next = in_view[std::min(i + 1, in_view.size() - 1)]->tile();
       const bool holds_still = AnyMeets(supports, in_view[i]->used_bounds());
-      if (HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *in_view[i], holds_still, shown)) {
+      if (HWY_DYNAMIC_DISPATCH(VoteOnTile)(view, *in_view[i], holds_still, next, shown)) {
         chunk.last_seen_frame = view.frame_id;
       }
     }

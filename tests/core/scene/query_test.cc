@@ -1,5 +1,6 @@
 // The meaning of states, distances, rays and sweeps.
 #include "scene_helpers.h"
+#include "support/random.h"
 
 namespace splatcollide::testing {
 namespace {
@@ -123,6 +124,33 @@ TEST_P(QueryTest, BadRowsAreNamed) {
   const std::vector<Ray> rays{{.direction = {1, 0, 0}}, {}};
   std::vector<Hit> hits(2);
   EXPECT_TRUE(absl::StrContains(scene.Raycast(rays, hits).message(), "directions row 1"));
+}
+
+TEST_P(QueryTest, ALargeBatchAnswersEachRowAsIfAlone) {
+  const Scene scene = Floor();
+  Random random(1);
+  std::vector<PlacedShape> balls;
+  std::vector<Ray> rays;
+  for (int row = 0; row < 1500; ++row) {
+    const float spread = row % 500 == 1 ? 1e6F : 1;
+    const Vec3 place = Vec3(0, 0.5, 3) + spread * random.InBox(-1, 1);
+    balls.push_back({*Shape::Sphere(0.2F), {place}});
+    rays.push_back({place, random.Direction()});
+  }
+  std::vector<QueryResult> results(balls.size());
+  std::vector<Hit> hits(rays.size());
+  ASSERT_TRUE(scene.Query(balls, 0.3F, results).ok());
+  ASSERT_TRUE(scene.Raycast(rays, hits).ok());
+  EXPECT_GT(std::ranges::count(hits, true, &Hit::hit), 300);
+  for (size_t row = 0; row < balls.size(); ++row) {
+    QueryResult result;
+    Hit hit;
+    ASSERT_TRUE(scene.Query({&balls[row], 1}, 0.3F, {&result, 1}).ok());
+    ASSERT_TRUE(scene.Raycast({&rays[row], 1}, {&hit, 1}).ok());
+    ASSERT_EQ(results[row].state, result.state) << row;
+    ASSERT_EQ(results[row].point, result.point) << row;
+    ASSERT_EQ(hits[row].distance, hit.distance) << row;
+  }
 }
 
 TEST_P(QueryTest, ALargeBatchCanBeCancelled) {

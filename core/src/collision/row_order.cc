@@ -1,0 +1,54 @@
+#include "collision/row_order.h"
+
+#include <array>
+#include <numeric>
+
+namespace splatcollide {
+namespace {
+
+constexpr size_t kFewestRows = 1024;
+constexpr uint32_t kBitsPerAxis = 6;
+constexpr uint32_t kCellsPerAxis = 1U << kBitsPerAxis;
+// The radix sort takes a code in two halves.
+constexpr uint32_t kDigitBits = 3 * kBitsPerAxis / 2;
+constexpr uint32_t kDigits = 1U << kDigitBits;
+
+// Each cell's bits, three places apart.
+constexpr auto kSpreadBits = [] {
+  std::array<uint32_t, kCellsPerAxis> spread{};
+  for (uint32_t cell = 0; cell < kCellsPerAxis; ++cell) {
+    for (uint32_t bit = 0; bit < kBitsPerAxis; ++bit) spread[cell] |= (cell >> bit & 1U) << 3 * bit;
+  }
+  return spread;
+}();
+
+}  // namespace
+
+std::vector<uint32_t> OrderByPlace(size_t rows, absl::FunctionRef<Vec3(size_t)> place_of) {
+  if (rows < kFewestRows || rows > UINT32_MAX) return {};
+  // A sample gives the extent well enough; the other rows are clamped to it.
+  constexpr size_t kSamples = 128;
+  Aabb bounds;
+  for (size_t i = 0; i < kSamples; ++i) bounds = Union(bounds, place_of(i * rows / kSamples));
+  const float cells_per_unit = kCellsPerAxis / (MaxComponent(bounds.max - bounds.min) + 1e-20F);
+
+  std::vector<uint32_t> codes(rows);
+  std::array<uint32_t, kDigits + 1> low_starts{};
+  std::array<uint32_t, kDigits + 1> high_starts{};
+  for (size_t row = 0; row < rows; ++row) {
+    const glm::ivec3 cell(
+        glm::clamp((place_of(row) - bounds.min) * cells_per_unit, 0.0F, kCellsPerAxis - 1.0F));
+    codes[row] = kSpreadBits[cell.x] | kSpreadBits[cell.y] << 1U | kSpreadBits[cell.z] << 2U;
+    ++low_starts[codes[row] % kDigits + 1];
+    ++high_starts[codes[row] / kDigits + 1];
+  }
+  std::partial_sum(low_starts.begin(), low_starts.end(), low_starts.begin());
+  std::partial_sum(high_starts.begin(), high_starts.end(), high_starts.begin());
+  std::vector<uint32_t> by_low(rows);
+  std::vector<uint32_t> order(rows);
+  for (uint32_t row = 0; row < rows; ++row) by_low[low_starts[codes[row] % kDigits]++] = row;
+  for (const uint32_t row : by_low) order[high_starts[codes[row] / kDigits]++] = row;
+  return order;
+}
+
+}  // namespace splatcollide
