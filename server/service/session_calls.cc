@@ -171,10 +171,10 @@ Status RestoreSession(Call& call, MessageStream& stream) {
     ASSIGN_OR_RETURN(more, stream.Read(request));
   }
   RETURN_IF_ERROR(call.CheckRunning());
-  ASSIGN_OR_RETURN(const Lease session,
-                   call.sessions().Restore(name, snapshot, replace, call.cancelled()));
   v1::RestoreSessionResponse response;
-  RETURN_IF_ERROR(Describe(*session, *response.mutable_info()));
+  RETURN_IF_ERROR(call.sessions().Restore(
+      name, snapshot, replace, call.cancelled(),
+      [&](const Session& session) { return Describe(session, *response.mutable_info()); }));
   return Send(stream, response);
 }
 

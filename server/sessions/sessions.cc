@@ -92,15 +92,16 @@ absl::Status Sessions::CheckRestore(const std::string& name, bool replace) {
   return in_memory ? absl::OkStatus() : CheckRoomForSession();
 }
 
-absl::StatusOr<Lease> Sessions::Restore(const std::string& name, const std::string& snapshot,
-                                        bool replace, const CancelCheck& cancelled) {
+absl::Status Sessions::Restore(const std::string& name, const std::string& snapshot, bool replace,
+                               const CancelCheck& cancelled,
+                               absl::FunctionRef<absl::Status(const Session&)> describe) {
   ASSIGN_OR_RETURN(Snapshot state, Decode(snapshot, cancelled));
   ASSIGN_OR_RETURN(const auto claim, table_.ClaimName(name, cancelled));
   RETURN_IF_ERROR(CheckRestore(name, replace));
   ASSIGN_OR_RETURN(Lease session,
                    Admit(std::make_shared<Session>(host_, name, std::move(state), true)));
   host_.Log(Severity::kInfo, absl::StrCat("restored ", Subject(name)));
-  return session;
+  return describe(*session);
 }
 
 absl::StatusOr<uint64_t> Sessions::Save(Session& session, const CancelCheck& cancelled) {

@@ -1,6 +1,8 @@
 // The life of sessions: creation, saving, loading, expiry and closing.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -34,8 +36,10 @@ class Sessions {
                               absl::FunctionRef<absl::StatusOr<Scene>()> first_scene);
   // What Restore would refuse whatever the snapshot, so that it need not be uploaded first.
   absl::Status CheckRestore(const std::string& name, bool replace);
-  absl::StatusOr<Lease> Restore(const std::string& name, const std::string& snapshot, bool replace,
-                                const CancelCheck& cancelled);
+  // `describe` sees the new session before any other call can close or replace it.
+  absl::Status Restore(const std::string& name, const std::string& snapshot, bool replace,
+                       const CancelCheck& cancelled,
+                       absl::FunctionRef<absl::Status(const Session&)> describe);
   // Returns the size of the saved copy.
   absl::StatusOr<uint64_t> Save(Session& session, const CancelCheck& cancelled);
   absl::Status Close(const std::string& name, bool keep_saved,
