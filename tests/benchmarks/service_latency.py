@@ -15,6 +15,8 @@ import grpc
 
 from analytic import ROOM
 from harness import Server, sc
+from splatcollide.v1.bodies_pb2 import StepRequest
+from splatcollide.v1.queries_pb2 import QueryRequest
 
 ROWS = 10
 FRAME_SECONDS = 1 / 60
@@ -60,10 +62,21 @@ def round_trips(server, seconds):
     with grpc.insecure_channel(server.grpc, [("grpc.enable_http_proxy", 0)]) as channel:
         # No message is built or parsed for it, and the server only looks up its health.
         check = channel.unary_unary("/grpc.health.v1.Health/Check")
+        # With the request packed beforehand and the reply unread, these time the service alone.
+        query, step = (
+            channel.unary_unary(f"/splatcollide.v1.CollisionService/{name}")
+            for name in ("Query", "Step")
+        )
+        spheres = {"centers": {"values": centers.ravel()}, "radii": {"values": [0.1]}}
+        common = {"session": room.name, "form": "ARRAY_FORM_PACKED"}
+        packed_query = QueryRequest(shapes=[{"spheres": spheres}], **common).SerializeToString()
+        packed_step = StepRequest(dt=FRAME_SECONDS, **common).SerializeToString()
         calls = {
             "empty RPC": lambda: check(b"", timeout=30),
-            f"query, {ROWS} spheres": lambda: room.query_spheres(centers, 0.1),
-            f"step, {ROWS} awake bodies": lambda: room.step(FRAME_SECONDS),
+            f"query, {ROWS} spheres, as bytes": lambda: query(packed_query, timeout=30),
+            f"step, {ROWS} awake bodies, as bytes": lambda: step(packed_step, timeout=30),
+            f"query, {ROWS} spheres, as arrays": lambda: room.query_spheres(centers, 0.1),
+            f"step, {ROWS} awake bodies, as arrays": lambda: room.step(FRAME_SECONDS),
         }
         measure(calls, 0.3)
         return measure(calls, seconds)

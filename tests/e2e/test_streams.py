@@ -2,17 +2,20 @@
 
 import asyncio
 import contextlib
+import queue
 import re
 import socket
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import numpy as np
 import pytest
 
 from analytic import ORIGIN_CAMERA, wall
 from harness import sc, wait_until
+from splatcollide.v1 import service_pb2 as pb
 
 
 def distance_ahead(room):
@@ -124,18 +127,11 @@ def relay(server):
         yield opened
 
 
-@pytest.fixture(params=[0, 100], ids=["unary", "exchange"])
-def warm_up(request):
-    """A steady run of calls moves a session's later calls onto an Exchange stream."""
-    return lambda room: [room.query_points((0, 0, 1)) for _ in range(request.param)]
-
-
-def test_a_call_whose_reply_is_lost_applies_once(relay, room, warm_up):
+def test_a_call_whose_reply_is_lost_applies_once(relay, room):
     with sc.connect(relay.address) as client, ThreadPoolExecutor(1) as pool:
         remote = client.session(room.name)
 
         def with_lost_reply(call, took_effect):
-            warm_up(remote)
             relay.swallowing = True
             pending = pool.submit(call)
             wait_until(took_effect)
@@ -149,11 +145,10 @@ def test_a_call_whose_reply_is_lost_applies_once(relay, room, warm_up):
         assert (room.describe().body_count, room.describe().tick) == (1, 1)
 
 
-def test_a_silent_server_meets_the_deadline_and_never_blocks_send(relay, room, warm_up):
+def test_a_silent_server_meets_the_deadline_and_never_blocks_send(relay, room):
     with sc.connect(relay.address) as client:
         remote = client.session(room.name)
         stream = remote.stream()
-        warm_up(remote)
         client.timeout, relay.swallowing = 0.3, True
         with pytest.raises(sc.DeadlineExceeded):
             remote.step()
@@ -167,25 +162,41 @@ def test_a_silent_server_meets_the_deadline_and_never_blocks_send(relay, room, w
         assert (room.describe().producer_frame_id, stream.sessions_lost) == (50, 0)
 
 
-def test_steady_calls_use_one_stream_and_give_it_back(start_server):
+def test_exchange_answers_in_order_and_gives_its_stream_back(start_server):
     server = start_server("--max_streams=1")
+    server.connect().session("a").push_depth(wall(), ORIGIN_CAMERA)
 
     def open_streams():
         with urllib.request.urlopen(f"http://{server.http}/metrics", timeout=60) as page:
             return float(re.search(rb"^splatcollide_streams (.*)", page.read(), re.MULTILINE)[1])
 
-    first, second = (server.connect().session(name) for name in "ab")
-    wait_until(lambda: [first.step() for _ in range(50)] and open_streams())
-    ticks = [
-        (first.step().tick, second.step().tick) for _ in range(100)
-    ]  # No stream is left for b.
-    assert ticks == [(ticks[0][0] + i, 1 + i) for i in range(100)]
-    with pytest.raises(sc.InvalidArgument, match="dt"):
-        first.step(0)
-    for _ in range(50):
-        first.step()
+    with grpc.insecure_channel(server.grpc, [("grpc.enable_http_proxy", 0)]) as channel:
+        exchange = channel.stream_stream(
+            "/splatcollide.v1.CollisionService/Exchange",
+            pb.ExchangeRequest.SerializeToString,
+            pb.ExchangeResponse.FromString,
+        )
+        requests = queue.SimpleQueue()
+        replies = exchange(iter(requests.get, None), timeout=60)
+
+        def ask(**call):
+            requests.put(pb.ExchangeRequest(**call))
+            return next(replies)
+
+        try:
+            assert ask(step={"session": "a", "dt": 0.01}).step.tick == 1
+            assert "dt" in ask(step={"dt": -1}).error.message
+            assert ask(step={"dt": 0.01}).step.tick == 2
+            ray = {"origins": {"values": [0, 0, 0]}, "directions": {"values": [0, 0, 1]}}
+            assert ask(raycast=ray).raycast.hits.distances.values == [pytest.approx(5, abs=1e-3)]
+            second = pb.ExchangeRequest(step={"session": "a", "dt": 0.01})
+            with pytest.raises(grpc.RpcError, match="max_streams"):
+                next(exchange(iter([second]), timeout=60))
+            assert open_streams() == 1
+        finally:
+            requests.put(None)
+        assert not list(replies)
     wait_until(lambda: not open_streams())
-    assert first.step().tick == ticks[-1][0] + 51
 
 
 def test_no_server_and_a_closed_client(tmp_path):
@@ -196,13 +207,12 @@ def test_no_server_and_a_closed_client(tmp_path):
         client.list_sessions()
 
 
-def test_a_restart_is_reported_and_the_stream_resumes(start_server, warm_up):
+def test_a_restart_is_reported_and_the_stream_resumes(start_server):
     server = start_server()
     renderer = server.connect(reconnect_timeout=60).session("room", gravity=(1, 2, 3))
     renderer.configure(gravity=(0, 0, -5))
     player = server.connect(reconnect_timeout=60).session("room")
     player.add_body(sc.Sphere(1))
-    warm_up(player)
     with pytest.warns(sc.SessionWarning, match="lost its state"), renderer.stream() as stream:
         stream.send(wall(5), ORIGIN_CAMERA)
         stream.flush()

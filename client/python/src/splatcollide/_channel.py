@@ -10,7 +10,6 @@ from typing import Any, TypeVar, Union
 
 import grpc
 
-from ._exchange import Exchange
 from ._plans import Plan, Read, Send, Step, Subscribe
 from .errors import Cancelled, Error, from_status
 from .v1 import service_pb2
@@ -90,16 +89,14 @@ class BlockingChannel(_Channel):
     def __init__(self, address: str, tls: Tls) -> None:
         super().__init__(_open_channel(grpc, address, tls))
 
-    def run(self, plan: Plan[T], exchange: Exchange | None = None) -> T:
+    def run(self, plan: Plan[T]) -> T:
         try:
             step = next(plan)
             while True:
                 try:
-                    outcome = self._take(step, exchange)
+                    outcome = self._take(step)
                 except grpc.RpcError as error:
                     failure = from_rpc_error(error)
-                except Error as error:
-                    failure = error
                 else:
                     step = plan.send(outcome)
                     continue
@@ -108,10 +105,8 @@ class BlockingChannel(_Channel):
             result: T = done.value
             return result
 
-    def _take(self, step: Step, exchange: Exchange | None) -> Any:
+    def _take(self, step: Step) -> Any:
         if isinstance(step, Send):
-            if exchange is not None and (reply := exchange.call(step)) is not None:
-                return reply
             reply, streams_out = self._start(step)
             return list(reply) if streams_out else reply
         if isinstance(step, Subscribe):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 from . import _body_calls, _query_calls, _session_calls
 from ._channel import BlockingChannel, Tls
-from ._exchange import Exchange
 from ._plans import Endpoint, Plan, SessionLink
 from ._watch import WatchLink
 from .info import SettingOptions
@@ -29,7 +28,7 @@ def _blocking(plan: Callable[Concatenate[Any, P], Plan[T]]) -> Callable[Concaten
 
     @functools.wraps(plan)
     def method(self: Client | Session, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._channel.run(plan(self, *args, **kwargs), self._exchange)
+        return self._channel.run(plan(self, *args, **kwargs))
 
     return method
 
@@ -41,7 +40,6 @@ class Session(SessionLink):
         super().__init__(client, name)
         self._channel: BlockingChannel = client._channel
         self._frame_channel: BlockingChannel = client._frame_channel
-        self._exchange = Exchange(self._channel.method)
 
     reopen = _blocking(_session_calls.reopen)
     configure = _blocking(_session_calls.configure)
@@ -147,7 +145,6 @@ class Client(Endpoint):
         self._channel = BlockingChannel(address, tls)
         # Frames get a connection of their own, so that no query waits behind one.
         self._frame_channel = BlockingChannel(address, tls)
-        self._exchange = None  # A stream serves one session.
 
     list_sessions = _blocking(_session_calls.list_sessions)
     overlap_boxes = _blocking(_query_calls.overlap_boxes)
