@@ -154,7 +154,7 @@ int main(int argc, char** argv) {
   auto flags = splatcollide::scan::ParseFlags(argc, argv);
   absl::Status status;
   try {
-    status = flags.ok() ? splatcollide::scan::Run(*std::move(flags)) : flags.status();
+    status = flags.ok() ? splatcollide::scan::Run(*flags) : flags.status();
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
   }
