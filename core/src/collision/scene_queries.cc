@@ -104,7 +104,7 @@ absl::Status AnswerRows(std::span<const Row> rows, size_t grain, const CancelChe
       }
       if (i + kAhead < order.size()) {
         __builtin_prefetch(&rows[order[i + kAhead]]);
-        __builtin_prefetch(&answers[order[i + kAhead]]);
+        __builtin_prefetch(&answers[order[i + kAhead]], /*rw=*/1);
       }
       const size_t row = order.empty() ? i : order[i];
       answers[row] = answer(row);

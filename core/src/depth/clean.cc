@@ -47,7 +47,7 @@ void Apply(const Filter& filter, DepthImage& image, Grid<float>& scratch) {
 }
 
 // The first pixels of the vectors that hold an edge, a hole or a spike, as offsets from the image's
-// first. Elsewhere there is nothing to remove or to bridge.
+// first. A pixel that is level with those after it is plainly surface, or else too empty to bridge.
 std::vector<int32_t> FindTrouble(const DepthImage& image) {
   const Grid<float>& depth = image.depth();
   const auto stride = static_cast<int32_t>(depth.stride());
@@ -55,23 +55,23 @@ std::vector<int32_t> FindTrouble(const DepthImage& image) {
   const int width = depth.width();
   const Floats above = Splat(1 + 0.99F * image.jump());
   const Floats below = Splat(1 - 0.99F * image.jump());
-  std::vector<int32_t> uneven(DivideUp(width, kLanes));
+  std::vector<int32_t> in_row(DivideUp(width, kLanes));
   std::vector<int32_t> trouble;
   for (int v = 0; v < depth.height(); ++v) {
-    size_t count = 0;
+    int32_t* end = in_row.data();
     for (int32_t offset = v * stride; offset < v * stride + width; offset += kLanes) {
       const auto at = [&](int32_t step) HWY_ATTR { return Read(pixels + offset + step); };
-      const Floats most = hn::Max(hn::Max(at(1), at(2)), hn::Max(at(3), at(stride)));
-      const Floats least = hn::Min(hn::Min(at(1), at(2)), hn::Min(at(3), at(stride)));
-      uneven[count] = offset;
-      count += hn::AllTrue(FloatTag(), hn::And(most<at(0) * above, least> at(0) * below)) ? 0 : 1;
+      Floats most = at(1);
+      Floats least = most;
+      HWY_UNROLL(4)
+      for (const int32_t step : {2, 3, stride, 2 * stride}) {
+        most = hn::Max(most, at(step));
+        least = hn::Min(least, at(step));
+      }
+      *end = offset;
+      end += Any(hn::Or(most > at(0) * above, least < at(0) * below)) ? 1 : 0;
     }
-    for (const int32_t offset : std::span(uneven).first(count)) {
-      const auto at = [&](int32_t step) HWY_ATTR { return Read(pixels + offset + step); };
-      const Mask in_void = AllOf(hn::Not(HaveDepth(at(0))), at(-2) == at(0), at(-1) == at(0),
-                                 at(-stride) == at(0), at(-2 * stride) == at(0));
-      if (!hn::AllTrue(FloatTag(), in_void)) trouble.push_back(offset);
-    }
+    trouble.insert(trouble.end(), in_row.data(), end);
   }
   return trouble;
 }

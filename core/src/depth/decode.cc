@@ -94,7 +94,9 @@ void DecodeRows(const DepthFrame& frame, const FrameFormat& format, float clear,
     const float* stored_alphas = frame.alpha ? alphas.Row(stored_row) : nullptr;
     const Floats row_length_squared = Splat(1 + Square(image.row_y()[v]));
     float* out = image.depth().Row(v);
+    const float* next_out = image.depth().Row(v + 1);
     for (int u = 0; u < width; u += kLanes) {
+      __builtin_prefetch(next_out + u);
       const Floats stored = Read(stored_depths + u);
       const Floats alpha =
           stored_alphas != nullptr ? Read(stored_alphas + u) * alpha_scale : Splat(1);

@@ -17,7 +17,10 @@ inline bool HasDepth(float depth) { return depth > kHole && depth < kTransparent
 struct Pixel {
   // The pixel that holds a point which the camera sees.
   static Pixel Holding(const ImagePoint& point) {
-    return {static_cast<int>(point.u + 0.5F), static_cast<int>(point.v + 0.5F)};
+    // From the image's corner both are positive, so the casts round down.
+    const float from_left = point.u + 0.5F;
+    const float from_top = point.v + 0.5F;
+    return {static_cast<int>(from_left), static_cast<int>(from_top)};
   }
 
   int u = 0;

@@ -31,6 +31,8 @@ void FillBlocks(const FrameSurface& frame, FramePart& part, std::vector<Subtree>
     const int first_v = tile / tiles_across * kTileSide;
     const uint64_t columns = 0xFFU >> std::max(0, first_u + kTileSide - camera.width);
     const uint64_t word = words[tile] & (columns * 0x0101010101010101U);
+    const auto* later_block =
+        reinterpret_cast<const char*>(block + std::min<ptrdiff_t>(4, &part.blocks.back() - block));
     Triple<Octets> low = Splat<Octets>(Vec3(kInfinity));
     Triple<Octets> high = Splat<Octets>(Vec3(-kInfinity));
     for (int column = 0; column < kTileSide; column += kOctetLanes) {
@@ -42,6 +44,11 @@ void FillBlocks(const FrameSurface& frame, FramePart& part, std::vector<Subtree>
       HWY_UNROLL(8)
       for (int row = 0; row < kTileSide; ++row) {
         const int v = first_v + row;
+        // Cache misses are the main cost here, so each row fetches its share of a later tile.
+        __builtin_prefetch(later_block + row * sizeof(SampleBlock) / kTileSide);
+        __builtin_prefetch(later_block +
+                           (2 * row + 1) * sizeof(SampleBlock) / (2 * size_t{kTileSide}));
+        __builtin_prefetch(pixels + (row + kTileSide) * stride);
         const int lane = row * kTileSide + column;
         const uint64_t chosen = word >> static_cast<unsigned>(lane);
         Octets z = hn::LoadU(tag, pixels + row * stride);

@@ -425,6 +425,7 @@ void CastVotes(const FusionView& view, SurfelStore& store, ShownSurfels& shown) 
     if (!frustum.MaySee(chunk.used_bounds)) continue;
     const std::vector<Aabb> supports = ThoseMeeting(view.supports, chunk.used_bounds);
     in_view.clear();
+    for (const auto& slot : chunk.slots) __builtin_prefetch(&slot->used_bounds());
     for (const auto& slot : chunk.slots) {
       if (frustum.MaySee(slot->used_bounds())) in_view.push_back(slot.get());
     }
