@@ -129,7 +129,17 @@ class GroundSearch {
     const float radius = Median([&](const Patch& at) { return glm::distance(at.point, center_); });
     band_ = std::max({kBandPerRadius * radius, voxel_size, 1e-9F});
     link_ = std::max(1.5F * band_, 5 * voxel_size);
-    for (const Vec3 normal : CommonNormals(patches_)) planes_.push_back(FitBase(normal));
+    std::vector<Plane> fits;
+    for (const Vec3 normal : CommonNormals(patches_)) fits.push_back(FitBase(normal));
+    // A fit that starts on a ramp can end slanting across the floor, and be credited with all that
+    // faces as the floor does. So of those that face alike, only the fullest stays.
+    std::ranges::stable_sort(fits, std::greater(), &Plane::on);
+    for (const Plane& fit : fits) {
+      const auto alike = [&](const Plane& kept) {
+        return glm::dot(kept.up, fit.up) > kFacingCosine;
+      };
+      if (std::ranges::none_of(planes_, alike)) planes_.push_back(fit);
+    }
   }
 
   std::optional<GroundPlane> Choose(Vec3 gravity) const {
