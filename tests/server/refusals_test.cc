@@ -348,6 +348,23 @@ TEST_F(LimitsTest, SessionBytes) {
   EXPECT_TRUE(Succeeds(server->Try("EditBodies", "edits { remove { values: 1 } }")));
 }
 
+TEST_F(LimitsTest, BytesAreCountedToTheLastOne) {
+  for (const auto limit : {&Limits::max_session_bytes, &Limits::max_total_bytes}) {
+    const auto query_within = [&](uint64_t bytes) {
+      Limits limits;
+      limits.*limit = bytes;
+      Start(limits);
+      return server->Try("Query", Points(5000));
+    };
+    const std::string refusal(query_within(kMebibyte).message());
+    const size_t figure = refusal.find_first_of("0123456789");
+    ASSERT_NE(figure, std::string::npos) << refusal;
+    const uint64_t needed = std::stoull(refusal.substr(figure));
+    EXPECT_TRUE(Succeeds(query_within(needed)));
+    EXPECT_TRUE(Fails(query_within(needed - 1), kResourceExhausted));
+  }
+}
+
 TEST_F(LimitsTest, TotalBytes) {
   Start({.max_total_bytes = kMebibyte});
   absl::Status status;
