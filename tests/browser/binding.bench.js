@@ -9,7 +9,7 @@ import { Server, waitUntil } from "./support/server.js";
 const BODIES = 1000;
 const FRAMES = 600;
 const FRAME_MS = 1000 / 60;
-const BUDGET_SHARE = 0.1;
+const BUDGET_MS = 1.6;
 
 /** In the page. Every body drifts and spins for ever, so none is cheap for being asleep. */
 async function setUp([address, count]) {
@@ -63,7 +63,7 @@ try {
     `Three.js binding, ${BODIES} moving bodies, ${FRAMES} frames, ${bound.steps} step calls`,
   );
   console.log(
-    `  main thread  ${costMs.toFixed(2)} ms a frame, ${((100 * costMs) / FRAME_MS).toFixed(1)}% of a 60 Hz frame (budget ${100 * BUDGET_SHARE}%)`,
+    `  main thread  ${costMs.toFixed(2)} ms a frame, ${((100 * costMs) / FRAME_MS).toFixed(1)}% of a 60 Hz frame (budget ${BUDGET_MS} ms)`,
   );
   console.log(`  in update()  ${bound.updateMs.toFixed(2)} ms a frame, by the wall clock`);
 } finally {
