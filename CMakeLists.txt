@@ -24,6 +24,14 @@ if(SPLATCOLLIDE_SANITIZERS)
   add_compile_definitions(HWY_COMPILE_ONLY_STATIC EIGEN_MAX_ALIGN_BYTES=16)
 endif()
 
+# Parsing headers is much of a sanitized build's time. Other builds do without, since clang-tidy
+# cannot read what GCC precompiles.
+function(splatcollide_precompile target)
+  if(SPLATCOLLIDE_SANITIZERS)
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})

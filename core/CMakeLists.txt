@@ -26,6 +26,9 @@ target_link_libraries(
   PUBLIC absl::status absl::statusor glm::glm
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
           absl::str_format hwy::hwy Qhull::qhull_r TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
+splatcollide_precompile(
+  splatcollide_core <absl/container/flat_hash_map.h> <absl/strings/str_cat.h> src/geometry/math.h
+  include/splatcollide/world.h)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/splatcollide)
 install(TARGETS splatcollide_core EXPORT splatcollide-core COMPONENT core)
