@@ -166,11 +166,11 @@ absl::Status ResolvePose(const Camera& camera, ResolvedCamera& resolved) {
 }  // namespace
 
 ImagePoint FrameCamera::ProjectInPanorama(Vec3 in_camera) const {
-  const Vec3 p = in_camera;
+  const float level = std::sqrt(Square(in_camera.x) + Square(in_camera.z));
   // Rounding must not put the seam or a pole outside the image.
-  const float level = std::sqrt(p.x * p.x + p.z * p.z);
-  return {std::clamp(fx * std::atan2(p.x, p.z) + cx, -0.49F, 2 * cx + 0.49F),
-          std::clamp(fy * std::atan2(p.y, level) + cy, -0.49F, 2 * cy + 0.49F), glm::length(p)};
+  return {std::clamp(fx * std::atan2(in_camera.x, in_camera.z) + cx, -0.49F, 2 * cx + 0.49F),
+          std::clamp(fy * std::atan2(in_camera.y, level) + cy, -0.49F, 2 * cy + 0.49F),
+          glm::length(in_camera)};
 }
 
 bool FrameCamera::MaySee(Vec3 center, float radius) const {

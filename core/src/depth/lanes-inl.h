@@ -209,15 +209,8 @@ HWY_INLINE auto Truncate(V value) {
 template <class T, class Indices>
 HWY_INLINE auto Gather(const Grid<T>& grid, Indices u, Indices v) {
   const hn::DFromV<Indices> tag;
-  const auto offsets = v * hn::Set(tag, static_cast<int32_t>(grid.stride())) + u;
-  const T* cells = grid.Row(0);
-  constexpr size_t kCount = hn::MaxLanes(tag);
-  alignas(64) int32_t places[kCount];
-  alignas(64) T values[kCount];
-  hn::Store(offsets, tag, places);
-  HWY_UNROLL(16)
-  for (size_t i = 0; i < kCount; ++i) values[i] = cells[places[i]];
-  return hn::Load(hn::Rebind<T, hn::DFromV<Indices>>(), values);
+  return hn::GatherIndex(hn::Rebind<T, hn::DFromV<Indices>>(), grid.Row(0),
+                         v * hn::Set(tag, static_cast<int32_t>(grid.stride())) + u);
 }
 
 // In the camera's frame, at depth 1.

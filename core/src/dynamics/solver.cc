@@ -16,14 +16,13 @@ constexpr size_t kLargeGroup = 2 * kBodiesPerSlab;
 
 std::span<std::vector<SolverLink>> Solver::EmptyLists(size_t count) {
   if (lists_.size() < count) lists_.resize(count);
-  list_count_ = count;
   for (std::vector<SolverLink>& list : lists_) list.clear();
   return std::span(lists_).first(count);
 }
 
 template <class Visit>
 void Solver::ForEachLink(const Visit& visit) const {
-  for (const std::vector<SolverLink>& list : std::span(lists_).first(list_count_)) {
+  for (const std::vector<SolverLink>& list : lists_) {
     for (const SolverLink& link : list) visit(link);
   }
 }

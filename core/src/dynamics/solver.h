@@ -40,8 +40,7 @@ class Solver {
   void SolveGroup(const SolverRound& round, const Group& group, GroupSolver& solver);
   std::unique_ptr<GroupSolver> TakeSpareSolver();
 
-  std::vector<std::vector<SolverLink>> lists_;  // Only the first `list_count_` are in use.
-  size_t list_count_ = 0;
+  std::vector<std::vector<SolverLink>> lists_;
   // For a dynamic body with a link: its group, and then its slot in that.
   std::vector<uint32_t> slots_;
   std::vector<SolverMotion> results_;

@@ -48,8 +48,9 @@ struct SurfelTile : SampleBlock {
   }
   [[nodiscard]] Vec3 TruePoint(int lane) const { return {true_x[lane], y[lane], z[lane]}; }
   // The coordinates along the tile's axis, of doubted surfels too.
-  [[nodiscard]] const BlockLanes<float>& Heights() const {
-    return key.axis() == 0 ? true_x : (key.axis() == 1 ? y : z);
+  [[nodiscard]] const BlockLanes<float>& Heights() const { return Along(key.axis()); }
+  [[nodiscard]] const BlockLanes<float>& Along(int axis) const {
+    return axis == 0 ? true_x : (axis == 1 ? y : z);
   }
   // On rough ground neighbouring patches meet badly, so they overlap more.
   [[nodiscard]] float PatchScale() const { return rough ? 1.8F * spacing : spacing; }

@@ -210,8 +210,7 @@ class Coverer {
     for (const SurfelStore::Slot* slot : Layers(key)) {
       const SurfelTile& tile = slot->tile();
       // Asking the tile for its axis would cost a cache miss.
-      const BlockLanes<float>& heights = axis == 0 ? tile.true_x : (axis == 1 ? tile.y : tile.z);
-      if (std::abs(heights[lane] - sample.point[axis]) * facing >= band) continue;
+      if (std::abs(tile.Along(axis)[lane] - sample.point[axis]) * facing >= band) continue;
       if (least_agreement > -1 && glm::dot(tile.Normal(lane), sample.normal) < least_agreement)
         continue;
       if (tile.IsSolid(lane)) return Cover::kSolid;
