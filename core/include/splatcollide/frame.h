@@ -37,6 +37,8 @@ struct Camera {
 enum class PixelType : uint8_t { kFloat32, kFloat16, kUint16, kUint8 };
 enum class DepthEncoding : uint8_t { kZ, kRay, kInverse, kGl, kGlReversed, kGlLog, kLog8 };
 enum class RowOrder : uint8_t { kCameraDefault, kTopFirst, kBottomFirst };
+// What a transparent pixel means: that its ray is empty, or nothing.
+enum class Background : uint8_t { kEmpty, kUnknown };
 
 // Little-endian pixels, row after row with no padding, at any alignment.
 struct ImageView {
@@ -47,6 +49,7 @@ struct ImageView {
 // Borrows its pixels for the length of one call.
 struct DepthFrame {
   static constexpr uint32_t kMaxSide = 16384;
+  static constexpr size_t kMaxSourceBytes = 64;
 
   uint32_t width = 0;
   uint32_t height = 0;
@@ -62,6 +65,9 @@ struct DepthFrame {
   bool median_filter = false;
   uint64_t producer_frame_id = 0;
   double producer_timestamp = 0;
+  std::string source;  // Names the camera. Each has its own latest frame.
+  Background background = Background::kEmpty;
+  std::span<const PlacedShape> excluded;  // Pixels that show these shapes say nothing.
 };
 
 // Checks all that ingesting a frame checks, without reading its pixels.

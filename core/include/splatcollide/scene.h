@@ -85,6 +85,11 @@ struct SceneState;
 // threads. Batched calls check every row first, and need as many results as rows.
 class Scene {
  public:
+  // The latest frames of this many sources are kept. A new source displaces the longest silent.
+  static constexpr size_t kMaxSources = 16;
+  // A source's latest frame expires after this many ingests that brought none of its own.
+  static constexpr uint64_t kSourceLifetime = 240;
+
   Scene();  // Nothing seen, default settings.
   explicit Scene(std::shared_ptr<const SceneState> state);
 
@@ -135,8 +140,11 @@ class SceneBuilder {
   // The surface in `keep`, such as World::SupportRegions(), is never evicted, and holds still
   // unless the scene really changes.
   absl::Status Ingest(const DepthFrame& frame, std::span<const Aabb> keep = {});
-  // Forgets a region of memory, or all of it. The latest frame still counts.
-  absl::Status Clear(const std::optional<Aabb>& region = std::nullopt);
+  // Frames of 1 to Scene::kMaxSources different sources, as one unit with one frame id.
+  absl::Status Ingest(std::span<const DepthFrame> frames, std::span<const Aabb> keep = {});
+  // Forgets a region of memory, or all of it. The latest frames still count there, unless
+  // `latest_frames` is set.
+  absl::Status Clear(const std::optional<Aabb>& region = std::nullopt, bool latest_frames = false);
 
   [[nodiscard]] Scene scene() const;
 

@@ -270,7 +270,15 @@ absl::Status SceneBuilder::Ingest(const DepthFrame& frame, std::span<const Aabb>
   return impl_->Ingest(frame, keep);
 }
 
-absl::Status SceneBuilder::Clear(const std::optional<Aabb>& region) { return impl_->Clear(region); }
+absl::Status SceneBuilder::Ingest(std::span<const DepthFrame> frames, std::span<const Aabb> keep) {
+  for (const DepthFrame& frame : frames) SPLATCOLLIDE_RETURN_IF_ERROR(CheckFrame(frame));
+  for (const DepthFrame& frame : frames) SPLATCOLLIDE_RETURN_IF_ERROR(impl_->Ingest(frame, keep));
+  return absl::OkStatus();
+}
+
+absl::Status SceneBuilder::Clear(const std::optional<Aabb>& region, bool /*latest_frames*/) {
+  return impl_->Clear(region);
+}
 
 Scene SceneBuilder::scene() const { return impl_->scene(); }
 
