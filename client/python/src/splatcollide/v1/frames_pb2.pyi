@@ -5,6 +5,9 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
+BACKGROUND_EMPTY: Background
+BACKGROUND_UNKNOWN: Background
+BACKGROUND_UNSPECIFIED: Background
 DEPTH_ENCODING_GL: DepthEncoding
 DEPTH_ENCODING_GL_LOG: DepthEncoding
 DEPTH_ENCODING_GL_REVERSED: DepthEncoding
@@ -40,11 +43,13 @@ class Camera(_message.Message):
     def __init__(self, opencv: _Optional[_Union[PinholeCamera, _Mapping]] = ..., gsplat: _Optional[_Union[PinholeCamera, _Mapping]] = ..., inria: _Optional[_Union[InriaCamera, _Mapping]] = ..., nerfstudio: _Optional[_Union[NerfstudioCamera, _Mapping]] = ..., threejs: _Optional[_Union[ThreejsCamera, _Mapping]] = ..., panorama: _Optional[_Union[PanoramaCamera, _Mapping]] = ...) -> None: ...
 
 class DepthFrame(_message.Message):
-    __slots__ = ["alpha", "camera", "depth", "encoding", "far", "height", "median_filter", "near", "premultiplied", "producer_frame_id", "producer_timestamp", "row_order", "scale", "width"]
+    __slots__ = ["alpha", "background", "camera", "depth", "encoding", "exclude_bodies", "far", "height", "median_filter", "near", "premultiplied", "producer_frame_id", "producer_timestamp", "row_order", "scale", "source", "width"]
     ALPHA_FIELD_NUMBER: _ClassVar[int]
+    BACKGROUND_FIELD_NUMBER: _ClassVar[int]
     CAMERA_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_BODIES_FIELD_NUMBER: _ClassVar[int]
     FAR_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     MEDIAN_FILTER_FIELD_NUMBER: _ClassVar[int]
@@ -54,11 +59,14 @@ class DepthFrame(_message.Message):
     PRODUCER_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
     ROW_ORDER_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     alpha: Image
+    background: Background
     camera: Camera
     depth: Image
     encoding: DepthEncoding
+    exclude_bodies: _containers.RepeatedScalarFieldContainer[int]
     far: float
     height: int
     median_filter: bool
@@ -68,8 +76,9 @@ class DepthFrame(_message.Message):
     producer_timestamp: float
     row_order: RowOrder
     scale: float
+    source: str
     width: int
-    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., depth: _Optional[_Union[Image, _Mapping]] = ..., alpha: _Optional[_Union[Image, _Mapping]] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., encoding: _Optional[_Union[DepthEncoding, str]] = ..., scale: _Optional[float] = ..., premultiplied: bool = ..., near: _Optional[float] = ..., far: _Optional[float] = ..., row_order: _Optional[_Union[RowOrder, str]] = ..., median_filter: bool = ..., producer_frame_id: _Optional[int] = ..., producer_timestamp: _Optional[float] = ...) -> None: ...
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., depth: _Optional[_Union[Image, _Mapping]] = ..., alpha: _Optional[_Union[Image, _Mapping]] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., encoding: _Optional[_Union[DepthEncoding, str]] = ..., scale: _Optional[float] = ..., premultiplied: bool = ..., near: _Optional[float] = ..., far: _Optional[float] = ..., row_order: _Optional[_Union[RowOrder, str]] = ..., median_filter: bool = ..., producer_frame_id: _Optional[int] = ..., producer_timestamp: _Optional[float] = ..., source: _Optional[str] = ..., background: _Optional[_Union[Background, str]] = ..., exclude_bodies: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class FrameDiagnostics(_message.Message):
     __slots__ = ["fused", "max_depth", "min_depth", "transparent_share", "valid_share", "warnings", "world_bounds"]
@@ -168,12 +177,14 @@ class PinholeCamera(_message.Message):
     def __init__(self, intrinsics: _Optional[_Iterable[float]] = ..., world_to_camera: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class PushFrameRequest(_message.Message):
-    __slots__ = ["frame", "session"]
+    __slots__ = ["frame", "frames", "session"]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     frame: DepthFrame
+    frames: _containers.RepeatedCompositeFieldContainer[DepthFrame]
     session: str
-    def __init__(self, session: _Optional[str] = ..., frame: _Optional[_Union[DepthFrame, _Mapping]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., frame: _Optional[_Union[DepthFrame, _Mapping]] = ..., frames: _Optional[_Iterable[_Union[DepthFrame, _Mapping]]] = ...) -> None: ...
 
 class PushFrameResponse(_message.Message):
     __slots__ = ["diagnostics", "frame"]
@@ -184,12 +195,14 @@ class PushFrameResponse(_message.Message):
     def __init__(self, frame: _Optional[_Union[FrameStamp, _Mapping]] = ..., diagnostics: _Optional[_Union[FrameDiagnostics, _Mapping]] = ...) -> None: ...
 
 class StreamFramesRequest(_message.Message):
-    __slots__ = ["frame", "session"]
+    __slots__ = ["frame", "frames", "session"]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     frame: DepthFrame
+    frames: _containers.RepeatedCompositeFieldContainer[DepthFrame]
     session: str
-    def __init__(self, session: _Optional[str] = ..., frame: _Optional[_Union[DepthFrame, _Mapping]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., frame: _Optional[_Union[DepthFrame, _Mapping]] = ..., frames: _Optional[_Iterable[_Union[DepthFrame, _Mapping]]] = ...) -> None: ...
 
 class StreamFramesResponse(_message.Message):
     __slots__ = ["diagnostics", "frame", "frames_dropped", "frames_settled"]
@@ -218,4 +231,7 @@ class DepthEncoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class RowOrder(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Background(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -234,14 +234,14 @@ class CollisionServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def PushFrame(self, request, context):
-        """Takes one frame, and returns once it is in effect.
+        """Takes one frame or one batch, and returns once it is in effect.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def StreamFrames(self, request_iterator, context):
-        """Takes frames for one session; the newest wins. A bad frame ends the stream.
+        """Takes frames for one session; each source's newest wins. A bad frame ends the stream.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

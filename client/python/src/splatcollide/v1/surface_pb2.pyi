@@ -7,12 +7,14 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ClearMemoryRequest(_message.Message):
-    __slots__ = ["region", "session"]
+    __slots__ = ["latest_frames", "region", "session"]
+    LATEST_FRAMES_FIELD_NUMBER: _ClassVar[int]
     REGION_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    latest_frames: bool
     region: _arrays_pb2.Bounds
     session: str
-    def __init__(self, session: _Optional[str] = ..., region: _Optional[_Union[_arrays_pb2.Bounds, _Mapping]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., region: _Optional[_Union[_arrays_pb2.Bounds, _Mapping]] = ..., latest_frames: bool = ...) -> None: ...
 
 class ClearMemoryResponse(_message.Message):
     __slots__ = ["revision"]
