@@ -28,19 +28,19 @@ absl::Status ReadMatrix(const char* field, const Numbers& numbers, std::span<dou
   return absl::OkStatus();
 }
 
-absl::Status ReadPinhole(const v1::PinholeCamera& pinhole, Camera& camera) {
-  RETURN_IF_ERROR(ReadMatrix("intrinsics", pinhole.intrinsics(), camera.intrinsics));
-  return ReadMatrix("world_to_camera", pinhole.world_to_camera(), camera.pose, true);
+absl::Status ReadIntrinsicsAndPose(const auto& message, Camera& camera) {
+  RETURN_IF_ERROR(ReadMatrix("intrinsics", message.intrinsics(), camera.intrinsics));
+  return ReadMatrix("world_to_camera", message.world_to_camera(), camera.pose, true);
 }
 
 absl::Status ReadCamera(const v1::Camera& message, Camera& camera) {
   switch (message.model_case()) {
     case v1::Camera::kOpencv:
       camera.model = CameraModel::kOpenCv;
-      return ReadPinhole(message.opencv(), camera);
+      return ReadIntrinsicsAndPose(message.opencv(), camera);
     case v1::Camera::kGsplat:
       camera.model = CameraModel::kGsplat;
-      return ReadPinhole(message.gsplat(), camera);
+      return ReadIntrinsicsAndPose(message.gsplat(), camera);
     case v1::Camera::kInria:
       camera.model = CameraModel::kInria;
       camera.fov_x_rad = message.inria().fov_x();
@@ -59,10 +59,20 @@ absl::Status ReadCamera(const v1::Camera& message, Camera& camera) {
     case v1::Camera::kPanorama:
       camera.model = CameraModel::kPanorama;
       return ReadMatrix("world_to_camera", message.panorama().world_to_camera(), camera.pose, true);
+    case v1::Camera::kFisheye:
+      camera.model = CameraModel::kFisheye;
+      if (const Numbers& radial = message.fisheye().radial_coeffs(); !radial.empty()) {
+        RETURN_IF_ERROR(ReadMatrix("radial_coeffs", radial, camera.radial_coeffs));
+      }
+      return ReadIntrinsicsAndPose(message.fisheye(), camera);
+    case v1::Camera::kOrthographic:
+      camera.model = CameraModel::kOrthographic;
+      return ReadIntrinsicsAndPose(message.orthographic(), camera);
     case v1::Camera::MODEL_NOT_SET:
       break;
   }
-  return Invalid("model", "unset", "opencv, gsplat, inria, nerfstudio, threejs or panorama");
+  return Invalid("model", "unset",
+                 "opencv, gsplat, inria, nerfstudio, threejs, panorama, fisheye or orthographic");
 }
 
 absl::StatusOr<ImageView> ReadImage(const std::string& field, const v1::Image& image,

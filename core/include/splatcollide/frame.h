@@ -14,12 +14,14 @@
 namespace splatcollide {
 
 enum class CameraModel : uint8_t {
-  kOpenCv,      // x right, y down, z forward; pixel centres at integers.
-  kGsplat,      // As OpenCV, with pixel centres at +0.5.
-  kInria,       // OpenCV's axes; fields of view about the image centre.
-  kNerfstudio,  // y up, looks down -z; pixel centres at +0.5.
-  kThreeJs,     // y up, looks down -z; a projection matrix.
-  kPanorama,    // OpenCV's axes; equirectangular, with z through the image centre.
+  kOpenCv,        // x right, y down, z forward; pixel centres at integers.
+  kGsplat,        // As OpenCV, with pixel centres at +0.5.
+  kInria,         // OpenCV's axes; fields of view about the image centre.
+  kNerfstudio,    // y up, looks down -z; pixel centres at +0.5.
+  kThreeJs,       // y up, looks down -z; a projection matrix.
+  kPanorama,      // OpenCV's axes; equirectangular, with z through the image centre.
+  kFisheye,       // As gsplat; K maps a ray's angle from the axis to pixels.
+  kOrthographic,  // As gsplat; K maps x and y to pixels.
 };
 
 // Matrices are row-major, with the translation in the last column.
@@ -28,10 +30,11 @@ struct Camera {
   // Camera to world for nerfstudio and Three.js, otherwise world to camera. It may be mirrored or
   // uniformly scaled; depth is measured in the camera's frame.
   std::array<double, 16> pose{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
-  std::array<double, 9> intrinsics{};   // K in pixels: OpenCV, gsplat and nerfstudio.
+  std::array<double, 9> intrinsics{};   // K in pixels: all but Inria, Three.js and panoramas.
   std::array<double, 16> projection{};  // Three.js.
   double fov_x_rad = 0;                 // Inria.
   double fov_y_rad = 0;
+  std::array<double, 4> radial_coeffs{};  // Fisheye: OpenCV's k1 to k4.
 };
 
 enum class PixelType : uint8_t { kFloat32, kFloat16, kUint16, kUint8 };

@@ -106,6 +106,9 @@ absl::StatusOr<Pinhole> ResolveLens(const Camera& camera, double width, double h
       return FromProjection(camera.projection, width, height, warnings);
     case CameraModel::kPanorama:
       return Pinhole{width / (2 * pi), height / pi, (width - 1) / 2, (height - 1) / 2};
+    case CameraModel::kFisheye:
+    case CameraModel::kOrthographic:
+      break;
   }
   return Invalid("camera.model", absl::StrCat(static_cast<int>(camera.model)), "a camera model");
 }

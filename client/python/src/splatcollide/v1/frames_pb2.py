@@ -14,51 +14,56 @@ _sym_db = _symbol_database.Default()
 from splatcollide.v1 import arrays_pb2 as splatcollide_dot_v1_dot_arrays__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csplatcollide/v1/frames.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\"Q\n\x05Image\x12(\n\x04type\x18\x01 \x01(\x0e\x32\x1a.splatcollide.v1.PixelType\x12\x0e\n\x06packed\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x03(\x02\"\xc5\x02\n\x06\x43\x61mera\x12\x30\n\x06opencv\x18\x01 \x01(\x0b\x32\x1e.splatcollide.v1.PinholeCameraH\x00\x12\x30\n\x06gsplat\x18\x02 \x01(\x0b\x32\x1e.splatcollide.v1.PinholeCameraH\x00\x12-\n\x05inria\x18\x03 \x01(\x0b\x32\x1c.splatcollide.v1.InriaCameraH\x00\x12\x37\n\nnerfstudio\x18\x04 \x01(\x0b\x32!.splatcollide.v1.NerfstudioCameraH\x00\x12\x31\n\x07threejs\x18\x05 \x01(\x0b\x32\x1e.splatcollide.v1.ThreejsCameraH\x00\x12\x33\n\x08panorama\x18\x06 \x01(\x0b\x32\x1f.splatcollide.v1.PanoramaCameraH\x00\x42\x07\n\x05model\"<\n\rPinholeCamera\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0fworld_to_camera\x18\x02 \x03(\x01\"D\n\x0bInriaCamera\x12\r\n\x05\x66ov_x\x18\x01 \x01(\x01\x12\r\n\x05\x66ov_y\x18\x02 \x01(\x01\x12\x17\n\x0fworld_to_camera\x18\x03 \x03(\x01\"?\n\x10NerfstudioCamera\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0f\x63\x61mera_to_world\x18\x02 \x03(\x01\"<\n\rThreejsCamera\x12\x12\n\nprojection\x18\x01 \x03(\x01\x12\x17\n\x0f\x63\x61mera_to_world\x18\x02 \x03(\x01\")\n\x0ePanoramaCamera\x12\x17\n\x0fworld_to_camera\x18\x01 \x03(\x01\"\x94\x04\n\nDepthFrame\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12%\n\x05\x64\x65pth\x18\x03 \x01(\x0b\x32\x16.splatcollide.v1.Image\x12%\n\x05\x61lpha\x18\x04 \x01(\x0b\x32\x16.splatcollide.v1.Image\x12\'\n\x06\x63\x61mera\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Camera\x12\x30\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x1e.splatcollide.v1.DepthEncoding\x12\x12\n\x05scale\x18\x07 \x01(\x02H\x00\x88\x01\x01\x12\x15\n\rpremultiplied\x18\x08 \x01(\x08\x12\x11\n\x04near\x18\t \x01(\x02H\x01\x88\x01\x01\x12\x10\n\x03\x66\x61r\x18\n \x01(\x02H\x02\x88\x01\x01\x12,\n\trow_order\x18\x0b \x01(\x0e\x32\x19.splatcollide.v1.RowOrder\x12\x15\n\rmedian_filter\x18\x0c \x01(\x08\x12\x19\n\x11producer_frame_id\x18\r \x01(\x04\x12\x1a\n\x12producer_timestamp\x18\x0e \x01(\x01\x12\x0e\n\x06source\x18\x0f \x01(\t\x12/\n\nbackground\x18\x10 \x01(\x0e\x32\x1b.splatcollide.v1.Background\x12\x16\n\x0e\x65xclude_bodies\x18\x11 \x03(\x04\x42\x08\n\x06_scaleB\x07\n\x05_nearB\x06\n\x04_far\"U\n\nFrameStamp\x12\x10\n\x08\x66rame_id\x18\x01 \x01(\x04\x12\x19\n\x11producer_frame_id\x18\x02 \x01(\x04\x12\x1a\n\x12producer_timestamp\x18\x03 \x01(\x01\"\xb8\x01\n\x10\x46rameDiagnostics\x12\x13\n\x0bvalid_share\x18\x01 \x01(\x02\x12\x19\n\x11transparent_share\x18\x02 \x01(\x02\x12\x11\n\tmin_depth\x18\x03 \x01(\x02\x12\x11\n\tmax_depth\x18\x04 \x01(\x02\x12-\n\x0cworld_bounds\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\r\n\x05\x66used\x18\x07 \x01(\x08\"|\n\x10PushFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x1b.splatcollide.v1.DepthFrame\x12+\n\x06\x66rames\x18\x03 \x03(\x0b\x32\x1b.splatcollide.v1.DepthFrame\"w\n\x11PushFrameResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\x36\n\x0b\x64iagnostics\x18\x02 \x01(\x0b\x32!.splatcollide.v1.FrameDiagnostics\"\x7f\n\x13StreamFramesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x1b.splatcollide.v1.DepthFrame\x12+\n\x06\x66rames\x18\x03 \x03(\x0b\x32\x1b.splatcollide.v1.DepthFrame\"\xaa\x01\n\x14StreamFramesResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\x36\n\x0b\x64iagnostics\x18\x02 \x01(\x0b\x32!.splatcollide.v1.FrameDiagnostics\x12\x16\n\x0e\x66rames_settled\x18\x03 \x01(\x04\x12\x16\n\x0e\x66rames_dropped\x18\x04 \x01(\x04\"^\n\x0fGetFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08max_size\x18\x02 \x01(\r\x12(\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"\xe6\x01\n\x10GetFrameResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12&\n\x05\x64\x65pth\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\'\n\x06\x63\x61mera\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Camera\x12\x36\n\x0b\x64iagnostics\x18\x06 \x01(\x0b\x32!.splatcollide.v1.FrameDiagnostics*\x84\x01\n\tPixelType\x12\x1a\n\x16PIXEL_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12PIXEL_TYPE_FLOAT32\x10\x01\x12\x16\n\x12PIXEL_TYPE_FLOAT16\x10\x02\x12\x15\n\x11PIXEL_TYPE_UINT16\x10\x03\x12\x14\n\x10PIXEL_TYPE_UINT8\x10\x04*\xe4\x01\n\rDepthEncoding\x12\x1e\n\x1a\x44\x45PTH_ENCODING_UNSPECIFIED\x10\x00\x12\x14\n\x10\x44\x45PTH_ENCODING_Z\x10\x01\x12\x16\n\x12\x44\x45PTH_ENCODING_RAY\x10\x02\x12\x1a\n\x16\x44\x45PTH_ENCODING_INVERSE\x10\x03\x12\x15\n\x11\x44\x45PTH_ENCODING_GL\x10\x04\x12\x1e\n\x1a\x44\x45PTH_ENCODING_GL_REVERSED\x10\x05\x12\x19\n\x15\x44\x45PTH_ENCODING_GL_LOG\x10\x06\x12\x17\n\x13\x44\x45PTH_ENCODING_LOG8\x10\x07*Z\n\x08RowOrder\x12\x19\n\x15ROW_ORDER_UNSPECIFIED\x10\x00\x12\x17\n\x13ROW_ORDER_TOP_FIRST\x10\x01\x12\x1a\n\x16ROW_ORDER_BOTTOM_FIRST\x10\x02*V\n\nBackground\x12\x1a\n\x16\x42\x41\x43KGROUND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x42\x41\x43KGROUND_EMPTY\x10\x01\x12\x16\n\x12\x42\x41\x43KGROUND_UNKNOWN\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csplatcollide/v1/frames.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\"Q\n\x05Image\x12(\n\x04type\x18\x01 \x01(\x0e\x32\x1a.splatcollide.v1.PixelType\x12\x0e\n\x06packed\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x03(\x02\"\xb5\x03\n\x06\x43\x61mera\x12\x30\n\x06opencv\x18\x01 \x01(\x0b\x32\x1e.splatcollide.v1.PinholeCameraH\x00\x12\x30\n\x06gsplat\x18\x02 \x01(\x0b\x32\x1e.splatcollide.v1.PinholeCameraH\x00\x12-\n\x05inria\x18\x03 \x01(\x0b\x32\x1c.splatcollide.v1.InriaCameraH\x00\x12\x37\n\nnerfstudio\x18\x04 \x01(\x0b\x32!.splatcollide.v1.NerfstudioCameraH\x00\x12\x31\n\x07threejs\x18\x05 \x01(\x0b\x32\x1e.splatcollide.v1.ThreejsCameraH\x00\x12\x33\n\x08panorama\x18\x06 \x01(\x0b\x32\x1f.splatcollide.v1.PanoramaCameraH\x00\x12\x31\n\x07\x66isheye\x18\x07 \x01(\x0b\x32\x1e.splatcollide.v1.FisheyeCameraH\x00\x12;\n\x0corthographic\x18\x08 \x01(\x0b\x32#.splatcollide.v1.OrthographicCameraH\x00\x42\x07\n\x05model\"<\n\rPinholeCamera\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0fworld_to_camera\x18\x02 \x03(\x01\"D\n\x0bInriaCamera\x12\r\n\x05\x66ov_x\x18\x01 \x01(\x01\x12\r\n\x05\x66ov_y\x18\x02 \x01(\x01\x12\x17\n\x0fworld_to_camera\x18\x03 \x03(\x01\"?\n\x10NerfstudioCamera\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0f\x63\x61mera_to_world\x18\x02 \x03(\x01\"<\n\rThreejsCamera\x12\x12\n\nprojection\x18\x01 \x03(\x01\x12\x17\n\x0f\x63\x61mera_to_world\x18\x02 \x03(\x01\")\n\x0ePanoramaCamera\x12\x17\n\x0fworld_to_camera\x18\x01 \x03(\x01\"S\n\rFisheyeCamera\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0fworld_to_camera\x18\x02 \x03(\x01\x12\x15\n\rradial_coeffs\x18\x03 \x03(\x01\"A\n\x12OrthographicCamera\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0fworld_to_camera\x18\x02 \x03(\x01\"\x94\x04\n\nDepthFrame\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12%\n\x05\x64\x65pth\x18\x03 \x01(\x0b\x32\x16.splatcollide.v1.Image\x12%\n\x05\x61lpha\x18\x04 \x01(\x0b\x32\x16.splatcollide.v1.Image\x12\'\n\x06\x63\x61mera\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Camera\x12\x30\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x1e.splatcollide.v1.DepthEncoding\x12\x12\n\x05scale\x18\x07 \x01(\x02H\x00\x88\x01\x01\x12\x15\n\rpremultiplied\x18\x08 \x01(\x08\x12\x11\n\x04near\x18\t \x01(\x02H\x01\x88\x01\x01\x12\x10\n\x03\x66\x61r\x18\n \x01(\x02H\x02\x88\x01\x01\x12,\n\trow_order\x18\x0b \x01(\x0e\x32\x19.splatcollide.v1.RowOrder\x12\x15\n\rmedian_filter\x18\x0c \x01(\x08\x12\x19\n\x11producer_frame_id\x18\r \x01(\x04\x12\x1a\n\x12producer_timestamp\x18\x0e \x01(\x01\x12\x0e\n\x06source\x18\x0f \x01(\t\x12/\n\nbackground\x18\x10 \x01(\x0e\x32\x1b.splatcollide.v1.Background\x12\x16\n\x0e\x65xclude_bodies\x18\x11 \x03(\x04\x42\x08\n\x06_scaleB\x07\n\x05_nearB\x06\n\x04_far\"U\n\nFrameStamp\x12\x10\n\x08\x66rame_id\x18\x01 \x01(\x04\x12\x19\n\x11producer_frame_id\x18\x02 \x01(\x04\x12\x1a\n\x12producer_timestamp\x18\x03 \x01(\x01\"\xb8\x01\n\x10\x46rameDiagnostics\x12\x13\n\x0bvalid_share\x18\x01 \x01(\x02\x12\x19\n\x11transparent_share\x18\x02 \x01(\x02\x12\x11\n\tmin_depth\x18\x03 \x01(\x02\x12\x11\n\tmax_depth\x18\x04 \x01(\x02\x12-\n\x0cworld_bounds\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\r\n\x05\x66used\x18\x07 \x01(\x08\"|\n\x10PushFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x1b.splatcollide.v1.DepthFrame\x12+\n\x06\x66rames\x18\x03 \x03(\x0b\x32\x1b.splatcollide.v1.DepthFrame\"w\n\x11PushFrameResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\x36\n\x0b\x64iagnostics\x18\x02 \x01(\x0b\x32!.splatcollide.v1.FrameDiagnostics\"\x7f\n\x13StreamFramesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x1b.splatcollide.v1.DepthFrame\x12+\n\x06\x66rames\x18\x03 \x03(\x0b\x32\x1b.splatcollide.v1.DepthFrame\"\xaa\x01\n\x14StreamFramesResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\x36\n\x0b\x64iagnostics\x18\x02 \x01(\x0b\x32!.splatcollide.v1.FrameDiagnostics\x12\x16\n\x0e\x66rames_settled\x18\x03 \x01(\x04\x12\x16\n\x0e\x66rames_dropped\x18\x04 \x01(\x04\"^\n\x0fGetFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08max_size\x18\x02 \x01(\r\x12(\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"\xe6\x01\n\x10GetFrameResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12&\n\x05\x64\x65pth\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\'\n\x06\x63\x61mera\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Camera\x12\x36\n\x0b\x64iagnostics\x18\x06 \x01(\x0b\x32!.splatcollide.v1.FrameDiagnostics*\x84\x01\n\tPixelType\x12\x1a\n\x16PIXEL_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12PIXEL_TYPE_FLOAT32\x10\x01\x12\x16\n\x12PIXEL_TYPE_FLOAT16\x10\x02\x12\x15\n\x11PIXEL_TYPE_UINT16\x10\x03\x12\x14\n\x10PIXEL_TYPE_UINT8\x10\x04*\xe4\x01\n\rDepthEncoding\x12\x1e\n\x1a\x44\x45PTH_ENCODING_UNSPECIFIED\x10\x00\x12\x14\n\x10\x44\x45PTH_ENCODING_Z\x10\x01\x12\x16\n\x12\x44\x45PTH_ENCODING_RAY\x10\x02\x12\x1a\n\x16\x44\x45PTH_ENCODING_INVERSE\x10\x03\x12\x15\n\x11\x44\x45PTH_ENCODING_GL\x10\x04\x12\x1e\n\x1a\x44\x45PTH_ENCODING_GL_REVERSED\x10\x05\x12\x19\n\x15\x44\x45PTH_ENCODING_GL_LOG\x10\x06\x12\x17\n\x13\x44\x45PTH_ENCODING_LOG8\x10\x07*Z\n\x08RowOrder\x12\x19\n\x15ROW_ORDER_UNSPECIFIED\x10\x00\x12\x17\n\x13ROW_ORDER_TOP_FIRST\x10\x01\x12\x1a\n\x16ROW_ORDER_BOTTOM_FIRST\x10\x02*V\n\nBackground\x12\x1a\n\x16\x42\x41\x43KGROUND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x42\x41\x43KGROUND_EMPTY\x10\x01\x12\x16\n\x12\x42\x41\x43KGROUND_UNKNOWN\x10\x02\x42\x43\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'splatcollide.v1.frames_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _PIXELTYPE._serialized_start=2480
-  _PIXELTYPE._serialized_end=2612
-  _DEPTHENCODING._serialized_start=2615
-  _DEPTHENCODING._serialized_end=2843
-  _ROWORDER._serialized_start=2845
-  _ROWORDER._serialized_end=2935
-  _BACKGROUND._serialized_start=2937
-  _BACKGROUND._serialized_end=3023
+  DESCRIPTOR._serialized_options = b'\n\017splatcollide.v1Z\036splatcollide/v1;splatcollidev1\252\002\017Splatcollide.V1'
+  _PIXELTYPE._serialized_start=2744
+  _PIXELTYPE._serialized_end=2876
+  _DEPTHENCODING._serialized_start=2879
+  _DEPTHENCODING._serialized_end=3107
+  _ROWORDER._serialized_start=3109
+  _ROWORDER._serialized_end=3199
+  _BACKGROUND._serialized_start=3201
+  _BACKGROUND._serialized_end=3287
   _IMAGE._serialized_start=79
   _IMAGE._serialized_end=160
   _CAMERA._serialized_start=163
-  _CAMERA._serialized_end=488
-  _PINHOLECAMERA._serialized_start=490
-  _PINHOLECAMERA._serialized_end=550
-  _INRIACAMERA._serialized_start=552
-  _INRIACAMERA._serialized_end=620
-  _NERFSTUDIOCAMERA._serialized_start=622
-  _NERFSTUDIOCAMERA._serialized_end=685
-  _THREEJSCAMERA._serialized_start=687
-  _THREEJSCAMERA._serialized_end=747
-  _PANORAMACAMERA._serialized_start=749
-  _PANORAMACAMERA._serialized_end=790
-  _DEPTHFRAME._serialized_start=793
-  _DEPTHFRAME._serialized_end=1325
-  _FRAMESTAMP._serialized_start=1327
-  _FRAMESTAMP._serialized_end=1412
-  _FRAMEDIAGNOSTICS._serialized_start=1415
-  _FRAMEDIAGNOSTICS._serialized_end=1599
-  _PUSHFRAMEREQUEST._serialized_start=1601
-  _PUSHFRAMEREQUEST._serialized_end=1725
-  _PUSHFRAMERESPONSE._serialized_start=1727
-  _PUSHFRAMERESPONSE._serialized_end=1846
-  _STREAMFRAMESREQUEST._serialized_start=1848
-  _STREAMFRAMESREQUEST._serialized_end=1975
-  _STREAMFRAMESRESPONSE._serialized_start=1978
-  _STREAMFRAMESRESPONSE._serialized_end=2148
-  _GETFRAMEREQUEST._serialized_start=2150
-  _GETFRAMEREQUEST._serialized_end=2244
-  _GETFRAMERESPONSE._serialized_start=2247
-  _GETFRAMERESPONSE._serialized_end=2477
+  _CAMERA._serialized_end=600
+  _PINHOLECAMERA._serialized_start=602
+  _PINHOLECAMERA._serialized_end=662
+  _INRIACAMERA._serialized_start=664
+  _INRIACAMERA._serialized_end=732
+  _NERFSTUDIOCAMERA._serialized_start=734
+  _NERFSTUDIOCAMERA._serialized_end=797
+  _THREEJSCAMERA._serialized_start=799
+  _THREEJSCAMERA._serialized_end=859
+  _PANORAMACAMERA._serialized_start=861
+  _PANORAMACAMERA._serialized_end=902
+  _FISHEYECAMERA._serialized_start=904
+  _FISHEYECAMERA._serialized_end=987
+  _ORTHOGRAPHICCAMERA._serialized_start=989
+  _ORTHOGRAPHICCAMERA._serialized_end=1054
+  _DEPTHFRAME._serialized_start=1057
+  _DEPTHFRAME._serialized_end=1589
+  _FRAMESTAMP._serialized_start=1591
+  _FRAMESTAMP._serialized_end=1676
+  _FRAMEDIAGNOSTICS._serialized_start=1679
+  _FRAMEDIAGNOSTICS._serialized_end=1863
+  _PUSHFRAMEREQUEST._serialized_start=1865
+  _PUSHFRAMEREQUEST._serialized_end=1989
+  _PUSHFRAMERESPONSE._serialized_start=1991
+  _PUSHFRAMERESPONSE._serialized_end=2110
+  _STREAMFRAMESREQUEST._serialized_start=2112
+  _STREAMFRAMESREQUEST._serialized_end=2239
+  _STREAMFRAMESRESPONSE._serialized_start=2242
+  _STREAMFRAMESRESPONSE._serialized_end=2412
+  _GETFRAMEREQUEST._serialized_start=2414
+  _GETFRAMEREQUEST._serialized_end=2508
+  _GETFRAMERESPONSE._serialized_start=2511
+  _GETFRAMERESPONSE._serialized_end=2741
 # @@protoc_insertion_point(module_scope)

@@ -27,20 +27,24 @@ ROW_ORDER_TOP_FIRST: RowOrder
 ROW_ORDER_UNSPECIFIED: RowOrder
 
 class Camera(_message.Message):
-    __slots__ = ["gsplat", "inria", "nerfstudio", "opencv", "panorama", "threejs"]
+    __slots__ = ["fisheye", "gsplat", "inria", "nerfstudio", "opencv", "orthographic", "panorama", "threejs"]
+    FISHEYE_FIELD_NUMBER: _ClassVar[int]
     GSPLAT_FIELD_NUMBER: _ClassVar[int]
     INRIA_FIELD_NUMBER: _ClassVar[int]
     NERFSTUDIO_FIELD_NUMBER: _ClassVar[int]
     OPENCV_FIELD_NUMBER: _ClassVar[int]
+    ORTHOGRAPHIC_FIELD_NUMBER: _ClassVar[int]
     PANORAMA_FIELD_NUMBER: _ClassVar[int]
     THREEJS_FIELD_NUMBER: _ClassVar[int]
+    fisheye: FisheyeCamera
     gsplat: PinholeCamera
     inria: InriaCamera
     nerfstudio: NerfstudioCamera
     opencv: PinholeCamera
+    orthographic: OrthographicCamera
     panorama: PanoramaCamera
     threejs: ThreejsCamera
-    def __init__(self, opencv: _Optional[_Union[PinholeCamera, _Mapping]] = ..., gsplat: _Optional[_Union[PinholeCamera, _Mapping]] = ..., inria: _Optional[_Union[InriaCamera, _Mapping]] = ..., nerfstudio: _Optional[_Union[NerfstudioCamera, _Mapping]] = ..., threejs: _Optional[_Union[ThreejsCamera, _Mapping]] = ..., panorama: _Optional[_Union[PanoramaCamera, _Mapping]] = ...) -> None: ...
+    def __init__(self, opencv: _Optional[_Union[PinholeCamera, _Mapping]] = ..., gsplat: _Optional[_Union[PinholeCamera, _Mapping]] = ..., inria: _Optional[_Union[InriaCamera, _Mapping]] = ..., nerfstudio: _Optional[_Union[NerfstudioCamera, _Mapping]] = ..., threejs: _Optional[_Union[ThreejsCamera, _Mapping]] = ..., panorama: _Optional[_Union[PanoramaCamera, _Mapping]] = ..., fisheye: _Optional[_Union[FisheyeCamera, _Mapping]] = ..., orthographic: _Optional[_Union[OrthographicCamera, _Mapping]] = ...) -> None: ...
 
 class DepthFrame(_message.Message):
     __slots__ = ["alpha", "background", "camera", "depth", "encoding", "exclude_bodies", "far", "height", "median_filter", "near", "premultiplied", "producer_frame_id", "producer_timestamp", "row_order", "scale", "source", "width"]
@@ -79,6 +83,16 @@ class DepthFrame(_message.Message):
     source: str
     width: int
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., depth: _Optional[_Union[Image, _Mapping]] = ..., alpha: _Optional[_Union[Image, _Mapping]] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., encoding: _Optional[_Union[DepthEncoding, str]] = ..., scale: _Optional[float] = ..., premultiplied: bool = ..., near: _Optional[float] = ..., far: _Optional[float] = ..., row_order: _Optional[_Union[RowOrder, str]] = ..., median_filter: bool = ..., producer_frame_id: _Optional[int] = ..., producer_timestamp: _Optional[float] = ..., source: _Optional[str] = ..., background: _Optional[_Union[Background, str]] = ..., exclude_bodies: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class FisheyeCamera(_message.Message):
+    __slots__ = ["intrinsics", "radial_coeffs", "world_to_camera"]
+    INTRINSICS_FIELD_NUMBER: _ClassVar[int]
+    RADIAL_COEFFS_FIELD_NUMBER: _ClassVar[int]
+    WORLD_TO_CAMERA_FIELD_NUMBER: _ClassVar[int]
+    intrinsics: _containers.RepeatedScalarFieldContainer[float]
+    radial_coeffs: _containers.RepeatedScalarFieldContainer[float]
+    world_to_camera: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, intrinsics: _Optional[_Iterable[float]] = ..., world_to_camera: _Optional[_Iterable[float]] = ..., radial_coeffs: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class FrameDiagnostics(_message.Message):
     __slots__ = ["fused", "max_depth", "min_depth", "transparent_share", "valid_share", "warnings", "world_bounds"]
@@ -161,6 +175,14 @@ class NerfstudioCamera(_message.Message):
     camera_to_world: _containers.RepeatedScalarFieldContainer[float]
     intrinsics: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, intrinsics: _Optional[_Iterable[float]] = ..., camera_to_world: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class OrthographicCamera(_message.Message):
+    __slots__ = ["intrinsics", "world_to_camera"]
+    INTRINSICS_FIELD_NUMBER: _ClassVar[int]
+    WORLD_TO_CAMERA_FIELD_NUMBER: _ClassVar[int]
+    intrinsics: _containers.RepeatedScalarFieldContainer[float]
+    world_to_camera: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, intrinsics: _Optional[_Iterable[float]] = ..., world_to_camera: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class PanoramaCamera(_message.Message):
     __slots__ = ["world_to_camera"]
