@@ -1,6 +1,7 @@
 find_package(absl CONFIG REQUIRED)
 find_package(glm CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(meshoptimizer CONFIG REQUIRED)
 find_package(Qhull CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(zstd CONFIG REQUIRED)
@@ -25,7 +26,8 @@ target_link_libraries(
   splatcollide_core
   PUBLIC absl::status absl::statusor glm::glm
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
-          absl::str_format hwy::hwy Qhull::qhull_r TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
+          absl::str_format hwy::hwy meshoptimizer::meshoptimizer Qhull::qhull_r TBB::tbb
+          ZLIB::ZLIB zstd::libzstd_shared)
 splatcollide_precompile(
   splatcollide_core <absl/container/flat_hash_map.h> <absl/strings/str_cat.h> src/geometry/math.h
   include/splatcollide/world.h)

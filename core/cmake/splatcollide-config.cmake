@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-foreach(dependency absl glm hwy Qhull TBB zstd)
+foreach(dependency absl glm hwy meshoptimizer Qhull TBB zstd)
   find_dependency(${dependency} CONFIG)
 endforeach()
 find_dependency(ZLIB)

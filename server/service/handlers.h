@@ -48,5 +48,7 @@ Status ClearMemory(Call&, const v1::ClearMemoryRequest&, v1::ClearMemoryResponse
 Status ExportMesh(Call&, const v1::ExportMeshRequest&, MessageStream&);
 Status GetSurfaceChanges(Call&, const v1::GetSurfaceChangesRequest&, MessageStream&);
 Status EstimateGround(Call&, const v1::EstimateGroundRequest&, v1::EstimateGroundResponse&);
+Status FindStandingPoints(Call&, const v1::FindStandingPointsRequest&,
+                          v1::FindStandingPointsResponse&);
 
 }  // namespace splatcollide::server::rpc

@@ -92,6 +92,7 @@ std::vector<Method> DescribeMethods() {
       {"ExportMesh", Erase(rpc::ExportMesh), kRead},
       {"GetSurfaceChanges", Erase(rpc::GetSurfaceChanges), kRead},
       {"EstimateGround", Erase(rpc::EstimateGround), kRead},
+      {"FindStandingPoints", Erase(rpc::FindStandingPoints), kRead},
       {"Exchange", Erase(Exchange), kRead, Binding::kNone},
   };
   const auto& service = Service::Descriptor();

@@ -3,6 +3,7 @@
 
 #include "service/columns.h"
 #include "service/handlers.h"
+#include "splatcollide/surface.h"
 
 namespace splatcollide::server::rpc {
 namespace {
@@ -49,7 +50,13 @@ Status ClearMemory(Call& call, const v1::ClearMemoryRequest& request,
 }
 
 Status ExportMesh(Call& call, const v1::ExportMeshRequest& request, MessageStream& stream) {
-  const auto extract = [&](const Scene& scene) { return scene.ExportMesh(call.cancelled()); };
+  ColliderOptions options{.max_error = request.max_error()};
+  if (request.has_region()) {
+    ASSIGN_OR_RETURN(options.region, ToAabb("region", request.region()));
+  }
+  const auto extract = [&](const Scene& scene) {
+    return ExportCollider(scene, options, call.cancelled());
+  };
   ASSIGN_OR_RETURN(const Mesh mesh, Examine<Mesh>(call, extract));
   RETURN_IF_ERROR(call.ReserveCopy(MeshBytes(mesh)));
   const ColumnWriter writer(request.form());
@@ -102,6 +109,21 @@ Status EstimateGround(Call& call, const v1::EstimateGroundRequest&,
   Write(response.mutable_up(), ground.up);
   Write(response.mutable_point(), ground.point);
   response.set_share(ground.share);
+  return absl::OkStatus();
+}
+
+Status FindStandingPoints(Call& call, const v1::FindStandingPointsRequest& request,
+                          v1::FindStandingPointsResponse& response) {
+  StandingOptions options;
+  if (request.has_count()) options.count = request.count();
+  if (request.has_near()) options.near = ToVec3(request.near());
+  if (request.has_radius()) options.radius = request.radius();
+  if (request.has_height()) options.height = request.height();
+  const auto find = [&](const Scene& scene) {
+    return splatcollide::FindStandingPoints(scene, options, call.cancelled());
+  };
+  ASSIGN_OR_RETURN(const std::vector<Vec3> feet, Examine<std::vector<Vec3>>(call, find));
+  ColumnWriter(request.form()).Write(response.mutable_points(), feet);
   return absl::OkStatus();
 }
 

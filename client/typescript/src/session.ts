@@ -35,6 +35,7 @@ import {
   packFloats,
   toBigIds,
   toBounds,
+  toVector,
   unpackFloats,
   unpackIds,
   unpackUints,
@@ -442,15 +443,18 @@ export class Session {
     await this.channel.call(rpc.clearMemory, request, options);
   }
 
-  /** The surface as one mesh: scene memory, or the latest frame with memory off. */
-  async exportMesh(options: CallOptions = {}): Promise<TriangleMesh> {
+  /**
+   * The surface as one mesh: scene memory, or the latest frame with memory off. Triangles are
+   * merged where that moves the surface by no more than about `maxError`.
+   */
+  async exportMesh(
+    options: { region?: Bounds<Row>; maxError?: number } & CallOptions = {},
+  ): Promise<TriangleMesh> {
+    const region = toBounds("region", options.region);
+    const request = { session: this.name, form, region, maxError: options.maxError };
     const vertices = [];
     const triangles = [];
-    for await (const { mesh } of this.channel.stream(
-      rpc.exportMesh,
-      { session: this.name, form },
-      options,
-    )) {
+    for await (const { mesh } of this.channel.stream(rpc.exportMesh, request, options)) {
       if (mesh?.vertices) vertices.push(mesh.vertices.packed);
       if (mesh?.triangles) triangles.push(mesh.triangles.packed);
     }
@@ -485,6 +489,20 @@ export class Session {
   async estimateGround(options: CallOptions = {}): Promise<Ground> {
     const reply = await this.channel.call(rpc.estimateGround, { session: this.name }, options);
     return { up: fromVector(reply.up), point: fromVector(reply.point), share: reply.share };
+  }
+
+  /**
+   * Up to `count` feet positions on known ground with headroom, three numbers each. The nearest to
+   * `near` come first, or else the most open.
+   */
+  async findStandingPoints(
+    count = 1,
+    options: { near?: Row; radius?: number; height?: number } & CallOptions = {},
+  ): Promise<Float32Array> {
+    const { radius, height } = options;
+    const near = toVector("near", options.near);
+    const request = { session: this.name, count, near, radius, height, form };
+    return unpackFloats((await this.channel.call(rpc.findStandingPoints, request, options)).points);
   }
 
   private remember(message: pb.SessionInfo | undefined): SessionInfo {

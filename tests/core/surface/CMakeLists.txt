@@ -1,4 +1,4 @@
 splatcollide_add_test(
   surface_test
-  SOURCES ground_test.cc mesh_test.cc
+  SOURCES collider_test.cc ground_test.cc mesh_test.cc standing_test.cc
   LIBRARIES splatcollide_test_support)

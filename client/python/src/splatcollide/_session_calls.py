@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from . import _arrays as arrays
-from ._arrays import PACKED, ArrayLike
+from ._arrays import PACKED, ArrayLike, Floats
 from ._plans import Endpoint, Plan, SessionLink
 from .camera import Camera
 from .errors import InvalidArgument
@@ -116,9 +116,19 @@ def clear_memory(self: SessionLink, region: ArrayLike | None = None) -> Plan[int
     return (yield from self._call(surface_pb2.ClearMemoryResponse, request)).revision
 
 
-def export_mesh(self: SessionLink) -> Plan[Mesh]:
-    """The surface as (vertices, triangles)."""
-    request = surface_pb2.ExportMeshRequest(session=self.name, form=PACKED)
+def export_mesh(
+    self: SessionLink, region: ArrayLike | None = None, max_error: float = 0
+) -> Plan[Mesh]:
+    """The surface as (vertices, triangles), or its part in a box (lowest corner, highest corner).
+
+    Triangles are merged where that moves the surface by no more than about `max_error`.
+    """
+    request = surface_pb2.ExportMeshRequest(
+        session=self.name,
+        form=PACKED,
+        region=None if region is None else arrays.bounds(region, "region"),
+        max_error=arrays.number(max_error, "max_error"),
+    )
     pieces = yield from self._call_streaming(surface_pb2.ExportMeshResponse, request)
     return read_mesh([piece.mesh for piece in pieces])
 
@@ -140,3 +150,28 @@ def estimate_ground(self: SessionLink) -> Plan[Ground]:
     request = surface_pb2.EstimateGroundRequest(session=self.name)
     reply = yield from self._call(surface_pb2.EstimateGroundResponse, request)
     return Ground(arrays.read_triple(reply.up), arrays.read_triple(reply.point), reply.share)
+
+
+def find_standing_points(
+    self: SessionLink,
+    count: int = 1,
+    *,
+    near: ArrayLike | None = None,
+    radius: float | None = None,
+    height: float | None = None,
+) -> Plan[Floats]:
+    """Up to `count` feet positions (N, 3) on known ground with headroom, best first.
+
+    The best are the nearest to `near`, or else the most open. The default character is 0.3 m in
+    radius and 1.7 m tall.
+    """
+    request = surface_pb2.FindStandingPointsRequest(
+        session=self.name,
+        count=arrays.whole_number(count, 32, "count"),
+        near=None if near is None else arrays.vector(near, "near"),
+        radius=None if radius is None else arrays.number(radius, "radius"),
+        height=None if height is None else arrays.number(height, "height"),
+        form=PACKED,
+    )
+    reply = yield from self._call(surface_pb2.FindStandingPointsResponse, request)
+    return arrays.read_vectors(reply.points)

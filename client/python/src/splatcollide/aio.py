@@ -82,6 +82,7 @@ class Session(SessionLink):
     export_mesh = _awaited(_session_calls.export_mesh)
     surface_changes = _awaited(_session_calls.surface_changes)
     estimate_ground = _awaited(_session_calls.estimate_ground)
+    find_standing_points = _awaited(_session_calls.find_standing_points)
 
     query = _awaited(_query_calls.query)
     query_points = _awaited(_query_calls.query_points)

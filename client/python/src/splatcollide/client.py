@@ -53,6 +53,7 @@ class Session(SessionLink):
     export_mesh = _blocking(_session_calls.export_mesh)
     surface_changes = _blocking(_session_calls.surface_changes)
     estimate_ground = _blocking(_session_calls.estimate_ground)
+    find_standing_points = _blocking(_session_calls.find_standing_points)
 
     query = _blocking(_query_calls.query)
     query_points = _blocking(_query_calls.query_points)

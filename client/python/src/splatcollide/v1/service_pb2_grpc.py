@@ -166,6 +166,11 @@ class CollisionServiceStub(object):
                 request_serializer=splatcollide_dot_v1_dot_surface__pb2.EstimateGroundRequest.SerializeToString,
                 response_deserializer=splatcollide_dot_v1_dot_surface__pb2.EstimateGroundResponse.FromString,
                 )
+        self.FindStandingPoints = channel.unary_unary(
+                '/splatcollide.v1.CollisionService/FindStandingPoints',
+                request_serializer=splatcollide_dot_v1_dot_surface__pb2.FindStandingPointsRequest.SerializeToString,
+                response_deserializer=splatcollide_dot_v1_dot_surface__pb2.FindStandingPointsResponse.FromString,
+                )
         self.Exchange = channel.stream_stream(
                 '/splatcollide.v1.CollisionService/Exchange',
                 request_serializer=splatcollide_dot_v1_dot_service__pb2.ExchangeRequest.SerializeToString,
@@ -380,6 +385,13 @@ class CollisionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindStandingPoints(self, request, context):
+        """Finds places where a character can stand.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Exchange(self, request_iterator, context):
         """Carries one session's per-frame calls with less overhead. Replies come in order, and a call
         that fails leaves the stream open.
@@ -535,6 +547,11 @@ def add_CollisionServiceServicer_to_server(servicer, server):
                     servicer.EstimateGround,
                     request_deserializer=splatcollide_dot_v1_dot_surface__pb2.EstimateGroundRequest.FromString,
                     response_serializer=splatcollide_dot_v1_dot_surface__pb2.EstimateGroundResponse.SerializeToString,
+            ),
+            'FindStandingPoints': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindStandingPoints,
+                    request_deserializer=splatcollide_dot_v1_dot_surface__pb2.FindStandingPointsRequest.FromString,
+                    response_serializer=splatcollide_dot_v1_dot_surface__pb2.FindStandingPointsResponse.SerializeToString,
             ),
             'Exchange': grpc.stream_stream_rpc_method_handler(
                     servicer.Exchange,
@@ -1042,6 +1059,23 @@ class CollisionService(object):
         return grpc.experimental.unary_unary(request, target, '/splatcollide.v1.CollisionService/EstimateGround',
             splatcollide_dot_v1_dot_surface__pb2.EstimateGroundRequest.SerializeToString,
             splatcollide_dot_v1_dot_surface__pb2.EstimateGroundResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def FindStandingPoints(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/splatcollide.v1.CollisionService/FindStandingPoints',
+            splatcollide_dot_v1_dot_surface__pb2.FindStandingPointsRequest.SerializeToString,
+            splatcollide_dot_v1_dot_surface__pb2.FindStandingPointsResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from splatcollide.v1 import arrays_pb2 as splatcollide_dot_v1_dot_arrays__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dsplatcollide/v1/surface.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\"e\n\x12\x43learMemoryRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\'\n\x06region\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\x12\x15\n\rlatest_frames\x18\x03 \x01(\x08\"\'\n\x13\x43learMemoryResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"\\\n\x04Mesh\x12)\n\x08vertices\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\ttriangles\x18\x02 \x01(\x0b\x32\x16.splatcollide.v1.Uints\"N\n\x11\x45xportMeshRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x04\x66orm\x18\x02 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"9\n\x12\x45xportMeshResponse\x12#\n\x04mesh\x18\x01 \x01(\x0b\x32\x15.splatcollide.v1.Mesh\"m\n\x18GetSurfaceChangesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x16\n\x0esince_revision\x18\x02 \x01(\x04\x12(\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"@\n\x0cSurfaceBlock\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x04mesh\x18\x02 \x01(\x0b\x32\x15.splatcollide.v1.Mesh\"k\n\x19GetSurfaceChangesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\r\n\x05reset\x18\x02 \x01(\x08\x12-\n\x06\x62locks\x18\x03 \x03(\x0b\x32\x1d.splatcollide.v1.SurfaceBlock\"(\n\x15\x45stimateGroundRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"v\n\x16\x45stimateGroundResponse\x12$\n\x02up\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\'\n\x05point\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\r\n\x05share\x18\x03 \x01(\x02\x42\x43\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dsplatcollide/v1/surface.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\"e\n\x12\x43learMemoryRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\'\n\x06region\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\x12\x15\n\rlatest_frames\x18\x03 \x01(\x08\"\'\n\x13\x43learMemoryResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"\\\n\x04Mesh\x12)\n\x08vertices\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\ttriangles\x18\x02 \x01(\x0b\x32\x16.splatcollide.v1.Uints\"\x8a\x01\n\x11\x45xportMeshRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x04\x66orm\x18\x02 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\x12\'\n\x06region\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\x12\x11\n\tmax_error\x18\x04 \x01(\x02\"9\n\x12\x45xportMeshResponse\x12#\n\x04mesh\x18\x01 \x01(\x0b\x32\x15.splatcollide.v1.Mesh\"m\n\x18GetSurfaceChangesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x16\n\x0esince_revision\x18\x02 \x01(\x04\x12(\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"@\n\x0cSurfaceBlock\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x04mesh\x18\x02 \x01(\x0b\x32\x15.splatcollide.v1.Mesh\"k\n\x19GetSurfaceChangesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\r\n\x05reset\x18\x02 \x01(\x08\x12-\n\x06\x62locks\x18\x03 \x03(\x0b\x32\x1d.splatcollide.v1.SurfaceBlock\"(\n\x15\x45stimateGroundRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"v\n\x16\x45stimateGroundResponse\x12$\n\x02up\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\'\n\x05point\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\r\n\x05share\x18\x03 \x01(\x02\"\xdc\x01\n\x19\x46indStandingPointsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\x05\x63ount\x18\x02 \x01(\rH\x00\x88\x01\x01\x12&\n\x04near\x18\x03 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\x13\n\x06radius\x18\x04 \x01(\x02H\x01\x88\x01\x01\x12\x13\n\x06height\x18\x05 \x01(\x02H\x02\x88\x01\x01\x12(\n\x04\x66orm\x18\x06 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayFormB\x08\n\x06_countB\t\n\x07_radiusB\t\n\x07_height\"E\n\x1a\x46indStandingPointsResponse\x12\'\n\x06points\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.FloatsBC\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'splatcollide.v1.surface_pb2', globals())
@@ -28,18 +28,22 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _CLEARMEMORYRESPONSE._serialized_end=222
   _MESH._serialized_start=224
   _MESH._serialized_end=316
-  _EXPORTMESHREQUEST._serialized_start=318
-  _EXPORTMESHREQUEST._serialized_end=396
-  _EXPORTMESHRESPONSE._serialized_start=398
-  _EXPORTMESHRESPONSE._serialized_end=455
-  _GETSURFACECHANGESREQUEST._serialized_start=457
-  _GETSURFACECHANGESREQUEST._serialized_end=566
-  _SURFACEBLOCK._serialized_start=568
-  _SURFACEBLOCK._serialized_end=632
-  _GETSURFACECHANGESRESPONSE._serialized_start=634
-  _GETSURFACECHANGESRESPONSE._serialized_end=741
-  _ESTIMATEGROUNDREQUEST._serialized_start=743
-  _ESTIMATEGROUNDREQUEST._serialized_end=783
-  _ESTIMATEGROUNDRESPONSE._serialized_start=785
-  _ESTIMATEGROUNDRESPONSE._serialized_end=903
+  _EXPORTMESHREQUEST._serialized_start=319
+  _EXPORTMESHREQUEST._serialized_end=457
+  _EXPORTMESHRESPONSE._serialized_start=459
+  _EXPORTMESHRESPONSE._serialized_end=516
+  _GETSURFACECHANGESREQUEST._serialized_start=518
+  _GETSURFACECHANGESREQUEST._serialized_end=627
+  _SURFACEBLOCK._serialized_start=629
+  _SURFACEBLOCK._serialized_end=693
+  _GETSURFACECHANGESRESPONSE._serialized_start=695
+  _GETSURFACECHANGESRESPONSE._serialized_end=802
+  _ESTIMATEGROUNDREQUEST._serialized_start=804
+  _ESTIMATEGROUNDREQUEST._serialized_end=844
+  _ESTIMATEGROUNDRESPONSE._serialized_start=846
+  _ESTIMATEGROUNDRESPONSE._serialized_end=964
+  _FINDSTANDINGPOINTSREQUEST._serialized_start=967
+  _FINDSTANDINGPOINTSREQUEST._serialized_end=1187
+  _FINDSTANDINGPOINTSRESPONSE._serialized_start=1189
+  _FINDSTANDINGPOINTSRESPONSE._serialized_end=1258
 # @@protoc_insertion_point(module_scope)

@@ -39,18 +39,44 @@ class EstimateGroundResponse(_message.Message):
     def __init__(self, up: _Optional[_Union[_arrays_pb2.Vector3, _Mapping]] = ..., point: _Optional[_Union[_arrays_pb2.Vector3, _Mapping]] = ..., share: _Optional[float] = ...) -> None: ...
 
 class ExportMeshRequest(_message.Message):
-    __slots__ = ["form", "session"]
+    __slots__ = ["form", "max_error", "region", "session"]
     FORM_FIELD_NUMBER: _ClassVar[int]
+    MAX_ERROR_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     form: _arrays_pb2.ArrayForm
+    max_error: float
+    region: _arrays_pb2.Bounds
     session: str
-    def __init__(self, session: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., region: _Optional[_Union[_arrays_pb2.Bounds, _Mapping]] = ..., max_error: _Optional[float] = ...) -> None: ...
 
 class ExportMeshResponse(_message.Message):
     __slots__ = ["mesh"]
     MESH_FIELD_NUMBER: _ClassVar[int]
     mesh: Mesh
     def __init__(self, mesh: _Optional[_Union[Mesh, _Mapping]] = ...) -> None: ...
+
+class FindStandingPointsRequest(_message.Message):
+    __slots__ = ["count", "form", "height", "near", "radius", "session"]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    FORM_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    NEAR_FIELD_NUMBER: _ClassVar[int]
+    RADIUS_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    form: _arrays_pb2.ArrayForm
+    height: float
+    near: _arrays_pb2.Vector3
+    radius: float
+    session: str
+    def __init__(self, session: _Optional[str] = ..., count: _Optional[int] = ..., near: _Optional[_Union[_arrays_pb2.Vector3, _Mapping]] = ..., radius: _Optional[float] = ..., height: _Optional[float] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+
+class FindStandingPointsResponse(_message.Message):
+    __slots__ = ["points"]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    points: _arrays_pb2.Floats
+    def __init__(self, points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
 
 class GetSurfaceChangesRequest(_message.Message):
     __slots__ = ["form", "session", "since_revision"]
