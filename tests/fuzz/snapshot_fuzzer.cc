@@ -58,7 +58,7 @@ std::string WithChecksum(std::string bytes) {
 
 std::string Damaged(Input& input) {
   static const std::string sealed = MakeSnapshot();
-  static const std::string contents = *UnsealSnapshot(sealed, kMaxBytes);
+  static const std::string contents = UnsealSnapshot(sealed, kMaxBytes)->contents;
   switch (input.Take() % 8) {
     case 0:
       return Patched(sealed, input);

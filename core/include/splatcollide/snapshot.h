@@ -29,7 +29,7 @@ struct Snapshot {
 std::string EncodeSnapshot(const Scene& scene, const World& world, const ShapeRegistry& registry);
 
 // Damaged or truncated bytes are kInvalidArgument, a newer format is kFailedPrecondition, and a
-// snapshot that would unpack to more than `max_bytes` is kResourceExhausted.
+// snapshot whose contents or state would take more than `max_bytes` is kResourceExhausted.
 absl::StatusOr<Snapshot> DecodeSnapshot(std::string_view bytes, uint64_t max_bytes);
 
 }  // namespace splatcollide

@@ -1,206 +1,138 @@
-// Each record's fields are listed once, in the order and with the types of the stored format. The
-// list is walked with a Writer or with a Reader, which holds every value to the stated range.
 #include "dynamics/world_codec.h"
 
 #include "dynamics/world_state.h"
-#include "geometry/checks.h"
+#include "geometry/codec.h"
 #include "geometry/shape_codec.h"
 
 namespace splatcollide {
 namespace {
 
+// The ranges of the format. They may widen, but never narrow.
+namespace stored {
 constexpr float kFinite = std::numeric_limits<float>::max();
-constexpr float kMaxLength = 1e3F * kMaxCoordinate;
+constexpr float kMaxLength = 1e12F;
+constexpr float kMaxNormal = 1.01F;
+constexpr float kMaxSpin = 4000;
+constexpr float kMaxForce = 1e25F;
+constexpr float kMinMass = 1e-12F;
+constexpr float kMaxMass = 1e15F;
+constexpr float kMaxCoefficient = 1e6F;
+constexpr uint32_t kAllAxes = 63;
+// The fewest bytes that each record takes.
+constexpr size_t kBodyBytes = 128;
+constexpr size_t kProxyBytes = 25;
+constexpr size_t kContactBytes = 13;
+constexpr size_t kEventBytes = 40;
+constexpr size_t kPatchBytes = 92;
+}  // namespace stored
 
-class Writer {
- public:
-  explicit Writer(ByteWriter& out) : out_(out) {}
+static_assert(2 * kMaxSpin <= stored::kMaxSpin && kMinMass >= stored::kMinMass &&
+                  kMaxMass <= stored::kMaxMass && kMaxCoefficient <= stored::kMaxCoefficient,
+              "every world must be storable: widen the format's range");
 
-  void U64(uint64_t value) { out_.Put(value); }
-  void U32(uint32_t value, uint32_t /*max*/ = 0) { out_.Put(value); }
-  void Seconds(double value) { out_.Put(value); }
-  void Float(float value, float /*low*/, float /*high*/) { out_.Put(value); }
-  void Flag(bool value) { out_.Put<uint8_t>(value ? 1 : 0); }
-  template <class E>
-  void Enum(E value, E /*last*/) {
-    out_.Put(static_cast<uint8_t>(value));
-  }
-  void Placement(const Pose& pose) { WritePose(pose, out_); }
-  void Geometry(const Shape& shape) { shapes_.Write(shape, out_); }
-  template <class T>
-  bool Present(const std::optional<T>& value) {
-    Flag(value.has_value());
-    return value.has_value();
-  }
-  template <class List>
-  void Count(const List& list, size_t /*min_item_bytes*/) {
-    U64(list.size());
-  }
-
- private:
-  ByteWriter& out_;
-  ShapeWriter shapes_;
-};
-
-class Reader {
- public:
-  explicit Reader(ByteReader& in) : in_(in) {}
-
-  void U64(uint64_t& value) { value = in_.Get<uint64_t>(); }
-  void U32(uint32_t& value, uint32_t max = ~uint32_t{0}) {
-    value = in_.Get<uint32_t>();
-    if (!Check(value <= max)) value = 0;
-  }
-  void Seconds(double& value) {
-    value = in_.Get<double>();
-    Check(value >= 0 && std::isfinite(value));
-  }
-  void Float(float& value, float low, float high) {
-    value = in_.Get<float>();
-    Check(value >= low && value <= high);
-  }
-  void Flag(bool& value) {
-    const auto byte = in_.Get<uint8_t>();
-    value = Check(byte <= 1) && byte == 1;
-  }
-  template <class E>
-  void Enum(E& value, E last) {
-    const auto byte = in_.Get<uint8_t>();
-    if (Check(byte >= 1 && byte <= static_cast<uint8_t>(last))) value = static_cast<E>(byte);
-  }
-  void Placement(Pose& pose) { pose = ReadPose(in_); }
-  void Geometry(Shape& shape) { shape = shapes_.Read(in_); }
-  template <class T>
-  bool Present(std::optional<T>& value) {
-    bool present = false;
-    Flag(present);
-    if (present) value.emplace();
-    return present;
-  }
-  template <class List>
-  void Count(List& list, size_t min_item_bytes) {
-    list.resize(in_.GetCount(min_item_bytes));
-  }
-
- private:
-  bool Check(bool in_range) {
-    return in_.Require(in_range, "a number of the bodies is out of range");
-  }
-
-  ByteReader& in_;
-  ShapeReader shapes_;
-};
-
-void Vector(auto& io, auto& v, float limit) {
-  for (int axis = 0; axis < 3; ++axis) io.Float(v[axis], -limit, limit);
-}
+using stored::kFinite;
+using stored::kMaxLength;
+using stored::kMaxNormal;
 
 // An empty box is infinite.
-void Box(auto& io, auto& box) {
+void CodeBox(auto& io, auto& box) {
   for (int axis = 0; axis < 3; ++axis) {
-    io.Float(box.min[axis], -kMaxLength, kInfinity);
-    io.Float(box.max[axis], -kInfinity, kMaxLength);
+    CodeWithin(io, box.min[axis], -kMaxLength, kInfinity);
+    CodeWithin(io, box.max[axis], -kInfinity, kMaxLength);
   }
 }
 
-void BodyFields(auto& io, auto& body) {
-  io.U64(body.id);
-  io.Geometry(body.shape);
-  io.Placement(body.pose);
-  Vector(io, body.center, kMaxLength);
-  Vector(io, body.velocity, kMaxLength);
-  Vector(io, body.angular_velocity, 2 * kMaxSpin);
-  Vector(io, body.force, 1e25F);
-  Vector(io, body.torque, 1e25F);
-  io.Enum(body.kind, BodyKind::kStatic);
-  io.Enum(body.response, ContactResponse::kStop);
-  io.Enum(body.restitution_rule, CombineRule::kMaximum);
-  io.Enum(body.friction_rule, CombineRule::kMaximum);
-  io.Float(body.mass, kMinMass, kMaxMass);
-  io.Float(body.density, 0, kMaxMass);
-  io.Float(body.restitution, 0, 1);
-  io.Float(body.friction, 0, kMaxCoefficient);
-  io.Float(body.rolling_resistance, 0, kMaxCoefficient);
-  io.Float(body.linear_damping, 0, kMaxCoefficient);
-  io.Float(body.angular_damping, 0, kMaxCoefficient);
-  io.Float(body.gravity_scale, -kMaxCoefficient, kMaxCoefficient);
-  io.U32(body.locked_axes, 63);
-  io.U32(body.layer);
-  io.U32(body.mask);
-  for (auto* flag : {&body.sensor, &body.continuous, &body.can_sleep, &body.asleep, &body.stopped,
-                     &body.edited, &body.pressed}) {
-    io.Flag(*flag);
+void CodeBody(auto& io, ShapeCodec& shapes, auto& body) {
+  Code(io, body.id);
+  shapes.Code(io, body.shape);
+  Code(io, body.pose);
+  CodeWithin(io, body.center, kMaxLength);
+  CodeWithin(io, body.velocity, kMaxLength);
+  CodeWithin(io, body.angular_velocity, stored::kMaxSpin);
+  CodeWithin(io, body.force, stored::kMaxForce);
+  CodeWithin(io, body.torque, stored::kMaxForce);
+  CodeChoice(io, body.kind, BodyKind::kDynamic, BodyKind::kStatic);
+  CodeChoice(io, body.response, ContactResponse::kBounce, ContactResponse::kStop);
+  CodeChoice(io, body.restitution_rule, CombineRule::kAverage, CombineRule::kMaximum);
+  CodeChoice(io, body.friction_rule, CombineRule::kAverage, CombineRule::kMaximum);
+  CodeWithin(io, body.mass, stored::kMinMass, stored::kMaxMass);
+  CodeWithin(io, body.density, 0, stored::kMaxMass);
+  CodeWithin(io, body.restitution, 0, 1);
+  for (auto* coefficient :
+       {&body.friction, &body.rolling_resistance, &body.linear_damping, &body.angular_damping}) {
+    CodeWithin(io, *coefficient, 0, stored::kMaxCoefficient);
   }
-  io.Float(body.rest_seconds, 0, kFinite);
-  io.Float(body.on_spot_seconds, 0, kFinite);
-  Vector(io, body.net_shift, kMaxLength);
-  Vector(io, body.net_turn, kFinite);
-  io.U64(body.anchor);
-  io.U64(body.scene_epoch);
-  io.U64(body.local_revision);
-  if (io.Present(body.support)) {
-    Vector(io, body.support->point, kMaxLength);
-    Vector(io, body.support->normal, 1.01F);
-    io.Flag(body.support->in_use);
+  CodeWithin(io, body.gravity_scale, -stored::kMaxCoefficient, stored::kMaxCoefficient);
+  CodeWithin(io, body.locked_axes, 0, stored::kAllAxes);
+  CodeAll(io, body.layer, body.mask, body.sensor, body.continuous, body.can_sleep, body.asleep,
+          body.stopped, body.edited, body.pressed);
+  CodeWithin(io, body.rest_seconds, 0, kFinite);
+  CodeWithin(io, body.on_spot_seconds, 0, kFinite);
+  CodeWithin(io, body.net_shift, kMaxLength);
+  CodeWithin(io, body.net_turn, kFinite);
+  CodeAll(io, body.anchor, body.scene_epoch, body.local_revision);
+  if (CodePresence(io, body.support)) {
+    CodeWithin(io, body.support->point, kMaxLength);
+    CodeWithin(io, body.support->normal, kMaxNormal);
+    Code(io, body.support->in_use);
   }
 }
 
-void PatchFields(auto& io, auto& patch) {
-  Vector(io, patch.normal, 1.01F);
-  Vector(io, patch.arm_offset, kMaxLength);
-  io.Float(patch.friction, 0, Square(kMaxCoefficient));
-  io.Float(patch.restitution, 0, 1);
-  io.Float(patch.rolling_radius, 0, kFinite);
-  io.Float(patch.skin, 0, kMaxLength);
-  Vector(io, patch.friction_impulse, kFinite);
-  Vector(io, patch.rolling_impulse, kFinite);
-  io.Float(patch.twist_impulse, -kFinite, kFinite);
-  io.Float(patch.round_impulse, -kFinite, kFinite);
-  io.U32(patch.count, Patch::kMaxPoints);
+void CodePatch(auto& io, auto& patch) {
+  CodeWithin(io, patch.normal, kMaxNormal);
+  CodeWithin(io, patch.arm_offset, kMaxLength);
+  CodeWithin(io, patch.friction, 0, Square(stored::kMaxCoefficient));
+  CodeWithin(io, patch.restitution, 0, 1);
+  CodeWithin(io, patch.rolling_radius, 0, kFinite);
+  CodeWithin(io, patch.skin, 0, kMaxLength);
+  CodeWithin(io, patch.friction_impulse, kFinite);
+  CodeWithin(io, patch.rolling_impulse, kFinite);
+  CodeWithin(io, patch.twist_impulse, -kFinite, kFinite);
+  CodeWithin(io, patch.round_impulse, -kFinite, kFinite);
+  CodeWithin(io, patch.count, 1, Patch::kMaxPoints);
   for (uint32_t i = 0; i < patch.count; ++i) {
-    Vector(io, patch.arms[i].from_a, kMaxLength);
-    io.Float(patch.separations[i], -kFinite, kFinite);
-    io.Float(patch.impulses[i], 0, kFinite);
+    CodeWithin(io, patch.arms[i].from_a, kMaxLength);
+    CodeWithin(io, patch.separations[i], -kFinite, kFinite);
+    CodeWithin(io, patch.impulses[i], 0, kFinite);
   }
 }
 
-void WorldFields(auto& io, auto& data) {
-  for (auto* count : {&data.tick, &data.rounds, &data.next_id, &data.shapes_revision,
-                      &data.seen.frame_id, &data.seen.revision, &data.seen.epoch}) {
-    io.U64(*count);
-  }
-  io.Seconds(data.time);
-  io.Float(data.substep_seconds, 0, 1);
-  io.Float(data.seen.units_per_meter, 0, kFinite);
-  Vector(io, data.seen.gravity, kFinite);
-  Box(io, data.seen.world_bounds);
+void CodeWorld(auto& io, auto& data) {
+  CodeAll(io, data.tick, data.rounds, data.next_id, data.shapes_revision, data.seen.frame_id,
+          data.seen.revision, data.seen.epoch);
+  CodeWithin(io, data.time, 0, std::numeric_limits<double>::max());
+  CodeWithin(io, data.substep_seconds, 0, 1);
+  CodeWithin(io, data.seen.units_per_meter, 0, kFinite);
+  CodeWithin(io, data.seen.gravity, kFinite);
+  CodeBox(io, data.seen.world_bounds);
 
-  io.Count(data.bodies, 128);
-  for (auto& body : data.bodies) BodyFields(io, body);
-  io.Count(data.proxies, 25);
+  ShapeCodec shapes;
+  CodeCount(io, data.bodies, stored::kBodyBytes);
+  for (auto& body : data.bodies) CodeBody(io, shapes, body);
+  CodeCount(io, data.proxies, stored::kProxyBytes);
   for (auto& proxy : data.proxies) {
-    Box(io, proxy.box);
-    io.Flag(proxy.searched);
+    CodeBox(io, proxy.box);
+    Code(io, proxy.searched);
   }
-  io.Count(data.contacts, 13);
+  CodeCount(io, data.contacts, stored::kContactBytes);
   for (auto& contact : data.contacts) {
-    io.U32(contact.a);
-    io.U32(contact.b);
-    io.Float(contact.slack, -kFinite, kInfinity);
-    io.Flag(contact.touching);
+    CodeAll(io, contact.a, contact.b);
+    CodeWithin(io, contact.slack, -kFinite, kInfinity);
+    Code(io, contact.touching);
   }
-  io.Count(data.pending_events, 40);
+  CodeCount(io, data.pending_events, stored::kEventBytes);
   for (auto& event : data.pending_events) {
-    io.U64(event.body);
-    io.U64(event.other);
-    Vector(io, event.point, kFinite);
-    Vector(io, event.normal, 1.01F);
+    CodeAll(io, event.body, event.other);
+    CodeWithin(io, event.point, kFinite);
+    CodeWithin(io, event.normal, kMaxNormal);
   }
 }
 
-void ContactPatches(auto& io, auto& patches) {
-  io.Count(patches, 92);
-  for (auto& patch : patches) PatchFields(io, patch);
+void CodePatchesOfContacts(auto& io, auto& data) {
+  for (auto& patches : data.patches) {
+    CodeCount(io, patches, stored::kPatchBytes);
+    for (auto& patch : patches) CodePatch(io, patch);
+  }
 }
 
 bool CompleteBodies(WorldData& data) {
@@ -235,13 +167,9 @@ bool CompleteContacts(WorldData& data) {
                                 ? a.dynamic() && !a.sensor
                                 : contact.b < data.bodies.size() && a.kind != BodyKind::kStatic &&
                                       a.kind <= data.bodies[contact.b].kind;
-    if (!valid_pair || data.proxies[contact.a].box.empty() ||
-        data.patches[i].size() > kMaxPatchesPerContact) {
-      return false;
-    }
+    if (!valid_pair || data.proxies[contact.a].box.empty()) return false;
     contact.has_patches = !data.patches[i].empty();
     for (Patch& patch : data.patches[i]) {
-      if (patch.count == 0) return false;
       for (uint32_t k = 0; k < patch.count; ++k) patch.arms[k].present = 1;
     }
   }
@@ -251,30 +179,20 @@ bool CompleteContacts(WorldData& data) {
 }  // namespace
 
 void WriteWorld(const World& world, ByteWriter& out) {
-  Writer writer(out);
-  const WorldData& data = world.state().data;
-  WorldFields(writer, data);
-  for (const Patches& patches : data.patches) ContactPatches(writer, patches);
+  CodeWorld(out, world.state().data);
+  CodePatchesOfContacts(out, world.state().data);
 }
 
-absl::StatusOr<World> ReadWorld(ByteReader& in) {
+World ReadWorld(ByteReader& in) {
   auto state = std::make_unique<WorldState>();
   WorldData& data = state->data;
-  Reader reader(in);
-  WorldFields(reader, data);
-  // Empty contacts are far larger in memory than in bytes, so their number is checked first.
-  const size_t max_contacts = (kContactsPerBody + 2 * kMinNeighbours) * data.bodies.size();
-  if (in.Require(data.contacts.size() <= max_contacts + 4 * kSpareContacts,
-                 "it has too many contacts")) {
-    data.patches.resize(data.contacts.size());
-    for (Patches& patches : data.patches) ContactPatches(reader, patches);
-  }
+  CodeWorld(in, data);
+  Allocate(in, data.patches, data.contacts.size());
+  CodePatchesOfContacts(in, data);
   for (Event& event : data.pending_events) event.kind = EventKind::kEnd;
-  in.Require(in.ok() && CompleteBodies(data), "its bodies are inconsistent");
-  if (!in.Require(in.ok() && CompleteContacts(data), "its contacts are inconsistent")) {
-    return absl::InvalidArgumentError("the snapshot is damaged: " + in.problem());
-  }
-  return World(std::move(state));
+  in.Require(in.ok() && CompleteBodies(data), "the bodies are inconsistent");
+  in.Require(in.ok() && CompleteContacts(data), "the contacts are inconsistent");
+  return in.ok() ? World(std::move(state)) : World();
 }
 
 }  // namespace splatcollide

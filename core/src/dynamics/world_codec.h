@@ -1,15 +1,14 @@
 // A world in a snapshot, with all that later steps need to come out bit-identical.
 #pragma once
 
-#include <absl/status/statusor.h>
-
 #include "geometry/bytes.h"
 #include "splatcollide/world.h"
 
 namespace splatcollide {
 
 void WriteWorld(const World& world, ByteWriter& out);
-// Bytes that no world could have written fail `in`, and are kInvalidArgument.
-absl::StatusOr<World> ReadWorld(ByteReader& in);
+// Bytes that no world could have written, or one beyond the budget, fail `in` and give an empty
+// one.
+World ReadWorld(ByteReader& in);
 
 }  // namespace splatcollide

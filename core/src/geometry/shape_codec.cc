@@ -2,7 +2,7 @@
 // follow, else its place, from 1, among those whose contents have ended so far.
 #include "geometry/shape_codec.h"
 
-#include "geometry/checks.h"
+#include "geometry/codec.h"
 #include "geometry/hull.h"
 
 namespace splatcollide {
@@ -10,143 +10,117 @@ namespace {
 
 constexpr size_t kVec3Bytes = 3 * sizeof(float);
 
-void WriteHull(const ConvexHull& hull, ByteWriter& out) {
-  out.Put<uint64_t>(hull.vertices.size());
-  for (const Vec3 vertex : hull.vertices) WriteVec3(vertex, out);
-  out.Put<uint64_t>(hull.faces.size());
-  for (const HullFace& face : hull.faces) {
-    WriteVec3(face.normal, out);
-    out.Put(face.corner_count);
+// All of a shape but the contents of a hull or compound.
+struct Outline {
+  [[nodiscard]] bool shared() const {
+    return kind == ShapeKind::kHull || kind == ShapeKind::kCompound;
   }
-  out.Put<uint64_t>(hull.corners.size());
-  out.PutArray<uint16_t>(hull.corners);
+
+  ShapeKind kind = ShapeKind::kSphere;
+  float radius = 0;
+  Vec3 vector{0};  // Half extents, a half length as y, or a plane's normal.
+};
+
+void CodeOutline(auto& io, auto& outline) {
+  CodeChoice(io, outline.kind, ShapeKind::kSphere, ShapeKind::kPlane);
+  const ShapeKind kind = outline.kind;
+  if (kind == ShapeKind::kSphere || kind == ShapeKind::kCapsule) Code(io, outline.radius);
+  if (kind == ShapeKind::kCapsule) Code(io, outline.vector.y);
+  if (kind == ShapeKind::kBox || kind == ShapeKind::kPlane) Code(io, outline.vector);
 }
 
-size_t ReadCount(ByteReader& in, size_t min_item_bytes, size_t limit) {
-  const size_t count = in.GetCount(min_item_bytes);
-  return in.Require(count <= limit, "a shape has too many elements") ? count : 0;
+void CodeHull(auto& io, auto& hull) {
+  CodeCount(io, hull.vertices, kVec3Bytes, Shape::kMaxHullVertices);
+  for (auto& vertex : hull.vertices) CodeWithin(io, vertex, kMaxCoordinate);
+  CodeCount(io, hull.faces, kVec3Bytes, kMaxHullFaces);
+  for (auto& face : hull.faces) {
+    CodeWithin(io, face.normal, kMaxCoordinate);
+    Code(io, face.corner_count);
+  }
+  CodeList(io, hull.corners, 2 * kMaxHullEdges);
 }
 
-Shape ReadHull(ByteReader& in) {
+absl::StatusOr<Shape> MakePrimitive(const Outline& outline) {
+  switch (outline.kind) {
+    case ShapeKind::kBox:
+      return Shape::Box(outline.vector);
+    case ShapeKind::kCapsule:
+      return Shape::Capsule(outline.radius, outline.vector.y);
+    case ShapeKind::kPlane:
+      return Shape::Plane(outline.vector);
+    default:
+      return Shape::Sphere(outline.radius);
+  }
+}
+
+Shape Accept(ByteReader& in, absl::StatusOr<Shape> shape) {
+  if (!shape.ok()) in.Require(false, "a shape's " + std::string(shape.status().message()));
+  return in.ok() ? *std::move(shape) : Shape();
+}
+
+}  // namespace
+
+void ShapeCodec::CodeParts(auto& io, auto& parts) {
+  CodeCount(io, parts, kVec3Bytes, Shape::kMaxCompoundParts);
+  for (auto& part : parts) {
+    splatcollide::Code(io, part.pose);
+    Code(io, part.shape);
+  }
+}
+
+void ShapeCodec::Code(ByteWriter& out, const Shape& shape) {
+  const Outline outline{shape.kind(), shape.radius(), shape.half_extents()};
+  CodeOutline(out, outline);
+  if (!outline.shared()) return;
+  if (const auto known = places_written_.find(shape.data()); known != places_written_.end()) {
+    return out.Put(known->second);
+  }
+  out.Put<uint32_t>(0);
+  if (shape.kind() == ShapeKind::kHull) {
+    CodeHull(out, shape.data()->hull);
+  } else {
+    CodeParts(out, shape.data()->parts);
+  }
+  places_written_.emplace(shape.data(), static_cast<uint32_t>(places_written_.size() + 1));
+}
+
+void ShapeCodec::Code(ByteReader& in, Shape& shape) {
+  Outline outline;
+  CodeOutline(in, outline);
+  shape = outline.shared() ? ReadShared(in, outline.kind) : Accept(in, MakePrimitive(outline));
+}
+
+Shape ShapeCodec::ReadShared(ByteReader& in, ShapeKind kind) {
+  if (!in.Require(kind != ShapeKind::kCompound || !reading_compound_, "a compound holds another")) {
+    return {};
+  }
+  const auto place = in.Get<uint32_t>();
+  if (place == 0) {
+    if (!in.Spend(sizeof(ShapeData))) return {};
+    const Shape shape = kind == ShapeKind::kHull ? ReadHull(in) : ReadCompound(in);
+    return shared_read_.emplace_back(shape);
+  }
+  const bool known = place <= shared_read_.size() && shared_read_[place - 1].kind() == kind;
+  return in.Require(known, "a shape refers to one that is not there") ? shared_read_[place - 1]
+                                                                      : Shape();
+}
+
+Shape ShapeCodec::ReadHull(ByteReader& in) {
   ConvexHull hull;
-  hull.vertices.resize(ReadCount(in, kVec3Bytes, Shape::kMaxHullVertices));
-  for (Vec3& vertex : hull.vertices) vertex = ReadVec3(in);
-  hull.faces.resize(ReadCount(in, kVec3Bytes, kMaxHullFaces));
-  for (HullFace& face : hull.faces) {
-    face.normal = ReadVec3(in);
-    face.corner_count = in.Get<uint32_t>();
-  }
-  hull.corners.resize(ReadCount(in, sizeof(uint16_t), 2 * kMaxHullEdges));
-  in.GetArray<uint16_t>(hull.corners);
-  if (!in.ok()) return {};
+  CodeHull(in, hull);
+  // Two corners make an edge.
+  if (!in.Spend(hull.corners.size() / 2 * sizeof(HullEdge))) return {};
   const std::optional<Shape> shape = AssembleHull(std::move(hull));
   in.Require(shape.has_value(), "a hull is not a closed convex solid");
   return shape.value_or(Shape());
 }
 
-Shape Accept(absl::StatusOr<Shape> shape, ByteReader& in) {
-  if (shape.ok()) return in.ok() ? *std::move(shape) : Shape();
-  in.Require(false, "a shape's " + std::string(shape.status().message()));
-  return {};
-}
-
-}  // namespace
-
-void ShapeWriter::Write(const Shape& shape, ByteWriter& out) {
-  out.Put(static_cast<uint8_t>(shape.kind()));
-  switch (shape.kind()) {
-    case ShapeKind::kSphere:
-      return out.Put(shape.radius());
-    case ShapeKind::kBox:
-      return WriteVec3(shape.half_extents(), out);
-    case ShapeKind::kCapsule:
-      out.Put(shape.radius());
-      return out.Put(shape.half_length());
-    case ShapeKind::kPlane:
-      return WriteVec3(shape.plane_normal(), out);
-    case ShapeKind::kHull:
-    case ShapeKind::kCompound:
-      break;
-  }
-  if (const auto known = indices_.find(shape.data()); known != indices_.end()) {
-    return out.Put(known->second);
-  }
-  out.Put<uint32_t>(0);
-  if (shape.kind() == ShapeKind::kHull) {
-    WriteHull(shape.data()->hull, out);
-  } else {
-    out.Put<uint64_t>(shape.parts().size());
-    for (const PlacedShape& part : shape.parts()) {
-      WritePose(part.pose, out);
-      Write(part.shape, out);
-    }
-  }
-  indices_.emplace(shape.data(), static_cast<uint32_t>(indices_.size() + 1));
-}
-
-Shape ShapeReader::Read(ByteReader& in, bool is_part) {
-  const auto kind = static_cast<ShapeKind>(in.Get<uint8_t>());
-  switch (kind) {
-    case ShapeKind::kSphere:
-      return Accept(Shape::Sphere(in.Get<float>()), in);
-    case ShapeKind::kBox:
-      return Accept(Shape::Box(ReadVec3(in)), in);
-    case ShapeKind::kCapsule: {
-      const auto radius = in.Get<float>();
-      return Accept(Shape::Capsule(radius, in.Get<float>()), in);
-    }
-    case ShapeKind::kPlane:
-      return Accept(Shape::Plane(ReadVec3(in)), in);
-    case ShapeKind::kHull:
-      return ReadShared(in, kind);
-    case ShapeKind::kCompound:
-      return in.Require(!is_part, "a compound holds another") ? ReadShared(in, kind) : Shape();
-  }
-  in.Require(false, "a shape is of an unknown kind");
-  return {};
-}
-
-Shape ShapeReader::ReadShared(ByteReader& in, ShapeKind kind) {
-  const auto place = in.Get<uint32_t>();
-  if (place == 0) {
-    const Shape shape = kind == ShapeKind::kHull ? ReadHull(in) : ReadCompound(in);
-    return shared_.emplace_back(shape);
-  }
-  const bool known = place <= shared_.size() && shared_[place - 1].kind() == kind;
-  return in.Require(known, "a shape refers to one that is not there") ? shared_[place - 1]
-                                                                      : Shape();
-}
-
-Shape ShapeReader::ReadCompound(ByteReader& in) {
-  std::vector<PlacedShape> parts(ReadCount(in, kVec3Bytes, Shape::kMaxCompoundParts));
-  for (PlacedShape& part : parts) {
-    part.pose = ReadPose(in);
-    part.shape = Read(in, /*is_part=*/true);
-  }
-  return Accept(Shape::Compound(parts), in);
-}
-
-void WriteVec3(Vec3 v, ByteWriter& out) {
-  for (const float value : {v.x, v.y, v.z}) out.Put(value);
-}
-
-void WritePose(const Pose& pose, ByteWriter& out) {
-  WriteVec3(pose.position, out);
-  const Quat& q = pose.rotation;
-  for (const float value : {q.x, q.y, q.z, q.w}) out.Put(value);
-}
-
-Vec3 ReadVec3(ByteReader& in) {
-  const Vec3 v{in.Get<float>(), in.Get<float>(), in.Get<float>()};
-  return in.Require(IsCoordinate(v), "a coordinate is out of range") ? v : Vec3(0);
-}
-
-Pose ReadPose(ByteReader& in) {
-  const Vec3 position = ReadVec3(in);
-  const Vec3 xyz = ReadVec3(in);
-  const Quat rotation(in.Get<float>(), xyz);
-  const bool valid = in.Require(IsUnit(rotation), "a rotation is not of unit length");
-  return valid ? Pose{position, rotation} : Pose{};
+Shape ShapeCodec::ReadCompound(ByteReader& in) {
+  std::vector<PlacedShape> parts;
+  reading_compound_ = true;
+  CodeParts(in, parts);
+  reading_compound_ = false;
+  return in.ok() ? Accept(in, Shape::Compound(parts)) : Shape();
 }
 
 }  // namespace splatcollide

@@ -11,33 +11,23 @@
 
 namespace splatcollide {
 
-// Use one writer for all the shapes of a snapshot, and keep them alive as long as the writer.
-class ShapeWriter {
+// One codec reads the shapes that one codec wrote, in the same order.
+class ShapeCodec {
  public:
-  void Write(const Shape& shape, ByteWriter& out);
+  // The shape must live as long as the codec.
+  void Code(ByteWriter& out, const Shape& shape);
+  // Fails `in`, and gives a point, unless the bytes hold a valid shape.
+  void Code(ByteReader& in, Shape& shape);
 
  private:
-  std::unordered_map<const ShapeData*, uint32_t> indices_;
-};
-
-// Reads shapes in the order in which one ShapeWriter wrote them.
-class ShapeReader {
- public:
-  // Fails `in`, and returns a point, unless the bytes hold a valid shape.
-  Shape Read(ByteReader& in) { return Read(in, /*is_part=*/false); }
-
- private:
-  Shape Read(ByteReader& in, bool is_part);
-  Shape ReadShared(ByteReader& in, ShapeKind kind);
+  void CodeParts(auto& io, auto& parts);
+  Shape ReadHull(ByteReader& in);
   Shape ReadCompound(ByteReader& in);
+  Shape ReadShared(ByteReader& in, ShapeKind kind);
 
-  std::vector<Shape> shared_;
+  std::unordered_map<const ShapeData*, uint32_t> places_written_;
+  std::vector<Shape> shared_read_;
+  bool reading_compound_ = false;
 };
-
-void WriteVec3(Vec3 v, ByteWriter& out);
-void WritePose(const Pose& pose, ByteWriter& out);
-// These fail `in` on a number beyond kMaxCoordinate and on a rotation that is not of unit length.
-Vec3 ReadVec3(ByteReader& in);
-Pose ReadPose(ByteReader& in);
 
 }  // namespace splatcollide

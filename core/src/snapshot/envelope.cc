@@ -51,7 +51,7 @@ std::string SealSnapshot(std::string_view contents) {
   return bytes;
 }
 
-absl::StatusOr<std::string> UnsealSnapshot(std::string_view bytes, uint64_t max_bytes) {
+absl::StatusOr<UnsealedSnapshot> UnsealSnapshot(std::string_view bytes, uint64_t max_bytes) {
   if (!bytes.starts_with(kMagic.substr(0, bytes.size()))) {
     return DamagedSnapshot("it does not start with SPLATCOL, so it may not be a snapshot at all");
   }
@@ -84,7 +84,7 @@ absl::StatusOr<std::string> UnsealSnapshot(std::string_view bytes, uint64_t max_
   if (ZSTD_decompress(contents.data(), size, covered.data() + kHeaderBytes, packed_size) != size) {
     return DamagedSnapshot("it does not decompress");
   }
-  return contents;
+  return UnsealedSnapshot{version, std::move(contents)};
 }
 
 }  // namespace splatcollide

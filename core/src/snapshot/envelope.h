@@ -9,10 +9,13 @@
 
 namespace splatcollide {
 
-inline constexpr uint32_t kSnapshotVersion = 1;
+struct UnsealedSnapshot {
+  uint32_t version = 0;
+  std::string contents;
+};
 
 std::string SealSnapshot(std::string_view contents);
-absl::StatusOr<std::string> UnsealSnapshot(std::string_view bytes, uint64_t max_bytes);
+absl::StatusOr<UnsealedSnapshot> UnsealSnapshot(std::string_view bytes, uint64_t max_bytes);
 
 // "snapshot is damaged: PROBLEM".
 absl::Status DamagedSnapshot(std::string_view problem);

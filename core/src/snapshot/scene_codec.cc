@@ -1,54 +1,21 @@
-// Each Code function lists a structure's fields once, for writing and for reading. The order is
-// the stored format.
 #include "snapshot/scene_codec.h"
-
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
-#include "geometry/checks.h"
+#include "geometry/codec.h"
 #include "scene/fusion_constants.h"
 #include "scene/scene_state.h"
 #include "scene/surfel_store.h"
 
 namespace splatcollide {
+
+static void Code(auto& io, Is<ChunkKey> auto& key) { CodeAll(io, key.level, key.x, key.y, key.z); }
+
 namespace {
 
 constexpr size_t kMaxWarningBytes = 1024;
 // In voxels, tiles or regions from the origin: beyond all that fusion stores.
 constexpr int32_t kMaxPlace = 1 << 22;
-
-template <Number T>
-void Code(ByteWriter& out, const T& value) {
-  out.Put(value);
-}
-template <Number T>
-void Code(ByteReader& in, T& value) {
-  value = in.Get<T>();
-}
-void Code(ByteWriter& out, bool value) { out.Put<uint8_t>(value ? 1 : 0); }
-void Code(ByteReader& in, bool& value) { value = in.Get<uint8_t>() != 0; }
-
-template <class T, class Plain>
-concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
-
-void Code(auto& io, Is<Vec3> auto& v) { Code(io, v.x), Code(io, v.y), Code(io, v.z); }
-void Code(auto& io, Is<Aabb> auto& box) { Code(io, box.min), Code(io, box.max); }
-void Code(auto& io, Is<ChunkKey> auto& key) {
-  Code(io, key.level), Code(io, key.x), Code(io, key.y), Code(io, key.z);
-}
-
-template <class T>
-void Code(ByteWriter& out, const std::optional<T>& value) {
-  Code(out, value.has_value());
-  if (value) Code(out, *value);
-}
-template <class T>
-void Code(ByteReader& in, std::optional<T>& value) {
-  if (in.Get<uint8_t>() != 0) Code(in, value.emplace());
-}
-
-void CodeAll(auto& io, auto&... fields) { (Code(io, fields), ...); }
 
 void CodeScalars(auto& io, auto& state) {
   auto& s = state.settings;
@@ -161,9 +128,8 @@ bool IsSound(const FrameCamera& camera) {
 
 class SceneReader {
  public:
-  SceneReader(ByteReader& in, uint64_t max_bytes) : in_(in), bytes_left_(max_bytes) {}
+  explicit SceneReader(ByteReader& in) : in_(in) {}
 
-  // Null if it is too large.
   std::shared_ptr<SceneState> Read() {
     CodeScalars(in_, *state_);
     const float voxel_size = state_->memory_info.voxel_size;
@@ -171,7 +137,7 @@ class SceneReader {
                     IsWithin(state_->history.disagreement, 0, 100) &&
                     (voxel_size == 0 || IsWithin(voxel_size, 1e-7F, 1e6F)),
                 "a setting is out of range");
-    for (size_t i = in_.GetCount(sizeof(uint64_t)); i > 0 && in_.ok() && Spend(64); --i) {
+    for (size_t i = in_.GetCount(sizeof(uint64_t)); i > 0 && in_.ok() && in_.Spend(64); --i) {
       std::string& warning = state_->diagnostics.warnings.emplace_back(in_.GetCount(1), ' ');
       in_.GetArray<char>(warning);
       in_.Require(warning.size() <= kMaxWarningBytes &&
@@ -182,16 +148,10 @@ class SceneReader {
     ReadSurface();
     ReadSpace();
     DescribeMemory(*state_);
-    return fits_ ? state_ : nullptr;
+    return state_;
   }
 
  private:
-  bool Spend(uint64_t bytes) {
-    fits_ = fits_ && bytes <= bytes_left_;
-    if (fits_) bytes_left_ -= bytes;
-    return in_.Require(fits_, "it is too large");
-  }
-
   bool Flag() { return in_.Get<uint8_t>() != 0; }
 
   std::shared_ptr<const DepthImage> ReadImage() {
@@ -204,7 +164,8 @@ class SceneReader {
       return nullptr;
     }
     const size_t bytes = sizeof(float) * camera.width * camera.height;
-    if (!in_.Require(bytes <= in_.remaining(), "it ends early") || !Spend(bytes)) return nullptr;
+    if (!in_.Require(bytes <= in_.remaining(), "it ends early") || !in_.Spend(bytes))
+      return nullptr;
     auto image = std::make_shared<DepthImage>();
     image->Reset(camera, resolution);
     for (int v = 0; v < camera.height; ++v) {
@@ -231,7 +192,7 @@ class SceneReader {
       part->pixels.Reset(camera, false);
       const std::span words = part->pixels.words();
       in_.GetArray(words);
-      Spend((words.size() - std::ranges::count(words, 0)) * sizeof(SampleBlock));
+      in_.Spend((words.size() - std::ranges::count(words, 0)) * sizeof(SampleBlock));
     }
     if (!in_.ok()) return;
     SurveyDepth(*frame->image, frame->max_depth, frame->survey);
@@ -281,7 +242,7 @@ class SceneReader {
     constexpr size_t kLeastBytes = 24;
     auto surface = std::make_shared<MemorySurface>();
     CodeAll(in_, surface->revision, surface->oldest_revision, surface->next_serial);
-    surface->removed.resize(in_.GetCount(kLeastBytes));
+    CodeCount(in_, surface->removed, kLeastBytes);
     for (auto& [key, revision] : surface->removed) CodeAll(in_, key, revision);
     for (size_t i = in_.GetCount(kLeastBytes); i > 0; --i) {
       auto chunk = std::make_shared<SurfaceChunk>();
@@ -291,7 +252,7 @@ class SceneReader {
       in_.Require(tile_count > 0 &&
                       (surface->chunks.empty() || surface->chunks.back().chunk->key < chunk->key),
                   "its chunks are out of order");
-      Spend(tile_count * SurfelStore::kBytesPerTile);
+      in_.Spend(tile_count * SurfelStore::kBytesPerTile);
       while (in_.ok() && chunk->tiles.size() < tile_count)
         chunk->tiles.push_back(ReadTile(chunk->key));
       if (!in_.ok()) return;
@@ -322,15 +283,14 @@ class SceneReader {
         brick = std::make_shared<SpaceGrid::Brick>(cells);
       }
       if (!in_.ok()) return;
+      const uint64_t bytes_before = space->bytes();
       space->SetRegion(key, std::move(bricks), last_seen_frame);
-      if (!in_.Require(fits_ = space->bytes() <= bytes_left_, "it is too large")) return;
+      if (!in_.Spend(space->bytes() - std::min(space->bytes(), bytes_before))) return;
     }
     state_->space = std::move(space);
   }
 
   ByteReader& in_;
-  uint64_t bytes_left_;
-  bool fits_ = true;
   std::shared_ptr<SceneState> state_ = std::make_shared<SceneState>();
 };
 
@@ -349,11 +309,9 @@ void WriteScene(const Scene& scene, ByteWriter& out) {
   WriteSpace(*state.space, out);
 }
 
-absl::StatusOr<Scene> ReadScene(ByteReader& in, uint64_t max_bytes) {
-  std::shared_ptr<SceneState> state = SceneReader(in, max_bytes).Read();
-  if (state) return Scene(std::move(state));
-  return absl::ResourceExhaustedError(absl::StrCat("snapshot holds a scene of more than ",
-                                                   max_bytes, " bytes, which is the limit"));
+Scene ReadScene(ByteReader& in) {
+  std::shared_ptr<SceneState> state = SceneReader(in).Read();
+  return in.ok() ? Scene(std::move(state)) : Scene();
 }
 
 }  // namespace splatcollide

@@ -1,8 +1,6 @@
 // A scene in a snapshot. Trees and bounds are not stored, but rebuilt exactly.
 #pragma once
 
-#include <absl/status/statusor.h>
-
 #include "geometry/bytes.h"
 #include "splatcollide/scene.h"
 
@@ -10,7 +8,7 @@ namespace splatcollide {
 
 void WriteScene(const Scene& scene, ByteWriter& out);
 
-// Invalid bytes fail `in`. The error is for a scene that would take more than `max_bytes`.
-absl::StatusOr<Scene> ReadScene(ByteReader& in, uint64_t max_bytes);
+// Invalid bytes, or a scene beyond the budget, fail `in` and give an empty scene.
+Scene ReadScene(ByteReader& in);
 
 }  // namespace splatcollide

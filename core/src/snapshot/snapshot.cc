@@ -1,34 +1,40 @@
 #include "splatcollide/snapshot.h"
 
 #include "dynamics/world_codec.h"
-#include "geometry/checks.h"
+#include "geometry/codec.h"
 #include "geometry/shape_codec.h"
 #include "snapshot/envelope.h"
 #include "snapshot/scene_codec.h"
+#include "snapshot/sections.h"
 
 namespace splatcollide {
 namespace {
 
-void WriteRegistry(const ShapeRegistry& registry, ByteWriter& out) {
-  out.Put(registry.next_id);
-  out.Put<uint64_t>(registry.shapes.size());
-  ShapeWriter shapes;
-  for (const auto& [id, shape] : registry.shapes) {
-    out.Put(id);
-    shapes.Write(shape, out);
+constexpr std::string_view kSceneSection = "scene";
+constexpr std::string_view kShapesSection = "shapes";
+constexpr std::string_view kBodiesSection = "bodies";
+
+using ShapeEntries = std::vector<std::pair<uint64_t, Shape>>;
+
+void CodeRegistry(auto& io, auto& next_id, auto& entries) {
+  constexpr uint64_t kMaxId = uint64_t{1} << 53U;
+  CodeWithin(io, next_id, 1, kMaxId);
+  CodeCount(io, entries, sizeof(uint64_t));
+  ShapeCodec shapes;
+  uint64_t last_id = 0;
+  for (auto& [id, shape] : entries) {
+    CodeWithin(io, id, last_id + 1, next_id - 1);
+    shapes.Code(io, shape);
+    last_id = id;
   }
 }
 
 ShapeRegistry ReadRegistry(ByteReader& in) {
-  constexpr uint64_t kMaxId = uint64_t{1} << 53U;
-  ShapeRegistry registry{.next_id = in.Get<uint64_t>()};
-  in.Require(registry.next_id >= 1 && registry.next_id <= kMaxId, "a shape id is out of range");
-  ShapeReader shapes;
-  for (size_t i = in.GetCount(sizeof(uint64_t)); i > 0 && in.ok(); --i) {
-    const auto id = in.Get<uint64_t>();
-    const bool is_new = registry.shapes.emplace(id, shapes.Read(in)).second;
-    in.Require(is_new && id >= 1 && id < registry.next_id, "a shape id is out of range");
-  }
+  ShapeRegistry registry;
+  ShapeEntries entries;
+  CodeRegistry(in, registry.next_id, entries);
+  constexpr size_t kLinkBytes = 4 * sizeof(void*);  // What a node of a map adds to its entry.
+  if (in.Spend(entries.size() * kLinkBytes)) registry.shapes = {entries.begin(), entries.end()};
   return registry;
 }
 
@@ -36,24 +42,25 @@ ShapeRegistry ReadRegistry(ByteReader& in) {
 
 std::string EncodeSnapshot(const Scene& scene, const World& world, const ShapeRegistry& registry) {
   ByteWriter out;
-  WriteScene(scene, out);
-  WriteRegistry(registry, out);
-  WriteWorld(world, out);
+  WriteSection(out, kSceneSection, IfUnknown::kRefuse, [&] { WriteScene(scene, out); });
+  WriteSection(out, kShapesSection, IfUnknown::kRefuse,
+               [&] { CodeRegistry(out, registry.next_id, registry.shapes); });
+  WriteSection(out, kBodiesSection, IfUnknown::kRefuse, [&] { WriteWorld(world, out); });
   return SealSnapshot(out.bytes());
 }
 
 absl::StatusOr<Snapshot> DecodeSnapshot(std::string_view bytes, uint64_t max_bytes) {
-  const absl::StatusOr<std::string> contents = UnsealSnapshot(bytes, max_bytes);
-  SPLATCOLLIDE_RETURN_IF_ERROR(contents.status());
-  ByteReader in(*contents);
-  absl::StatusOr<Scene> scene = ReadScene(in, max_bytes);
-  SPLATCOLLIDE_RETURN_IF_ERROR(scene.status());
-  ShapeRegistry registry = ReadRegistry(in);
-  absl::StatusOr<World> world = ReadWorld(in);
-  if (!in.ok()) return DamagedSnapshot(in.problem());
-  SPLATCOLLIDE_RETURN_IF_ERROR(world.status());
-  if (in.remaining() > 0) return DamagedSnapshot("bytes follow its contents");
-  return Snapshot{*std::move(scene), *std::move(world), std::move(registry)};
+  const absl::StatusOr<UnsealedSnapshot> unsealed = UnsealSnapshot(bytes, max_bytes);
+  SPLATCOLLIDE_RETURN_IF_ERROR(unsealed.status());
+  ByteReader in(unsealed->contents, unsealed->version, max_bytes);
+  Snapshot snapshot;
+  const std::array<SectionReader, 3> readers{{
+      {.name = kSceneSection, .read_fields = [&] { snapshot.scene = ReadScene(in); }},
+      {.name = kShapesSection, .read_fields = [&] { snapshot.registry = ReadRegistry(in); }},
+      {.name = kBodiesSection, .read_fields = [&] { snapshot.world = ReadWorld(in); }},
+  }};
+  SPLATCOLLIDE_RETURN_IF_ERROR(ReadSections(in, readers));
+  return snapshot;
 }
 
 }  // namespace splatcollide

@@ -173,7 +173,7 @@ TEST(World, ARestoredWorldStepsBitIdentically) {
     ByteReader reader(bytes);
     Simulation copy;
     copy.scene = sim.scene;
-    copy.world = ReadWorld(reader).value();
+    copy.world = ReadWorld(reader);
     EXPECT_EQ(reader.remaining(), 0);
     sim.events.clear();
     sim.Run(0.2);
@@ -193,14 +193,15 @@ TEST(World, DamagedBytesAreRefusedOrHarmless) {
     std::string damaged = bytes;
     damaged[random.Below(bytes.size())] = static_cast<char>(random.Below(256));
     ByteReader reader(damaged);
-    absl::StatusOr<World> world = ReadWorld(reader);
-    refused += world.ok() ? 0 : 1;
-    if (world.ok()) {
-      ASSERT_TRUE(world->Step(sim.scene, kDt, 2).ok());
-      ASSERT_TRUE(IsFinite(*world)) << trial;
+    World world = ReadWorld(reader);
+    refused += reader.ok() ? 0 : 1;
+    if (reader.ok()) {
+      ASSERT_TRUE(world.Step(sim.scene, kDt, 2).ok());
+      ASSERT_TRUE(IsFinite(world)) << trial;
     }
     ByteReader truncated(std::string_view(bytes).substr(0, random.Below(bytes.size())));
-    ASSERT_FALSE(ReadWorld(truncated).ok());
+    ReadWorld(truncated);
+    ASSERT_FALSE(truncated.ok());
   }
   EXPECT_GT(refused, 100);
 }
@@ -233,7 +234,8 @@ TEST(World, ExtremeInputsLeaveAFiniteStateThatCanBeStored) {
       ASSERT_TRUE(IsFinite(sim.world)) << trial;
       const std::string bytes = sim.Bytes();
       ByteReader reader(bytes);
-      ASSERT_EQ(ReadWorld(reader).status(), absl::OkStatus()) << trial;
+      ReadWorld(reader);
+      ASSERT_EQ(reader.problem(), "") << trial;
     }
   }
 }

@@ -147,16 +147,16 @@ TEST(MassProperties, MatchSampling) {
 
 std::string Encode(const std::vector<Shape>& shapes) {
   ByteWriter out;
-  ShapeWriter writer;
-  for (const Shape& shape : shapes) writer.Write(shape, out);
+  ShapeCodec codec;
+  for (const Shape& shape : shapes) codec.Code(out, shape);
   return out.bytes();
 }
 
 std::optional<std::vector<Shape>> Decode(std::string_view bytes, size_t count) {
   ByteReader in(bytes);
-  ShapeReader reader;
+  ShapeCodec codec;
   std::vector<Shape> shapes(count);
-  for (Shape& shape : shapes) shape = reader.Read(in);
+  for (Shape& shape : shapes) codec.Code(in, shape);
   return in.ok() ? std::optional(shapes) : std::nullopt;
 }
 

@@ -103,7 +103,7 @@ TEST(SnapshotTest, DamagedTruncatedNewerAndOversizedSnapshotsAreRefused) {
                                   "truncated"));
   }
   std::string newer = bytes;
-  newer[8] = 2;
+  ++newer[8];
   EXPECT_TRUE(absl::StrContains(DecodeSnapshot(newer, kRoom).status().message(), "newer"));
   EXPECT_TRUE(absl::IsResourceExhausted(DecodeSnapshot(bytes, 1000).status()));
 }

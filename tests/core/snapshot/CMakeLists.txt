@@ -1,0 +1,1 @@
+splatcollide_add_test(format_test SOURCES format_test.cc LIBRARIES splatcollide_test_support)
