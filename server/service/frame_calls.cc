@@ -2,29 +2,17 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <thread>
 
 #include "service/columns.h"
+#include "service/frame_batch.h"
 #include "service/frames.h"
 #include "service/handlers.h"
 
 namespace splatcollide::server::rpc {
 namespace {
-
-// What a pixel takes while it is decoded, cleaned and fused, and as part of the latest frame.
-constexpr uint64_t kWorkingBytesPerPixel = 48;
-constexpr uint64_t kHeldBytesPerPixel = 48;
-
-uint64_t Pixels(const DepthFrame& frame) { return uint64_t{frame.width} * frame.height; }
-
-// The new frame takes the place of the latest one.
-Status CheckRoomForFrame(Session& session, const DepthFrame& frame) {
-  ASSIGN_OR_RETURN(const SessionView view, session.View());
-  const uint64_t bytes = Pixels(frame) * kHeldBytesPerPixel;
-  return session.held_memory().CheckRoom("the bytes held with this frame",
-                                         bytes - std::min(bytes, FrameBytes(view.scene)));
-}
 
 template <typename Response>
 void Acknowledge(const Scene& scene, Response& response) {
@@ -32,8 +20,9 @@ void Acknowledge(const Scene& scene, Response& response) {
   Write(response.mutable_diagnostics(), scene.diagnostics());
 }
 
-// Three threads, joined by two slots that each hold only the newest of their kind:
-//   the call's thread reads and checks -> [frame] -> one ingests -> [reply] -> one writes.
+// Three threads, joined by two slots that hold only each source's newest frame and the newest
+// reply:
+//   the call's thread reads and checks -> [frames] -> one ingests -> [reply] -> one writes.
 // So neither slow fusion nor a client that never reads makes anything pile up or stop.
 class FrameStream {
  public:
@@ -54,62 +43,101 @@ class FrameStream {
 
  private:
   struct Pending {
-    std::unique_ptr<v1::StreamFramesRequest> message;  // Owns the frame's pixels.
-    DepthFrame frame;
+    std::unique_ptr<v1::StreamFramesRequest> message;  // Owns the batch's pixels.
+    FrameBatch batch;
     uint64_t number = 0;  // Within this stream, from 1.
+    uint64_t message_bytes = 0;
+  };
+
+  // What some messages take while they wait, and the most that one takes while it is ingested.
+  struct Load {
+    void Add(const Pending& pending) {
+      message_bytes += pending.message_bytes;
+      working_bytes = std::max(working_bytes, pending.batch.WorkingBytes());
+    }
+
+    uint64_t message_bytes = 0;
+    uint64_t working_bytes = 0;
   };
 
   Status ReadFrames(std::unique_ptr<v1::StreamFramesRequest> message) {
     for (uint64_t number = 1;; ++number) {
       RETURN_IF_ERROR(call_.CheckRunning());
       RETURN_IF_ERROR(call_.Attach(message->session()));
-      ASSIGN_OR_RETURN(const DepthFrame frame, ReadFrame(call_.limits(), message->frame()));
-      RETURN_IF_ERROR(CheckRoomForFrame(call_.session(), frame));
-      // One message each is being read, waiting and being ingested.
-      RETURN_IF_ERROR(
-          memory_.Resize("the bytes in use with this stream",
-                         Pixels(frame) * kWorkingBytesPerPixel + 3 * message->ByteSizeLong()));
-      Offer({std::move(message), frame, number});
+      ASSIGN_OR_RETURN(FrameBatch batch, FrameBatch::Read(call_, *message));
+      const uint64_t message_bytes = message->ByteSizeLong();
+      RETURN_IF_ERROR(Offer({std::move(message), std::move(batch), number, message_bytes}));
       message = std::make_unique<v1::StreamFramesRequest>();
       ASSIGN_OR_RETURN(const bool more, stream_.Read(*message));
       if (!more) return absl::OkStatus();
     }
   }
 
-  void Offer(Pending pending) {
+  Status Offer(Pending pending) {
+    std::deque<Pending> replaced;  // Freed after the lock is released.
     const std::lock_guard lock(mutex_);
-    if (pending_.message != nullptr) {
-      ++dropped_;
-      call_.session().CountDroppedFrame();
+    // From the newest back, as many stay as a scene has sources.
+    std::vector<bool> stays(waiting_.size());
+    size_t sources = pending.batch.frames().size();
+    Load load;
+    load.Add(pending);
+    for (size_t i = waiting_.size(); i-- > 0;) {
+      if (pending.batch.Overtakes(waiting_[i].batch)) continue;
+      sources += waiting_[i].batch.frames().size();
+      stays[i] = sources <= Scene::kMaxSources;
+      if (stays[i]) load.Add(waiting_[i]);
     }
-    std::swap(pending_, pending);
+    // One message is being read, these wait, and as much again may be in the ingester's hands.
+    RETURN_IF_ERROR(memory_.Resize("the bytes in use with this stream",
+                                   pending.message_bytes + load.message_bytes +
+                                       std::max(load.message_bytes, taken_load_.message_bytes) +
+                                       std::max(load.working_bytes, taken_load_.working_bytes)));
+    replaced.swap(waiting_);
+    for (size_t i = 0; i < stays.size(); ++i) {
+      if (stays[i]) {
+        waiting_.push_back(std::move(replaced[i]));
+      } else {
+        ++dropped_;
+        call_.session().CountDroppedFrame();
+      }
+    }
+    waiting_.push_back(std::move(pending));
     changed_.notify_all();
+    return absl::OkStatus();
   }
 
   void IngestFrames() {
     while (ingest_failure_.ok()) {
       {
         std::unique_lock lock(mutex_);
-        changed_.wait(lock, [&] { return pending_.message != nullptr || done_reading_; });
-        if (pending_.message == nullptr) return;
+        if (taken_.empty()) taken_load_ = {};
+        const auto has_work = [&] { return !taken_.empty() || !waiting_.empty(); };
+        changed_.wait(lock, [&] { return has_work() || done_reading_; });
+        if (!has_work()) return;
       }
-      ingest_failure_ = CatchExhaustion([&] { return IngestNewest(); });
+      ingest_failure_ = CatchExhaustion([&] { return IngestNext(); });
     }
     // Rare, since the reader checked the frame. The client may be waiting for its reply, and only
     // breaking the call off can tell it.
     stream_.Cancel();
   }
 
-  Status IngestNewest() {
+  Status IngestNext() {
     v1::StreamFramesResponse reply;
     const auto ingest = [&](SceneBuilder& builder, std::span<const Aabb> keep) {
-      // Taken only now, because a newer frame may have come while the scene was busy.
+      // Taken only now, because newer frames may have come while the scene was busy; and all at
+      // once, so that a busy source cannot starve another.
       std::unique_lock lock(mutex_);
-      const Pending taken = std::move(pending_);
+      if (taken_.empty()) {
+        taken_.swap(waiting_);
+        for (const Pending& pending : taken_) taken_load_.Add(pending);
+      }
+      const Pending taken = std::move(taken_.front());
+      taken_.pop_front();
       reply.set_frames_settled(taken.number);
       reply.set_frames_dropped(dropped_);
       lock.unlock();
-      return builder.Ingest(taken.frame, keep);
+      return builder.Ingest(taken.batch.frames(), keep);
     };
     ASSIGN_OR_RETURN(const Scene scene, call_.session().ChangeScene(call_.cancelled(), ingest));
     ++call_.host().frames_taken;
@@ -159,7 +187,9 @@ class FrameStream {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Pending pending_;
+  std::deque<Pending> waiting_;  // Oldest first.
+  std::deque<Pending> taken_;    // No longer overtaken.
+  Load taken_load_;
   std::optional<v1::StreamFramesResponse> reply_;
   uint64_t dropped_ = 0;
   bool done_reading_ = false;
@@ -170,11 +200,10 @@ class FrameStream {
 }  // namespace
 
 Status PushFrame(Call& call, const v1::PushFrameRequest& request, v1::PushFrameResponse& response) {
-  ASSIGN_OR_RETURN(const DepthFrame frame, ReadFrame(call.limits(), request.frame()));
-  RETURN_IF_ERROR(CheckRoomForFrame(call.session(), frame));
+  ASSIGN_OR_RETURN(const FrameBatch batch, FrameBatch::Read(call, request));
   const auto ingest = [&](SceneBuilder& builder, std::span<const Aabb> keep) {
-    RETURN_IF_ERROR(call.Reserve(Pixels(frame) * kWorkingBytesPerPixel));
-    return builder.Ingest(frame, keep);
+    RETURN_IF_ERROR(call.Reserve(batch.WorkingBytes()));
+    return builder.Ingest(batch.frames(), keep);
   };
   ASSIGN_OR_RETURN(const Scene scene, call.session().ChangeScene(call.cancelled(), ingest));
   call.Release();

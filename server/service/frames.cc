@@ -111,6 +111,7 @@ absl::StatusOr<DepthFrame> ReadFrame(const Limits& limits, const v1::DepthFrame&
   RETURN_IF_ERROR(Prefixed("frame.camera: ", ReadCamera(message.camera(), frame.camera)));
   RETURN_IF_ERROR(CheckEnum("frame.encoding", message.encoding(), 0, v1::DepthEncoding_MAX));
   RETURN_IF_ERROR(CheckEnum("frame.row_order", message.row_order(), 0, v1::RowOrder_MAX));
+  RETURN_IF_ERROR(CheckEnum("frame.background", message.background(), 0, v1::Background_MAX));
   frame.encoding = static_cast<DepthEncoding>(std::max(message.encoding() - 1, 0));
   frame.row_order = static_cast<RowOrder>(message.row_order());
   if (message.has_scale()) frame.scale = message.scale();
@@ -120,6 +121,8 @@ absl::StatusOr<DepthFrame> ReadFrame(const Limits& limits, const v1::DepthFrame&
   frame.median_filter = message.median_filter();
   frame.producer_frame_id = message.producer_frame_id();
   frame.producer_timestamp = message.producer_timestamp();
+  frame.source = message.source();
+  if (message.background() == v1::BACKGROUND_UNKNOWN) frame.background = Background::kUnknown;
   RETURN_IF_ERROR(CheckFrame(frame));
   return frame;
 }

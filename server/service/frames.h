@@ -9,7 +9,7 @@
 
 namespace splatcollide::server {
 
-// Checks the frame wholly. The result borrows the message's pixels.
+// Checks all of the frame but its excluded bodies. The result borrows the message's pixels.
 absl::StatusOr<DepthFrame> ReadFrame(const Limits& limits, const v1::DepthFrame& message);
 
 // For the camera of a FramePreview.

@@ -42,7 +42,7 @@ Status ClearMemory(Call& call, const v1::ClearMemoryRequest& request,
     ASSIGN_OR_RETURN(region, ToAabb("region", request.region()));
   }
   const auto clear = [&](SceneBuilder& builder, std::span<const Aabb>) {
-    return builder.Clear(region);
+    return builder.Clear(region, request.latest_frames());
   };
   ASSIGN_OR_RETURN(const Scene scene, call.session().ChangeScene(call.cancelled(), clear));
   response.set_revision(scene.memory().revision);

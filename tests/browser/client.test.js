@@ -39,6 +39,22 @@ describe("the TypeScript client", () => {
     await assert.rejects(room.step(1 / 60), sc.Aborted);
   });
 
+  it("takes batches, backgrounds and excluded bodies", async () => {
+    const [depth, camera, size] = FLOOR;
+    const room = await server.client.session("cameras");
+    const alpha = new Uint8Array(depth.length);
+    const transparentShare = async (background) =>
+      (await room.pushDepth(depth, camera, { ...size, alpha, background })).transparentShare;
+    assert.deepEqual([await transparentShare("empty"), await transparentShare("unknown")], [1, 0]);
+
+    const excludeBodies = await room.addBody(new sc.Box(0.5), { position: [0, -0.5, 0] });
+    const frame = { depth, camera, ...size, excludeBodies };
+    await room.pushBatch([frame, { ...frame, source: "second" }]);
+    const rays = await room.raycast([0, 1, 0, 1, 1, 0], [0, -1, 0]);
+    assert.deepEqual([...rays.hit], [0, 1]);
+    await assert.rejects(room.pushBatch([frame, { ...frame, source: "0" }]), /row 1: source/);
+  });
+
   it("queries, casts and sweeps", async () => {
     const room = await floor("queries");
     const points = await room.queryPoints([

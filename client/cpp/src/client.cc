@@ -67,6 +67,21 @@ absl::StatusOr<v1::PushFrameResponse> Session::PushFrame(v1::DepthFrame frame) c
   return Call<v1::PushFrameResponse>(std::move(request));
 }
 
+absl::StatusOr<v1::PushFrameResponse> Session::PushFrames(
+    std::vector<v1::DepthFrame> frames) const {
+  v1::PushFrameRequest request;
+  for (v1::DepthFrame& frame : frames) *request.add_frames() = std::move(frame);
+  return Call<v1::PushFrameResponse>(std::move(request));
+}
+
+absl::Status Session::ClearMemory(const std::optional<v1::Bounds>& region,
+                                  bool latest_frames) const {
+  v1::ClearMemoryRequest request;
+  if (region) *request.mutable_region() = *region;
+  request.set_latest_frames(latest_frames);
+  return Call<v1::ClearMemoryResponse>(std::move(request)).status();
+}
+
 absl::StatusOr<QueryResult> Session::QueryPoints(absl::Span<const Vec3> points,
                                                  const QueryOptions& options) const {
   v1::ShapeBatch shapes;

@@ -2,7 +2,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 
 import type { Camera } from "./camera.js";
-import { type Bounds, bytesOf, fromBounds, toBigIds, unpackFloats } from "./columns.js";
+import { type Bounds, type Ids, bytesOf, fromBounds, toBigIds, unpackFloats } from "./columns.js";
 import { InvalidArgument, choose } from "./errors.js";
 import * as pb from "./proto.js";
 
@@ -18,13 +18,18 @@ const ENCODINGS = {
 
 const ROW_ORDERS = { top_first: pb.RowOrder.TOP_FIRST, bottom_first: pb.RowOrder.BOTTOM_FIRST };
 
+const BACKGROUNDS = { empty: pb.Background.EMPTY, unknown: pb.Background.UNKNOWN };
+
+/** A session keeps the latest frames of this many sources. */
+export const MAX_SOURCES = 16;
+
 /** One value a pixel, row after row. Half floats come as their bits: `{ float16: bits }`. */
 export type Pixels = ArrayLike<number> | { float16: Uint16Array };
 
 export interface FrameOptions {
   width: number;
   height: number;
-  /** Opacity. A pixel below one half is a ray seen to be empty. */
+  /** Opacity. A pixel below one half is transparent. */
   alpha?: Pixels;
   /** What the depth values mean; default "z". */
   encoding?: keyof typeof ENCODINGS;
@@ -42,6 +47,18 @@ export interface FrameOptions {
   /** Your own number and time for the frame, echoed in answers. */
   producerFrameId?: number;
   producerTimestamp?: number;
+  /** Names the camera; default "". Each source has its own latest frame. */
+  source?: string;
+  /** Whether a transparent pixel is a ray seen to be "empty" (the default), or says nothing. */
+  background?: keyof typeof BACKGROUNDS;
+  /** Pixels that show these bodies say nothing. */
+  excludeBodies?: Ids;
+}
+
+/** One frame of a batch. Its source is its place, "0", "1" and so on, unless it is named. */
+export interface BatchFrame extends FrameOptions {
+  depth: Pixels;
+  camera: Camera;
 }
 
 /** Names the frame that an answer used. */
@@ -77,7 +94,10 @@ export interface Frame extends FrameReport {
   worldToCamera: number[];
 }
 
-export type FrameMessage = MessageInitShape<typeof pb.DepthFrameSchema>;
+type FrameMessage = MessageInitShape<typeof pb.DepthFrameSchema>;
+
+/** The part of a request that holds one frame or one batch. */
+export type FrameFields = { frame: FrameMessage } | { frames: FrameMessage[] };
 
 function storedForm(pixels: Pixels): [pb.PixelType, Float32Array | Uint16Array | Uint8Array] {
   if ("float16" in pixels) return [pb.PixelType.FLOAT16, new Uint16Array(pixels.float16)];
@@ -103,7 +123,7 @@ function encodeImage(
 }
 
 /** Copies the pixels, so the caller may reuse its buffers at once. */
-export function encodeFrame(depth: Pixels, camera: Camera, options: FrameOptions): FrameMessage {
+function toMessage(depth: Pixels, camera: Camera, options: FrameOptions): FrameMessage {
   return {
     width: options.width,
     height: options.height,
@@ -119,7 +139,26 @@ export function encodeFrame(depth: Pixels, camera: Camera, options: FrameOptions
     medianFilter: options.medianFilter,
     producerFrameId: toBigIds("producerFrameId", options.producerFrameId ?? 0)[0],
     producerTimestamp: options.producerTimestamp,
+    source: options.source,
+    background: options.background && choose("background", options.background, BACKGROUNDS),
+    excludeBodies: toBigIds("excludeBodies", options.excludeBodies ?? []),
   };
+}
+
+export function encodeFrame(depth: Pixels, camera: Camera, options: FrameOptions): FrameFields {
+  return { frame: toMessage(depth, camera, options) };
+}
+
+export function encodeBatch(frames: readonly BatchFrame[]): FrameFields {
+  if (frames.length < 1 || frames.length > MAX_SOURCES) {
+    throw new InvalidArgument(`frames has ${frames.length} frames; expected 1 to ${MAX_SOURCES}`);
+  }
+  return { frames: frames.map((frame) => toMessage(frame.depth, frame.camera, frame)) };
+}
+
+export function sourcesOf(fields: FrameFields): string[] {
+  if ("frame" in fields) return [fields.frame.source ?? ""];
+  return fields.frames.map(({ source = "" }, place) => (source === "" ? String(place) : source));
 }
 
 export function decodeStamp(stamp: pb.FrameStamp | undefined): FrameStamp {

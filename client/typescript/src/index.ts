@@ -39,7 +39,7 @@ export {
   Unimplemented,
 } from "./errors.js";
 export type { FrameStream } from "./frame-stream.js";
-export type { Frame, FrameOptions, FrameReport, FrameStamp, Pixels } from "./frames.js";
+export type { BatchFrame, Frame, FrameOptions, FrameReport, FrameStamp, Pixels } from "./frames.js";
 export { State } from "./queries.js";
 export type {
   Hits,

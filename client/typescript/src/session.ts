@@ -50,13 +50,15 @@ import {
 } from "./edits.js";
 import { FrameStream } from "./frame-stream.js";
 import {
+  type BatchFrame,
   type Frame,
-  type FrameMessage,
+  type FrameFields,
   type FrameOptions,
   type FrameReport,
   type Pixels,
   decodeFrame,
   decodeReport,
+  encodeBatch,
   encodeFrame,
 } from "./frames.js";
 import * as pb from "./proto.js";
@@ -191,6 +193,11 @@ export class Session {
     options: FrameOptions & CallOptions,
   ): Promise<FrameReport> {
     return this.pushFrame(encodeFrame(depth, camera, options), options);
+  }
+
+  /** Frames of several cameras, which take effect together under one frame id. */
+  async pushBatch(frames: readonly BatchFrame[], options: CallOptions = {}): Promise<FrameReport> {
+    return this.pushFrame(encodeBatch(frames), options);
   }
 
   /** For a render loop, which must not wait for the server. */
@@ -437,9 +444,15 @@ export class Session {
     }
   }
 
-  /** Forgets the scene, or a region of it. */
-  async clearMemory(options: { region?: Bounds<Row> } & CallOptions = {}): Promise<void> {
-    const request = { session: this.name, region: toBounds("region", options.region) };
+  /** Forgets the scene, or a region of it. The latest frames stay, unless `latestFrames` is set. */
+  async clearMemory(
+    options: { region?: Bounds<Row>; latestFrames?: boolean } & CallOptions = {},
+  ): Promise<void> {
+    const request = {
+      session: this.name,
+      region: toBounds("region", options.region),
+      latestFrames: options.latestFrames,
+    };
     await this.channel.call(rpc.clearMemory, request, options);
   }
 
@@ -511,9 +524,9 @@ export class Session {
     return info;
   }
 
-  private async pushFrame(frame: FrameMessage, options: CallOptions): Promise<FrameReport> {
+  private async pushFrame(frame: FrameFields, options: CallOptions): Promise<FrameReport> {
     return decodeReport(
-      await this.channel.call(rpc.pushFrame, { session: this.name, frame }, options),
+      await this.channel.call(rpc.pushFrame, { session: this.name, ...frame }, options),
     );
   }
 

@@ -140,6 +140,24 @@ describe("a frame stream", () => {
     assert.throws(() => stream.send(depth, camera, size), sc.FailedPrecondition);
   });
 
+  it("keeps the newest of each source, and a batch until all its sources are overtaken", async () => {
+    const received = [];
+    const pushFrame = ({ frame, frames }) => {
+      received.push((frame ? [frame] : frames).map(({ depth }) => floats(depth)[0]).join("+"));
+      return {};
+    };
+    const stream = (await fakeSession({ pushFrame })).stream();
+    const batch = (...depths) => depths.map((depth) => ({ depth: [depth], camera, ...size }));
+    for (const [depth, source] of ["a", "a", "b", "a", "1"].entries()) {
+      stream.send([depth], camera, { ...size, source });
+    }
+    stream.sendBatch(batch(5, 6));
+    stream.send([7], camera, { ...size, source: "0" });
+    await stream.close();
+    assert.deepEqual(received, ["0", "2", "3", "5+6", "7"]);
+    assert.equal(stream.dropped, 2);
+  });
+
   it("reports a refused frame once, and rides out an outage", async () => {
     const codes = [Code.InvalidArgument, Code.Unavailable];
     const pushFrame = () => {

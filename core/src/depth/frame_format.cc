@@ -1,7 +1,12 @@
 #include "depth/frame_format.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
+#include <locale>
+
+#include "depth/exclusion.h"
 #include "geometry/checks.h"
 
 namespace splatcollide {
@@ -34,7 +39,34 @@ absl::Status CheckImage(const std::string& field, const ImageView& image, const 
                               " pixels of ", BytesPerPixel(image.type), " bytes"));
 }
 
+// Well-formed UTF-8 with no control characters (C0, DEL or C1).
+bool IsPlainText(const std::string& text) {
+  std::array<char32_t, DepthFrame::kMaxSourceBytes> letters{};
+  const auto* begin = reinterpret_cast<const char8_t*>(text.data());
+  const char8_t* read = nullptr;
+  char32_t* written = nullptr;
+  std::mbstate_t state{};
+  std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .in(state, begin, begin + text.size(), read, letters.begin(), letters.end(), written);
+  return read == begin + text.size() && std::none_of(letters.begin(), written, [](char32_t c) {
+           return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0xD800 && c < 0xE000);
+         });
+}
+
+absl::Status CheckSource(const std::string& source) {
+  if (source.size() <= DepthFrame::kMaxSourceBytes && IsPlainText(source)) return absl::OkStatus();
+  return Invalid("source",
+                 absl::StrCat("\"", absl::CHexEscape(source.substr(0, DepthFrame::kMaxSourceBytes)),
+                              "\" (", source.size(), " bytes)"),
+                 absl::StrCat("at most ", DepthFrame::kMaxSourceBytes,
+                              " bytes of UTF-8 with no control characters"));
+}
+
 absl::Status CheckOptions(const DepthFrame& frame) {
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckSource(frame.source));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("background", static_cast<int>(frame.background), 0,
+                                          static_cast<int>(Background::kUnknown)));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckExcludedShapes(frame.excluded));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("encoding", static_cast<int>(frame.encoding), 0,
                                           static_cast<int>(DepthEncoding::kLog8)));
   if (frame.premultiplied && !frame.alpha) {

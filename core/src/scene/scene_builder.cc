@@ -4,6 +4,7 @@
 
 #include "depth/clean.h"
 #include "depth/decode.h"
+#include "depth/exclusion.h"
 #include "geometry/checks.h"
 #include "scene/fusion_constants.h"
 #include "scene/recycler.h"
@@ -77,6 +78,8 @@ class SceneBuilder::Impl {
     const std::shared_ptr<DepthImage> image = images_.Take();
     DecodeDepth(input, *format, *image);
     CleanDepth(input.median_filter, *image, scratch_);
+    ExcludeShapes(input.excluded, *image);
+    if (input.background == Background::kUnknown) ExcludeBackground(*image);
     const std::shared_ptr<FrameSurface> frame = NewFrame(image);
 
     state_.stamp = {state_.stamp.frame_id + 1, input.producer_frame_id, input.producer_timestamp};

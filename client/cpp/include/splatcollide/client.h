@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,6 +33,11 @@ class Session {
 
   // Returns once the frame is in effect.
   absl::StatusOr<v1::PushFrameResponse> PushFrame(v1::DepthFrame frame) const;
+  // Frames of several cameras, which take effect together under one frame id.
+  absl::StatusOr<v1::PushFrameResponse> PushFrames(std::vector<v1::DepthFrame> frames) const;
+  // Forgets a region of memory, or all of it. The latest frames stay unless `latest_frames` is set.
+  absl::Status ClearMemory(const std::optional<v1::Bounds>& region = std::nullopt,
+                           bool latest_frames = false) const;
 
   [[nodiscard]] absl::StatusOr<QueryResult> QueryPoints(absl::Span<const Vec3> points,
                                                         const QueryOptions& options = {}) const;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from . import _arrays as arrays
@@ -91,11 +92,11 @@ def snapshot(self: SessionLink) -> Plan[bytes]:
 def push_depth(
     self: SessionLink,
     depth: ArrayLike,
-    camera: Camera,
+    camera: Camera | Sequence[Camera],
     alpha: ArrayLike | None = None,
     **options: Unpack[FrameOptions],
 ) -> Plan[FrameReport]:
-    """Sends one frame, and returns once it is in effect."""
+    """Sends one frame, or one for each of a list of cameras, and returns once it is in effect."""
     request = encode_frame(self.name, depth, camera, alpha, options)
     return read_report((yield from self._call(frames_pb2.PushFrameResponse, request)))
 
@@ -108,10 +109,17 @@ def get_frame(self: SessionLink, max_size: int = 0) -> Plan[Frame | None]:
     return read_frame((yield from self._call(frames_pb2.GetFrameResponse, request)))
 
 
-def clear_memory(self: SessionLink, region: ArrayLike | None = None) -> Plan[int]:
-    """Empties memory, or the box (lowest corner, highest corner). Returns the new revision."""
+def clear_memory(
+    self: SessionLink, region: ArrayLike | None = None, *, latest_frames: bool = False
+) -> Plan[int]:
+    """Empties memory, or the box (lowest corner, highest corner). Returns the new revision.
+
+    The latest frames still answer there, unless `latest_frames` is set.
+    """
     request = surface_pb2.ClearMemoryRequest(
-        session=self.name, region=None if region is None else arrays.bounds(region, "region")
+        session=self.name,
+        region=None if region is None else arrays.bounds(region, "region"),
+        latest_frames=bool(latest_frames),
     )
     return (yield from self._call(surface_pb2.ClearMemoryResponse, request)).revision
 

@@ -48,15 +48,14 @@ class Camera:
     __slots__ = ("_encoded",)
 
     def __init__(self, message: pb.Camera) -> None:
-        request = pb.PushFrameRequest()
-        request.frame.camera.CopyFrom(message)
-        self._encoded: bytes = request.SerializeToString()  # One piece of a frame's request.
+        # One piece of a serialised DepthFrame.
+        self._encoded: bytes = pb.DepthFrame(camera=message).SerializeToString()
 
     @property
     def message(self) -> pb.Camera:
         """A copy of its wire form."""
-        request: pb.PushFrameRequest = pb.PushFrameRequest.FromString(self._encoded)
-        return request.frame.camera
+        frame: pb.DepthFrame = pb.DepthFrame.FromString(self._encoded)
+        return frame.camera
 
     @classmethod
     def opencv(cls, K: ArrayLike, viewmat: ArrayLike) -> Camera:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
@@ -18,6 +19,9 @@ from .v1 import frames_pb2 as pb
 
 Encoding = Literal["z", "ray", "inverse", "gl", "gl_reversed", "gl_log", "log8"]
 
+MAX_SOURCES = 16  # A session keeps the latest frames of this many sources...
+SOURCE_LIFETIME = 240  # ...each until this many frames of others have come.
+
 
 class FrameOptions(TypedDict, total=False):
     """The keywords of `push_depth` and `FrameStream.send`. None stands for the default."""
@@ -31,6 +35,9 @@ class FrameOptions(TypedDict, total=False):
     median_filter: bool | None
     producer_frame_id: int | None
     producer_timestamp: float | None
+    source: str | Sequence[str] | None  # One for each camera of a batch.
+    background: Literal["empty", "unknown"] | None
+    exclude_bodies: ArrayLike | None
 
 
 _PIXEL_TYPES = {
@@ -67,9 +74,15 @@ def _image(value: ArrayLike, name: str) -> NDArray[Any]:
     if len(shape) != 2:
         raise InvalidArgument(
             f"{name} has shape {image.shape}; expected one (height, width) image. "
-            "Pick one camera and one channel, as in render[0, ..., -1]"
+            "Pick one camera and one channel, as in render[0, ..., -1], or give a list of cameras"
         )
     return np.ascontiguousarray(image.reshape(shape), _wire_type(image, name == "alpha"))
+
+
+def _source(value: object) -> str:
+    if not isinstance(value, str) or any("\ud800" <= letter <= "\udfff" for letter in value):
+        raise InvalidArgument(f"source is {value!r:.80}; expected text, such as 'left'")
+    return value
 
 
 def _option(name: str, value: Any) -> Any:
@@ -77,6 +90,10 @@ def _option(name: str, value: Any) -> Any:
         return arrays.choice(value, "DEPTH_ENCODING_", pb.DepthEncoding, name)
     if name == "row_order":
         return arrays.choice(value, "ROW_ORDER_", pb.RowOrder, name)
+    if name == "background":
+        return arrays.choice(value, "BACKGROUND_", pb.Background, name)
+    if name == "source":
+        return _source(value)
     if name == "producer_frame_id":
         return arrays.whole_number(value, 64, name)
     if name in ("premultiplied", "median_filter"):
@@ -95,39 +112,43 @@ def _field_header(field_number: int, length: int) -> bytes:
 
 
 @functools.lru_cache(maxsize=64)
-def _before_pixels(
-    session: str, channel: str, shape: tuple[int, ...], dtype: np.dtype[Any]
-) -> bytes:
-    """What describes an image, then the start of `frame { <channel> { packed: ... } }`."""
-    request = pb.PushFrameRequest(session=session)
-    request.frame.height, request.frame.width = shape
-    getattr(request.frame, channel).type = _PIXEL_TYPES[dtype]
+def _before_pixels(channel: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> bytes:
+    """What describes an image in a DepthFrame, then the start of `<channel> { packed: ... }`."""
+    frame = pb.DepthFrame(height=shape[0], width=shape[1])
+    getattr(frame, channel).type = _PIXEL_TYPES[dtype]
     header = b""
     for number in (
         pb.Image.PACKED_FIELD_NUMBER,
         pb.DepthFrame.DESCRIPTOR.fields_by_name[channel].number,
-        pb.PushFrameRequest.FRAME_FIELD_NUMBER,
     ):
         header = _field_header(number, len(header) + math.prod(shape) * dtype.itemsize) + header
-    return bytes(request.SerializeToString()) + header
+    return bytes(frame.SerializeToString()) + header
 
 
 def _encode_options(options: FrameOptions) -> bytes:
-    request = pb.PushFrameRequest()
+    frame = pb.DepthFrame()
     for name, value in options.items():
         if name not in FrameOptions.__annotations__:
             raise arrays.unknown_option(name, ["alpha", *FrameOptions.__annotations__])
-        if value is not None:
-            setattr(request.frame, name, _option(name, value))
-    return bytes(request.SerializeToString())
+        if value is None:
+            continue
+        if name == "exclude_bodies":
+            frame.exclude_bodies.extend(arrays.whole_numbers(value, 64, name).tolist())
+        else:
+            setattr(frame, name, _option(name, value))
+    return bytes(frame.SerializeToString())
 
 
-def encode_frame(
-    session: str, depth: ArrayLike, camera: Camera, alpha: ArrayLike | None, options: FrameOptions
-) -> bytes:
-    """A serialised PushFrameRequest, which is also a StreamFramesRequest.
+def _frame_field(
+    field_number: int,
+    depth: ArrayLike,
+    camera: object,
+    alpha: ArrayLike | None,
+    options: FrameOptions,
+) -> list[Any]:
+    """The pieces of a request's field that holds one DepthFrame.
 
-    Protobuf merges repeated occurrences of a message field, so the request is joined from
+    Protobuf merges repeated occurrences of a message field, so a frame can be joined from
     pieces. That copies the pixels once, not three times, and builds nothing that does not change.
     """
     if not isinstance(camera, Camera):
@@ -136,14 +157,71 @@ def encode_frame(
             "Camera.gsplat(K, viewmat)"
         )
     depth = _image(depth, "depth")
-    pieces = [camera._encoded, _before_pixels(session, "depth", depth.shape, depth.dtype), depth]
+    pieces = [camera._encoded, _before_pixels("depth", depth.shape, depth.dtype), depth]
     if alpha is not None:
         alpha = _image(alpha, "alpha")
         if alpha.shape != depth.shape:
             raise InvalidArgument(f"alpha has shape {alpha.shape}; expected depth's, {depth.shape}")
-        pieces += _before_pixels(session, "alpha", alpha.shape, alpha.dtype), alpha
+        pieces += _before_pixels("alpha", alpha.shape, alpha.dtype), alpha
     if options:
         pieces.append(_encode_options(options))
+    size = sum(memoryview(piece).nbytes for piece in pieces)
+    return [_field_header(field_number, size), *pieces]
+
+
+def _one_for_each_camera(images: ArrayLike, count: int, name: str) -> Any:
+    """From a list of images, which may differ in size, or an array of (count, height, width)."""
+    if isinstance(images, (list, tuple)):
+        if len(images) != count:
+            raise InvalidArgument(
+                f"{name} has {len(images)} images; expected {count}, one a camera"
+            )
+        return images
+    array = images if isinstance(images, np.ndarray) else arrays.to_numpy(images, name)
+    if array.ndim < 3 or len(array) != count:
+        raise InvalidArgument(
+            f"{name} has shape {array.shape}; expected ({count}, height, width) for {count} cameras"
+        )
+    return array
+
+
+def sources_of(camera: Camera | Sequence[Camera], options: FrameOptions) -> list[str]:
+    """The source of each camera. In a batch, one with no name is named by its place."""
+    names = options.get("source")
+    if not isinstance(camera, (list, tuple)):
+        return ["" if names is None else _source(names)]
+    if names is None:
+        names = [""] * len(camera)
+    listed = list(names) if isinstance(names, (list, tuple, np.ndarray)) else [names]
+    if len(listed) != len(camera):
+        raise InvalidArgument(
+            f"source is {names!r:.80}; expected {len(camera)} names, one a camera"
+        )
+    return [_source(name) or str(place) for place, name in enumerate(listed)]
+
+
+def encode_frame(
+    session: str,
+    depth: ArrayLike,
+    camera: Camera | Sequence[Camera],
+    alpha: ArrayLike | None,
+    options: FrameOptions,
+) -> bytes:
+    """A serialised PushFrameRequest or StreamFramesRequest: a batch if `camera` is a list."""
+    pieces = [pb.PushFrameRequest(session=session).SerializeToString()]
+    if not isinstance(camera, (list, tuple)):
+        field = pb.PushFrameRequest.FRAME_FIELD_NUMBER
+        pieces += _frame_field(field, depth, camera, alpha, options)
+        return b"".join(pieces)
+    count = len(camera)
+    if not 1 <= count <= MAX_SOURCES:
+        raise InvalidArgument(f"camera is a list of {count}; expected 1 to {MAX_SOURCES} cameras")
+    depths = _one_for_each_camera(depth, count, "depth")
+    alphas = [None] * count if alpha is None else _one_for_each_camera(alpha, count, "alpha")
+    field = pb.PushFrameRequest.FRAMES_FIELD_NUMBER
+    for i, source in enumerate(sources_of(camera, options)):
+        named: FrameOptions = {**options, "source": source}
+        pieces += _frame_field(field, depths[i], camera[i], alphas[i], named)
     return b"".join(pieces)
 
 

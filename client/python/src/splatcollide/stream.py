@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import grpc
 
@@ -25,11 +25,26 @@ from .errors import (
     SessionWarning,
     Unavailable,
 )
-from .frames import FrameOptions, FrameReport, encode_frame, read_report
+from .frames import (
+    MAX_SOURCES,
+    SOURCE_LIFETIME,
+    FrameOptions,
+    FrameReport,
+    encode_frame,
+    read_report,
+    sources_of,
+)
 from .v1 import frames_pb2 as pb
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+class _Message(NamedTuple):
+    """One frame, or one batch."""
+
+    request: bytes
+    sources: frozenset[str]
 
 
 class _Connection:
@@ -46,14 +61,15 @@ class _Connection:
 
 
 class FrameSender:
-    """Holds the newest frame for a thread that sends it, reconnecting until it is closed."""
+    """Holds each source's newest frame for a thread that sends it, and reconnects until closed."""
 
     def __init__(self, session: SessionLink, channel: BlockingChannel) -> None:
         self._session = session
         self._channel = channel
         self._instance_id = session._instance_id
         self._changed = threading.Condition(threading.Lock())
-        self._frame = b""  # Kept after it is written, to be sent again on a new connection.
+        # By number, oldest first. Kept after it is written, to be sent again on a new connection.
+        self._newest: dict[int, _Message] = {}
         self._sent = 0
         self._written = 0
         self._settled = 0
@@ -71,20 +87,21 @@ class FrameSender:
     def send(
         self,
         depth: ArrayLike,
-        camera: Camera,
+        camera: Camera | Sequence[Camera],
         alpha: ArrayLike | None = None,
         **options: Unpack[FrameOptions],
     ) -> None:
         """Copies a frame and returns at once. Raises if an earlier frame ended the stream."""
-        frame = encode_frame(self._session.name, depth, camera, alpha, options)
+        request = encode_frame(self._session.name, depth, camera, alpha, options)
+        frames = _Message(request, frozenset(sources_of(camera, options)))
         with self._changed:
             if self._error is not None:
                 raise self._error
             if self._closed:
                 raise FailedPrecondition("the stream is closed")
-            self._dropped += self._written < self._sent
-            self._frame = frame
             self._sent += 1
+            self._make_room_for(frames)
+            self._newest[self._sent] = frames
             self._changed.notify_all()
             stalled = self._stalled_call()
         if stalled is not None:
@@ -102,7 +119,7 @@ class FrameSender:
 
     @property
     def frames_dropped(self) -> int:
-        """The frames that a newer one overtook, here or on the server."""
+        """The frames that a newer one of their source overtook, here or on the server."""
         return self._dropped
 
     @property
@@ -113,6 +130,17 @@ class FrameSender:
     def sessions_lost(self) -> int:
         """How often the stream came back to find its session gone, and began it afresh."""
         return self._sessions_lost
+
+    def _make_room_for(self, frames: _Message) -> None:
+        """Drops what `frames` overtakes, and what a session would no longer keep beside it."""
+        held = len(frames.sources)
+        for number, older in reversed(list(self._newest.items())):
+            overtaken = older.sources <= frames.sources
+            held += 0 if overtaken else len(older.sources)
+            expired = number <= min(self._settled, self._sent - SOURCE_LIFETIME)
+            if overtaken or expired or held > MAX_SOURCES:
+                del self._newest[number]
+                self._dropped += number > self._written
 
     def _flush(self) -> FrameReport | None:
         timeout = self._session._endpoint.timeout
@@ -206,7 +234,10 @@ class FrameSender:
                 self._changed.notify_all()
 
     def _frames(self, connection: _Connection) -> Iterator[bytes]:
-        """gRPC asks for the next frame once it has written the last."""
+        """gRPC asks for the next frame once it has written the last.
+
+        All that wait are taken together, so that a busy source cannot starve another.
+        """
         while True:
             with self._changed:
                 self._changed.wait_for(
@@ -216,10 +247,10 @@ class FrameSender:
                     return
                 if connection.written == connection.settled:
                     connection.progress_at = time.monotonic()
-                connection.written += 1
+                waiting = [f.request for n, f in self._newest.items() if n > connection.newest]
+                connection.written += len(waiting)
                 connection.newest = self._written = self._sent
-                frame = self._frame
-            yield frame
+            yield from waiting
 
     def _acknowledge(self, connection: _Connection, reply: pb.StreamFramesResponse) -> None:
         with self._changed:
@@ -234,7 +265,7 @@ class FrameSender:
 
 
 class FrameStream(FrameSender):
-    """Frames for one session; the newest wins. Leaving the `with` block waits for the last."""
+    """Frames for one session; each source's newest wins. Leaving `with` waits for the last."""
 
     def flush(self) -> FrameReport | None:
         """Waits until the last frame sent is in effect, and raises any error of the stream."""

@@ -14,13 +14,14 @@ import {
 
 import { Camera } from "../camera.js";
 import { FailedPrecondition, InvalidArgument } from "../errors.js";
-import type { FrameReport } from "../frames.js";
+import type { FrameOptions, FrameReport } from "../frames.js";
 import type { Session } from "../session.js";
 import { Background, type ErrorHandling } from "./background.js";
 import { DepthMaterials } from "./depth-materials.js";
 import { boundObjects } from "./placement.js";
 
-export interface DepthPusherOptions extends ErrorHandling {
+export interface DepthPusherOptions
+  extends ErrorHandling, Pick<FrameOptions, "source" | "background"> {
   /** The Three.js layers, 0 to 31, that hold the scenery. */
   layers: readonly number[];
   /** The longer side of a frame in pixels; default 320. The other follows the camera's aspect. */
@@ -61,6 +62,7 @@ export class DepthPusher {
   private readonly layers = new Layers();
   private readonly size: number;
   private readonly background: Background;
+  private readonly frameOptions: Pick<FrameOptions, "source" | "background">;
   private readonly materials = new DepthMaterials();
   // Float RGBA is the one float format that every WebGL 2 implementation reads back.
   private readonly target = new WebGLRenderTarget(1, 1, {
@@ -87,6 +89,7 @@ export class DepthPusher {
     this.layers.disableAll();
     for (const layer of layers) this.layers.enable(layer);
     this.size = size;
+    this.frameOptions = { source: options.source, background: options.background };
     this.background = new Background(options);
   }
 
@@ -121,7 +124,7 @@ export class DepthPusher {
       depth[pixel] = opacity > 0 ? rgba[4 * pixel] / opacity : 0;
       alpha[pixel] = 255 * opacity;
     }
-    return this.session.pushDepth(depth, view, { width, height, alpha });
+    return this.session.pushDepth(depth, view, { width, height, alpha, ...this.frameOptions });
   }
 
   dispose(): void {
