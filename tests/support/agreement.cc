@@ -104,14 +104,4 @@ AgreedPlaces FindAgreedPlaces(const Recording& recording, size_t count) {
   return places;
 }
 
-bool SevenSamplesCollide(const RecordedView& view, Vec3 center, float radius) {
-  for (int sample = -1; sample < 6; ++sample) {
-    glm::dvec3 point = center;
-    if (sample >= 0) point[sample / 2] += sample % 2 == 0 ? radius : -radius;
-    const std::optional<Look> look = LookAt(view, point);
-    if (look && look->past <= 0) return true;
-  }
-  return false;
-}
-
 }  // namespace splatcollide::testing

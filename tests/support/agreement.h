@@ -1,4 +1,4 @@
-// Places on which a recording's views agree, and the textbook depth test to compare against.
+// Places on which a recording's views agree.
 #pragma once
 
 #include <vector>
@@ -16,8 +16,5 @@ struct AgreedPlaces {
 
 // Draws `count` places of each kind at random, from the views' pixels alone.
 AgreedPlaces FindAgreedPlaces(const Recording& recording, size_t count);
-
-// Projects the centre and six points of a sphere into one frame, and compares depths.
-bool SevenSamplesCollide(const RecordedView& view, Vec3 center, float radius);
 
 }  // namespace splatcollide::testing

@@ -1,4 +1,4 @@
-// Scene memory on real depth. Its output is the table in docs/accuracy.md.
+// Scene memory on real depth.
 #include <absl/strings/str_format.h>
 
 #include "collision/solid_surface.h"
@@ -46,15 +46,8 @@ TEST_P(RoomSizedTest, SpheresCollideOnAgreedSurfaceAndNotInOpenAir) {
   ASSERT_EQ(places.in_open_air.size(), 5000);
   const Scene scene = builder_.scene();
   const auto ours = [&](Vec3 center) { return Ask(scene, center, kRadius).collision; };
-  const auto textbook = [&](Vec3 center) {
-    return SevenSamplesCollide(recording_.views.back(), center, kRadius);
-  };
   const double found = PercentColliding(places.on_surface, ours);
   const double invented = PercentColliding(places.in_open_air, ours);
-  absl::PrintF(
-      "%s: on surface %.2f%% collide (textbook %.2f%%); in open air %.2f%% (textbook %.2f%%)\n",
-      GetParam(), found, PercentColliding(places.on_surface, textbook), invented,
-      PercentColliding(places.in_open_air, textbook));
   EXPECT_GE(found, 99);
   const auto for_bodies = [&](Vec3 center) {
     return NearestSolid(scene.state(), center, kRadius).has_value();
