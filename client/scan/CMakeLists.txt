@@ -2,14 +2,21 @@ find_package(absl CONFIG REQUIRED)
 find_package(glm CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(TBB CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd CONFIG REQUIRED)
+pkg_check_modules(formats REQUIRED IMPORTED_TARGET libwebp libzip tinygltf)
 
 # All that needs no server stands apart, so that tests and fuzzers build without gRPC.
-add_library(splatcollide_scan_files STATIC camera_file.cc files.cc ply.cc ply_splats.cc
-                                           splat_file.cc splats.cc)
+file(GLOB format_sources CONFIGURE_DEPENDS formats/*.cc)
+add_library(splatcollide_scan_files STATIC camera_file.cc files.cc json.cc principal_axes.cc
+                                           splat_file.cc splats.cc ${format_sources})
 target_include_directories(splatcollide_scan_files PUBLIC ..)
-target_link_libraries(splatcollide_scan_files PUBLIC absl::statusor absl::strings glm::glm
-                      PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(
+  splatcollide_scan_files
+  PUBLIC absl::statusor absl::strings glm::glm nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::formats ZLIB::ZLIB zstd::libzstd_shared)
 
 add_library(splatcollide_scan STATIC occupancy.cc plan.cc planner.cc renderer.cc survey.cc)
 target_compile_options(splatcollide_scan PRIVATE -fno-math-errno)

@@ -14,6 +14,9 @@ namespace splatcollide::scan {
 struct DataparserTransform {
   glm::dmat4 transform{1};
   double scale = 1;
+  // Whether colmap/sparse/0 lies beside transforms.json. nerfstudio then takes a missing
+  // `applied_transform` to swap x with y and to negate z.
+  bool data_has_colmap_model = false;
 };
 
 struct CameraFile {

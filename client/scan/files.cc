@@ -14,6 +14,10 @@ std::string Quote(std::string_view text) {
                       text.size() > kMaxBytes ? "...'" : "'");
 }
 
+absl::Status AboutPart(std::string_view name, const absl::Status& status) {
+  return status.ok() ? status : Invalid(Quote(name), ": ", status.message());
+}
+
 absl::StatusOr<std::ifstream> OpenFile(const std::filesystem::path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
@@ -24,19 +28,24 @@ absl::StatusOr<std::ifstream> OpenFile(const std::filesystem::path& path) {
   return file;
 }
 
-absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
-  constexpr uint64_t kMaxMebibytes = 64;
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, uint64_t max_mebibytes) {
   auto file = OpenFile(path);
   if (!file.ok()) return file.status();
   const uint64_t size = BytesLeft(*file);
-  if (size > kMaxMebibytes << 20) {
-    return Invalid("the file has ", size, " bytes; the limit is ", kMaxMebibytes, " MiB");
+  if (size > max_mebibytes << 20) {
+    return Invalid("the file has ", size, " bytes; the limit is ", max_mebibytes, " MiB");
   }
   std::string bytes(size, '\0');
   if (!file->read(bytes.data(), static_cast<std::streamsize>(size))) {
     return absl::DataLossError("the file could not be read to its end");
   }
-  return ToPlainText(std::move(bytes));
+  return bytes;
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
+  auto bytes = ReadFile(path, kMaxTextMebibytes);
+  if (!bytes.ok()) return bytes;
+  return ToPlainText(*std::move(bytes));
 }
 
 uint64_t BytesLeft(std::istream& input) {

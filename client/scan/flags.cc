@@ -15,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "scan/files.h"
+#include "scan/splat_file.h"
 
 ABSL_FLAG(std::string, grpc, "127.0.0.1:50051", "The server's address.");
 ABSL_FLAG(std::string, session, "", "The session to fill; by default the file's stem.");
@@ -33,6 +34,8 @@ ABSL_FLAG(float, units_per_meter, 0, "Scene units in one metre; 0 keeps the sess
 ABSL_FLAG(float, voxel_size, 0,
           "The spacing of the surface, in scene units; 0 is 1.5% of the views' median depth.");
 ABSL_FLAG(bool, replace, false, "Forget the session's surface first, instead of adding to it.");
+ABSL_FLAG(int, lod, -1, "A streamed SOG's level of detail, where 0 is the finest; -1 chooses one.");
+ABSL_FLAG(std::string, write_ply, "", "Write the splats to this plain PLY file, and scan nothing.");
 ABSL_FLAG(std::string, token_file, "", "A file that holds the token; or set SPLATCOLLIDE_TOKEN.");
 ABSL_FLAG(bool, tls, false, "Use TLS, trusting the system's authorities.");
 ABSL_FLAG(std::string, tls_ca, "", "Use TLS, trusting this PEM certificate.");
@@ -138,14 +141,15 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
   config.version_string = [] { return "splatcollide-scan " SPLATCOLLIDE_VERSION "\n"; };
   absl::SetFlagsUsageConfig(config);
   absl::SetProgramUsageMessage(
-      absl::StrCat("gives a session the surface of a .ply or .splat file.\n\n  ", kUsage));
+      absl::StrCat("gives a session the surface of a Gaussian-splat file.\n\n  ", kUsage));
   const std::vector<char*> arguments = absl::ParseCommandLine(argc, argv);
   if (arguments.size() != 2) return Invalid("expected one splat file: ", kUsage);
 
   for (const absl::Status& status :
        {CheckRange(FLAGS_max_views, 1, 10'000), CheckRange(FLAGS_resolution, 64, 2048),
-        CheckRange(FLAGS_threads, 0, 1024), CheckRange(FLAGS_units_per_meter, 0.0F, 1e9F),
-        CheckRange(FLAGS_radius, 0.0F, 1e9F), CheckRange(FLAGS_voxel_size, 0.0F, 1e9F)}) {
+        CheckRange(FLAGS_lod, -1, 63), CheckRange(FLAGS_threads, 0, 1024),
+        CheckRange(FLAGS_units_per_meter, 0.0F, 1e9F), CheckRange(FLAGS_radius, 0.0F, 1e9F),
+        CheckRange(FLAGS_voxel_size, 0.0F, 1e9F)}) {
     if (!status.ok()) return status;
   }
   const auto connect = ParseConnection();
@@ -156,6 +160,7 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
   Flags flags{.splat_file = arguments[1],
               .camera_file = absl::GetFlag(FLAGS_cameras),
               .dataparser_file = absl::GetFlag(FLAGS_dataparser_transforms),
+              .ply_file = absl::GetFlag(FLAGS_write_ply),
               .address = absl::GetFlag(FLAGS_grpc),
               .session_name = absl::GetFlag(FLAGS_session),
               .connect = *connect,
@@ -171,7 +176,8 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
   if (flags.camera_file.empty() && !flags.dataparser_file.empty()) {
     return Invalid("--dataparser_transforms needs --cameras");
   }
-  if (flags.session_name.empty()) flags.session_name = flags.splat_file.stem().string();
+  if (flags.session_name.empty()) flags.session_name = SceneName(flags.splat_file);
+  if (absl::GetFlag(FLAGS_lod) >= 0) flags.level_of_detail = absl::GetFlag(FLAGS_lod);
   return flags;
 }
 

@@ -15,6 +15,8 @@ struct Flags {
   std::filesystem::path splat_file;
   std::filesystem::path camera_file;
   std::filesystem::path dataparser_file;
+  std::filesystem::path ply_file;  // To write instead of scanning.
+  std::optional<int> level_of_detail;
   std::string address;
   std::string session_name;
   client::ConnectOptions connect;

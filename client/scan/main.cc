@@ -12,6 +12,7 @@
 #include "scan/camera_file.h"
 #include "scan/files.h"
 #include "scan/flags.h"
+#include "scan/formats/ply_writer.h"
 #include "scan/splat_file.h"
 
 namespace splatcollide::scan {
@@ -46,6 +47,9 @@ absl::StatusOr<std::vector<View>> ReadCameras(const Flags& flags) {
     const auto parsed = text.ok() ? ParseDataparserTransform(*text) : text.status();
     if (!parsed.ok()) return AboutFile(flags.dataparser_file, parsed.status());
     dataparser = *parsed;
+    std::error_code unreadable;
+    dataparser->data_has_colmap_model =
+        std::filesystem::exists(flags.camera_file.parent_path() / "colmap/sparse/0", unreadable);
   }
   const auto text = ReadTextFile(flags.camera_file);
   auto file = text.ok() ? ParseCameras(*text, dataparser) : text.status();
@@ -117,13 +121,14 @@ absl::Status Run(Flags flags) {
   auto cameras = ReadCameras(flags);
   if (!cameras.ok()) return cameras.status();
   flags.plan.cameras = *std::move(cameras);
-  auto splats = ReadSplatFile(flags.splat_file);
+  auto splats = ReadSplatFile(flags.splat_file, flags.level_of_detail);
   if (!splats.ok()) return AboutFile(flags.splat_file, splats.status());
   Say(flags.quiet, "Read %d splats", splats->size());
   if (splats->invalid_count() > 0) {
     Warn(
         absl::StrCat("skipped ", splats->invalid_count(), " splats with NaN or impossible values"));
   }
+  if (!flags.ply_file.empty()) return AboutFile(flags.ply_file, WritePly(*splats, flags.ply_file));
 
   // No session is created or changed until the scan is known to have a surface.
   const auto client = client::Client::Connect(flags.address, flags.connect);

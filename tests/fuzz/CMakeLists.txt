@@ -33,3 +33,6 @@ splatcollide_add_fuzzer(requests MUTATOR requests_mutator.cc LIBRARIES splatcoll
 splatcollide_add_fuzzer(cameras LIBRARIES splatcollide_scan_files)
 splatcollide_add_fuzzer(ply LIBRARIES splatcollide_scan)
 splatcollide_add_fuzzer(splat LIBRARIES splatcollide_scan)
+splatcollide_add_fuzzer(gltf LIBRARIES splatcollide_scan)
+splatcollide_add_fuzzer(sog LIBRARIES splatcollide_scan)
+splatcollide_add_fuzzer(spz LIBRARIES splatcollide_scan)

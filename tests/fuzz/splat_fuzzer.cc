@@ -6,6 +6,6 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::istringstream input(std::string(data, data + size));
-  splatcollide::fuzz::CheckSplats(splatcollide::scan::ReadDotSplat(input), size);
+  splatcollide::fuzz::CheckSplats(splatcollide::scan::ReadDotSplat(input), size, 1.0 / 32);
   return 0;
 }

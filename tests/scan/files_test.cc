@@ -130,7 +130,7 @@ TEST(Ply, NamesTheCauseOfARefusal) {
   for (const auto& [file, cause] : std::vector<std::pair<std::string, std::string>>{
            {points + "end_header\n0\n", "point cloud"},
            {points + "element face 1\nproperty list uchar int i\nend_header\n", "a mesh"},
-           {points + "property uint packed_position\nend_header\n", "splat-transform"},
+           {points + "property uint packed_position\nend_header\n", "compressed PLY needs"},
            {Replace(good, "opacity", "alpha"), "lack opacity"},
            {Replace(good, "float opacity", "uchar opacity"), "expected float or double"},
            {Replace(good, "float y", "float x"), "each property once"},
@@ -187,6 +187,18 @@ TEST(Cameras, DataparserTransformIsNotAppliedTwice) {
   ASSERT_TRUE(file.ok()) << file.status();
   ExpectNear(file->views.at(0).eye, {5.5, 1, 1.5});
   ExpectNear(file->views.at(0).axes[2], {1, 0, 0});
+}
+
+TEST(Cameras, AMissingAppliedTransformIsWhatNerfstudioTakesItToBe) {
+  // A shift by (10, 0, 0) after the swap that its data parser assumes beside a COLMAP model.
+  DataparserTransform dataparser =
+      ParseDataparserTransform(
+          R"({"transform": [[0, 1, 0, 10], [1, 0, 0, 0], [0, 0, -1, 0]], "scale": 1})")
+          .value();
+  const std::string text = Replace(kNerfstudio, "applied_transform", "other");
+  ExpectNear(ParseCameras(text, dataparser).value().views.at(0).eye, {12, 1, -3});
+  dataparser.data_has_colmap_model = true;
+  ExpectNear(ParseCameras(text, dataparser).value().views.at(0).eye, {11, 2, 3});
 }
 
 TEST(Cameras, ReadsBlenderAnglesAndPanoramas) {

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -67,13 +68,17 @@ BAD_FILES = [
     ("cut.ply", header(3) + bytes(150), "truncated"),
     ("liar.ply", header(10**15) + bytes(56), "claims 1000000000000000"),
     ("nan.ply", header(1) + b"\xff" * 56, "all of its 1 splats"),
-    ("packed.ply", POINTS + b"property uint packed_position\nend_header\n", "splat-transform"),
-    ("a.spz", gzip.compress(b"NGSP"), "splat-transform"),
-    ("renamed.ply", gzip.compress(b"NGSP"), "SPZ"),
-    ("a.sog", b"PK\x03\x04", "splat-transform"),
+    ("packed.ply", POINTS + b"property uint packed_position\nend_header\n", "'chunk'"),
+    ("a.spz", gzip.compress(b"NGSP"), "truncated"),
+    ("liar.spz", gzip.compress(b"NGSP" + struct.pack("<III", 3, 500, 0)), "fewer than the 500"),
+    ("a.ply.gz", gzip.compress(header(0)), "gunzip"),
+    ("a.sog", b"PK\x03\x04", "truncated"),
     ("meta.json", b"{}", "SOG"),
+    ("a.glb", b"glTF", "truncated"),
+    ("a.ksplat", bytes(8), "splat-transform@3"),
+    ("a.lcc", b"{}", "splat-transform@3"),
     ("cut.splat", bytes(33), "truncated"),
-    ("a.obj", b"v 0 0 0", "expected a 3DGS .ply or a .splat"),
+    ("a.obj", b"v 0 0 0", "expected a .ply, .splat, .spz"),
 ]
 
 

@@ -5,7 +5,8 @@
 
 #include "absl/strings/str_join.h"
 #include "scan/files.h"
-#include "scan/ply.h"
+#include "scan/formats/compressed_ply.h"
+#include "scan/formats/ply.h"
 #include "scan/splat_file.h"
 
 namespace splatcollide::scan {
@@ -13,17 +14,19 @@ namespace {
 
 // Scales are logarithms, opacity is a logit, and the quaternion is w, x, y, z of any length.
 constexpr std::array kRequired = {"x",     "y",     "z",     "scale_0", "scale_1",
-                                  "rot_0", "rot_1", "rot_2", "rot_3",   "opacity"};
+                                  "rot_0", "rot_1", "rot_2", "rot_3"};
 
 struct Columns {
   std::array<size_t, kRequired.size()> required{};
   std::optional<size_t> third_scale;  // The flat splats of 2DGS have none.
+  size_t opacity = 0;
+  bool opacity_is_linear = false;  // As splat-transform writes it if some exceeds 1.
+  std::array<std::optional<size_t>, 3> base_color;
   std::vector<size_t> colors;
 };
 
 absl::Status ExplainMissing(const std::vector<PlyElement>& elements, const PlyElement& vertices,
                             const std::vector<const char*>& missing) {
-  if (vertices.Find("packed_position")) return NeedsConversion("compressed PLY");
   const std::string cause = "its vertices lack " + absl::StrJoin(missing, ", ");
   const auto faces = std::ranges::find(elements, "face", &PlyElement::name);
   if (faces != elements.end() && faces->count > 0) {
@@ -44,11 +47,18 @@ absl::StatusOr<Columns> FindColumns(const std::vector<PlyElement>& elements,
     if (!column) missing.push_back(kRequired[i]);
     columns.required[i] = column.value_or(0);
   }
+  const auto linear_opacity = vertices.Find("opacity_linear");
+  const auto opacity = linear_opacity ? linear_opacity : vertices.Find("opacity");
+  if (!opacity) missing.push_back("opacity");
+  columns.opacity = opacity.value_or(0);
+  columns.opacity_is_linear = linear_opacity.has_value();
+  columns.base_color = {vertices.Find("f_dc_0"), vertices.Find("f_dc_1"), vertices.Find("f_dc_2")};
   if (!missing.empty()) return ExplainMissing(elements, vertices, missing);
   for (size_t i = 0; i < vertices.properties.size(); ++i) {
     const PlyProperty& property = vertices.properties[i];
     if (property.name.starts_with("f_")) columns.colors.push_back(i);
-    const bool used = i == columns.third_scale || std::ranges::count(columns.required, i) > 0;
+    const bool used = i == columns.third_scale || i == columns.opacity ||
+                      std::ranges::count(columns.required, i) > 0;
     const bool real = property.type == PlyType::kFloat32 || property.type == PlyType::kFloat64;
     if (used && (!real || property.list_length_type)) {
       return Invalid(Quote(property.name), " is an integer or a list; expected float or double");
@@ -57,13 +67,21 @@ absl::StatusOr<Columns> FindColumns(const std::vector<PlyElement>& elements,
   return columns;
 }
 
-Splat ToSplat(const Columns& columns, const std::vector<float>& row) {
-  const auto value = [&](size_t index) { return row[columns.required[index]]; };
-  const float third_sigma = columns.third_scale ? std::exp(row[*columns.third_scale]) : 0;
-  return {.center = {value(0), value(1), value(2)},
-          .sigmas = {std::exp(value(3)), std::exp(value(4)), third_sigma},
-          .rotation = {value(5), value(6), value(7), value(8)},
-          .opacity = 1 / (1 + std::exp(-value(9)))};
+Splat ToSplat(const Columns& columns, const std::vector<double>& row) {
+  const auto at = [&](size_t column) { return static_cast<float>(row[column]); };
+  const auto value = [&](size_t index) { return at(columns.required[index]); };
+  const auto harmonic = [&](int channel) {
+    const std::optional<size_t> column = columns.base_color[channel];
+    return column ? at(*column) : 0;
+  };
+  const float third_sigma = columns.third_scale ? std::exp(at(*columns.third_scale)) : 0;
+  const float opacity = at(columns.opacity);
+  return {
+      .center = {value(0), value(1), value(2)},
+      .sigmas = {std::exp(value(3)), std::exp(value(4)), third_sigma},
+      .rotation = {value(5), value(6), value(7), value(8)},
+      .opacity = columns.opacity_is_linear ? std::min(opacity, 1.0F) : 1 / (1 + std::exp(-opacity)),
+      .color = ColorOfHarmonic({harmonic(0), harmonic(1), harmonic(2)})};
 }
 
 }  // namespace
@@ -74,11 +92,12 @@ absl::StatusOr<Splats> ReadPly(std::istream& input) {
   const std::vector<PlyElement>& elements = reader->elements();
   const auto vertices = std::ranges::find(elements, "vertex", &PlyElement::name);
   if (vertices == elements.end()) return Invalid("the header has no 'vertex' element");
+  if (vertices->Find("packed_position")) return ReadCompressedPly(*reader);
   const auto columns = FindColumns(elements, *vertices);
   if (!columns.ok()) return columns.status();
 
   Splats splats;
-  std::vector<float> row;
+  std::vector<double> row;
   for (const PlyElement& element : elements) {
     if (absl::Status status = reader->CheckFits(element); !status.ok()) return status;
     const bool holds_splats = &element == &*vertices;

@@ -1,4 +1,4 @@
-#include "scan/ply.h"
+#include "scan/formats/ply.h"
 
 #include <algorithm>
 #include <array>
@@ -158,7 +158,7 @@ absl::Status PlyReader::CheckFits(const PlyElement& element) const {
                  " rows of ", Quote(element.name), " but has room for ", bytes / row_bytes);
 }
 
-absl::Status PlyReader::ReadRow(const PlyElement& element, std::vector<float>& values) {
+absl::Status PlyReader::ReadRow(const PlyElement& element, std::vector<double>& values) {
   values.resize(element.properties.size());
   return format_ == Format::kAscii ? ReadAsciiRow(element, values) : ReadBinaryRow(element, values);
 }
@@ -169,7 +169,7 @@ absl::Status PlyReader::CheckEnd() {
   return Invalid("line ", line_number_, ": the file has more rows than its header claims");
 }
 
-absl::Status PlyReader::ReadAsciiRow(const PlyElement& element, std::vector<float>& values) {
+absl::Status PlyReader::ReadAsciiRow(const PlyElement& element, std::vector<double>& values) {
   if (absl::Status status = ReadWords(); !status.ok()) return status;
   size_t word = 0;
   for (size_t i = 0; i < values.size(); ++i, ++word) {
@@ -181,7 +181,7 @@ absl::Status PlyReader::ReadAsciiRow(const PlyElement& element, std::vector<floa
     if (word >= words_.size()) {
       return Invalid("line ", line_number_, ": no value for ", Quote(property.name));
     }
-    if (!absl::SimpleAtof(ToAbsl(words_[word]), &values[i]) ||
+    if (!absl::SimpleAtod(ToAbsl(words_[word]), &values[i]) ||
         (property.list_length_type && !IsListLength(values[i]))) {
       return Invalid("line ", line_number_, ": ", Quote(property.name), " is ", Quote(words_[word]),
                      "; expected a number such as 3 or -0.25");
@@ -192,7 +192,7 @@ absl::Status PlyReader::ReadAsciiRow(const PlyElement& element, std::vector<floa
   return Invalid("line ", line_number_, " has ", words_.size(), " values; expected ", word);
 }
 
-absl::Status PlyReader::ReadBinaryRow(const PlyElement& element, std::vector<float>& values) {
+absl::Status PlyReader::ReadBinaryRow(const PlyElement& element, std::vector<double>& values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const PlyProperty& property = element.properties[i];
     std::optional<double> value =
@@ -207,7 +207,7 @@ absl::Status PlyReader::ReadBinaryRow(const PlyElement& element, std::vector<flo
       }
     }
     if (!value) return Invalid("the file is truncated in ", Quote(element.name));
-    values[i] = static_cast<float>(*value);
+    values[i] = *value;
   }
   return absl::OkStatus();
 }

@@ -39,7 +39,7 @@ class PlyReader {
   // Refuses an element whose rows cannot fit in the rest of the file.
   absl::Status CheckFits(const PlyElement& element) const;
   // Reads the next row into one value per property. Lists are skipped.
-  absl::Status ReadRow(const PlyElement& element, std::vector<float>& values);
+  absl::Status ReadRow(const PlyElement& element, std::vector<double>& values);
   // Refuses text that goes on after the rows that the header declares.
   absl::Status CheckEnd();
 
@@ -51,8 +51,8 @@ class PlyReader {
   // Splits the next line that is not blank into `words_`, which is empty at the end of the file.
   absl::Status ReadWords();
   absl::Status ParseHeaderLine();
-  absl::Status ReadAsciiRow(const PlyElement& element, std::vector<float>& values);
-  absl::Status ReadBinaryRow(const PlyElement& element, std::vector<float>& values);
+  absl::Status ReadAsciiRow(const PlyElement& element, std::vector<double>& values);
+  absl::Status ReadBinaryRow(const PlyElement& element, std::vector<double>& values);
   bool Buffer(size_t bytes);
   std::optional<double> ReadBinaryValue(PlyType type);
 
