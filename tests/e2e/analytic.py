@@ -73,8 +73,8 @@ class Ball:
 
     def cast(self, origin, rays):
         offset = origin - np.asarray(self.center)
-        a, b = (rays * rays).sum(-1), rays @ offset
-        return (-b - np.sqrt(b * b - a * (offset @ offset - self.radius**2))) / a
+        a, b = (rays * rays).sum(-1), (rays * offset).sum(-1)
+        return (-b - np.sqrt(b * b - a * ((offset * offset).sum(-1) - self.radius**2))) / a
 
 
 @dataclass

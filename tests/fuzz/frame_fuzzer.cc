@@ -10,7 +10,7 @@ namespace {
 // A valid camera of any model, with a few of its numbers then replaced.
 Camera TakeCamera(Input& input, uint32_t width, uint32_t height) {
   const double focal = width;
-  Camera camera{.model = static_cast<CameraModel>(input.Take() % 6),
+  Camera camera{.model = static_cast<CameraModel>(input.Take() % 8),
                 .intrinsics = {focal, 0, width / 2.0, 0, focal, height / 2.0, 0, 0, 1},
                 .projection = {2, 0, 0, 0, 0, 2, 0, 0, 0, 0, -1, -0.2, 0, 0, -1, 0},
                 .fov_x_rad = 1,

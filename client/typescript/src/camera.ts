@@ -23,18 +23,33 @@ function transposed(field: string, matrix: Matrix | ColumnMajorMatrix): number[]
   return numbers.map((_, index) => numbers[(index % 4) * 4 + (index >> 2)]);
 }
 
+function matrices(K: Matrix, viewmat: Matrix): { intrinsics: number[]; worldToCamera: number[] } {
+  return { intrinsics: rowMajor(K), worldToCamera: rowMajor(viewmat) };
+}
+
 /** The camera of one frame, as its renderer describes it. The matrices are copied. */
 export class Camera {
   private constructor(readonly message: MessageInitShape<typeof pb.CameraSchema>) {}
 
   /** x right, y down, z forward; pixel centres at integers. `viewmat` is world to camera. */
   static opencv(K: Matrix, viewmat: Matrix): Camera {
-    return Camera.pinhole("opencv", K, viewmat);
+    return new Camera({ model: { case: "opencv", value: matrices(K, viewmat) } });
   }
 
   /** As `opencv`, with pixel centres at +0.5. */
   static gsplat(K: Matrix, viewmat: Matrix): Camera {
-    return Camera.pinhole("gsplat", K, viewmat);
+    return new Camera({ model: { case: "gsplat", value: matrices(K, viewmat) } });
+  }
+
+  /** As `gsplat`, for its `camera_model="fisheye"`. `radialCoeffs` are k1 to k4. */
+  static fisheye(K: Matrix, viewmat: Matrix, radialCoeffs: ArrayLike<number> = []): Camera {
+    const value = { ...matrices(K, viewmat), radialCoeffs: Array.from(radialCoeffs) };
+    return new Camera({ model: { case: "fisheye", value } });
+  }
+
+  /** As `gsplat`, for its `camera_model="ortho"`: focal lengths are pixels per unit. */
+  static orthographic(K: Matrix, viewmat: Matrix): Camera {
+    return new Camera({ model: { case: "orthographic", value: matrices(K, viewmat) } });
   }
 
   /** Inria's 3DGS: `world_view_transform` as it is stored, and fields of view in radians. */
@@ -49,7 +64,7 @@ export class Camera {
     return new Camera({ model: { case: "nerfstudio", value } });
   }
 
-  /** A perspective camera's `projectionMatrix` and `matrixWorld`. Rows come bottom first. */
+  /** `projectionMatrix` and `matrixWorld`, perspective or orthographic. Rows come bottom first. */
   static threejs(projectionMatrix: ColumnMajorMatrix, matrixWorld: ColumnMajorMatrix): Camera {
     const value = {
       projection: transposed("projectionMatrix", projectionMatrix),
@@ -61,10 +76,5 @@ export class Camera {
   /** A full equirectangular panorama, whose depth is the distance along the ray. */
   static panorama(viewmat: Matrix): Camera {
     return new Camera({ model: { case: "panorama", value: { worldToCamera: rowMajor(viewmat) } } });
-  }
-
-  private static pinhole(model: "opencv" | "gsplat", K: Matrix, viewmat: Matrix): Camera {
-    const value = { intrinsics: rowMajor(K), worldToCamera: rowMajor(viewmat) };
-    return new Camera({ model: { case: model, value } });
   }
 }

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "depth/resample.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "depth/decode.cc"
 #include <hwy/foreach_target.h>
@@ -195,6 +197,8 @@ namespace splatcollide {
 HWY_EXPORT(Decode);
 
 void DecodeDepth(const DepthFrame& frame, const FrameFormat& format, DepthImage& image) {
+  if (frame.camera.model == CameraModel::kFisheye) return DecodeFisheye(frame, format, image);
+  if (IsOrthographic(frame.camera)) return DecodeOrthographic(frame, format, image);
   image.Reset(format.camera, format.resolution);
   HWY_DYNAMIC_DISPATCH(Decode)(frame, format, image);
 }

@@ -7,6 +7,7 @@
 #include <glm/mat4x4.hpp>
 #include <numbers>
 
+#include "depth/resample.h"
 #include "geometry/checks.h"
 
 namespace splatcollide {
@@ -56,9 +57,9 @@ absl::StatusOr<Pinhole> FromIntrinsics(std::array<double, 9> k, double pixel_cen
   const std::string field = "camera.intrinsics";
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckFinite(field, k));
   if (!AreZero(k[6], k[7]) && AreZero(k[2], k[5])) TransposeAndWarn(k, field, warnings);
-  const bool skewed = std::max(std::abs(k[1]), std::abs(k[3])) > 1e-3 * k[0];
-  if (k[0] <= 0 || k[4] <= 0 || skewed || !AreZero(k[6], k[7], k[8] - 1)) {
-    return Invalid(field, ToText(k), "[fx, 0, cx, 0, fy, cy, 0, 0, 1] with fx and fy above 0");
+  const bool skewed = std::max(std::abs(k[1]), std::abs(k[3])) > 1e-3 * std::abs(k[0]);
+  if (k[0] == 0 || k[4] == 0 || skewed || !AreZero(k[6], k[7], k[8] - 1)) {
+    return Invalid(field, ToText(k), "[fx, 0, cx, 0, fy, cy, 0, 0, 1] with fx and fy other than 0");
   }
   return Pinhole{k[0], k[4], k[2] - pixel_center, k[5] - pixel_center};
 }
@@ -83,13 +84,30 @@ absl::StatusOr<Pinhole> FromProjection(std::array<double, 16> p, double width, d
     return AreZero(p[12], p[13], p[14] + 1) && AreZero(p[15], 0);
   };
   if (!is_perspective() && AreZero(p[3], p[7], p[11] + 1)) TransposeAndWarn(p, field, warnings);
-  if (!is_perspective() || p[0] <= 0 || p[5] <= 0 || !AreZero(p[1], p[4]) || !AreZero(p[3], p[7])) {
-    return Invalid(field, ToText(p),
-                   "a perspective projection, whose last row is 0, 0, -1, 0; orthographic cameras "
-                   "are not supported");
+  if (!is_perspective() || p[0] == 0 || p[5] == 0 || !AreZero(p[1], p[4]) || !AreZero(p[3], p[7])) {
+    return Invalid(
+        field, ToText(p),
+        "a perspective or orthographic projection, whose last row is 0, 0, -1, 0 or 0, 0, 0, 1");
   }
   return Pinhole{p[0] * width / 2, p[5] * height / 2, (1 - p[2]) * width / 2 - 0.5,
                  (1 + p[6]) * height / 2 - 0.5};
+}
+
+// ndc.x = p0 x + p3 and ndc.y = p5 y + p7, y being up.
+absl::StatusOr<Pinhole> FromOrthographicProjection(std::array<double, 16> p, double width,
+                                                   double height,
+                                                   std::vector<std::string>& warnings) {
+  const std::string field = "camera.projection";
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckFinite(field, p));
+  if (!AreZero(p[12], p[13], p[14]) && AreZero(p[3], p[7], p[11]))
+    TransposeAndWarn(p, field, warnings);
+  if (!AreZero(p[12], p[13], p[14]) || p[0] == 0 || p[5] == 0 || !AreZero(p[1], p[2]) ||
+      !AreZero(p[4], p[6])) {
+    return Invalid(field, ToText(p),
+                   "an orthographic projection that is not sheared, whose last row is 0, 0, 0, 1");
+  }
+  return Pinhole{p[0] * width / 2, p[5] * height / 2, (1 + p[3]) * width / 2 - 0.5,
+                 (1 - p[7]) * height / 2 - 0.5};
 }
 
 absl::StatusOr<Pinhole> ResolveLens(const Camera& camera, double width, double height,
@@ -97,31 +115,40 @@ absl::StatusOr<Pinhole> ResolveLens(const Camera& camera, double width, double h
   switch (camera.model) {
     case CameraModel::kOpenCv:
       return FromIntrinsics(camera.intrinsics, 0, warnings);
+    case CameraModel::kFisheye:
+      SPLATCOLLIDE_RETURN_IF_ERROR(CheckFinite("camera.radial_coeffs", camera.radial_coeffs));
+      [[fallthrough]];
     case CameraModel::kGsplat:
     case CameraModel::kNerfstudio:
+    case CameraModel::kOrthographic:
       return FromIntrinsics(camera.intrinsics, 0.5, warnings);
     case CameraModel::kInria:
       return FromFieldsOfView(camera, width, height);
     case CameraModel::kThreeJs:
-      return FromProjection(camera.projection, width, height, warnings);
+      return IsOrthographic(camera)
+                 ? FromOrthographicProjection(camera.projection, width, height, warnings)
+                 : FromProjection(camera.projection, width, height, warnings);
     case CameraModel::kPanorama:
       return Pinhole{width / (2 * pi), height / pi, (width - 1) / 2, (height - 1) / 2};
-    case CameraModel::kFisheye:
-    case CameraModel::kOrthographic:
-      break;
   }
   return Invalid("camera.model", absl::StrCat(static_cast<int>(camera.model)), "a camera model");
 }
 
-absl::Status CheckLens(const Pinhole& lens, double width, double height) {
-  const double slope =
-      std::max((std::abs(lens.cx) + width) / lens.fx, (std::abs(lens.cy) + height) / lens.fy);
-  if (slope <= kMaxRaySlope && std::max(lens.fx, lens.fy) <= kMaxFocalPixels) {
+absl::Status CheckLens(const Pinhole& lens, bool orthographic, double width, double height) {
+  const double fx = std::abs(lens.fx);
+  const double fy = std::abs(lens.fy);
+  const double reach =
+      std::max((std::abs(lens.cx) + width) / fx, (std::abs(lens.cy) + height) / fy);
+  if (reach <= (orthographic ? kMaxCoordinate : kMaxRaySlope) &&
+      std::max(fx, fy) <= kMaxFocalPixels) {
     return absl::OkStatus();
   }
   return Invalid("camera.intrinsics (fx, fy, cx, cy)",
                  ToText(std::array{lens.fx, lens.fy, lens.cx, lens.cy}),
-                 "pixels, with focal lengths up to 1e7 and rays within 89.9 degrees of the axis");
+                 absl::StrCat("pixels, with focal lengths up to 1e7 and ",
+                              orthographic ? absl::StrCat("rays within ", kMaxCoordinate, " units")
+                                           : "rays within 89.9 degrees",
+                              " of the axis"));
 }
 
 absl::Status ResolvePose(const Camera& camera, ResolvedCamera& resolved) {
@@ -193,15 +220,18 @@ absl::StatusOr<ResolvedCamera> ResolveCamera(const Camera& camera, int width, in
   ResolvedCamera resolved;
   const absl::StatusOr<Pinhole> lens = ResolveLens(camera, width, height, resolved.warnings);
   SPLATCOLLIDE_RETURN_IF_ERROR(lens.status());
-  SPLATCOLLIDE_RETURN_IF_ERROR(CheckLens(*lens, width, height));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckLens(*lens, IsOrthographic(camera), width, height));
   resolved.camera = {.width = width,
                      .height = height,
                      .panorama = camera.model == CameraModel::kPanorama,
-                     .fx = static_cast<float>(lens->fx),
-                     .fy = static_cast<float>(lens->fy),
+                     .fx = static_cast<float>(std::abs(lens->fx)),
+                     .fy = static_cast<float>(std::abs(lens->fy)),
                      .cx = static_cast<float>(lens->cx),
                      .cy = static_cast<float>(lens->cy)};
   SPLATCOLLIDE_RETURN_IF_ERROR(ResolvePose(camera, resolved));
+  // A negative focal length is a positive one along the opposite axis.
+  if (lens->fx < 0) resolved.camera.axes[0] *= -1;
+  if (lens->fy < 0) resolved.camera.axes[1] *= -1;
   return resolved;
 }
 

@@ -7,15 +7,11 @@
 #include <locale>
 
 #include "depth/exclusion.h"
+#include "depth/resample.h"
 #include "geometry/checks.h"
 
 namespace splatcollide {
 namespace {
-
-bool IsDepthBuffer(DepthEncoding encoding) {
-  return encoding == DepthEncoding::kGl || encoding == DepthEncoding::kGlReversed ||
-         encoding == DepthEncoding::kGlLog;
-}
 
 // Its values run from 0 to 1, and take neither a scale nor premultiplication.
 bool IsNormalized(DepthEncoding encoding) {
@@ -80,22 +76,29 @@ absl::Status CheckOptions(const DepthFrame& frame) {
       return Invalid("scale", absl::StrCat(*frame.scale), "none with a gl or log8 encoding");
     }
   }
-  if (frame.camera.model == CameraModel::kPanorama && IsDepthBuffer(frame.encoding)) {
-    return Invalid("encoding", "a gl depth buffer", "z, ray, inverse or log8 with a panorama");
+  const CameraModel model = frame.camera.model;
+  if ((model == CameraModel::kPanorama || model == CameraModel::kFisheye) &&
+      IsDepthBuffer(frame.encoding)) {
+    return Invalid("encoding", "a gl depth buffer",
+                   "z, ray, inverse or log8 with a panorama or a fisheye");
   }
   return CheckRange("scale", frame.scale.value_or(1), 1e-9, 1e9);
 }
 
 absl::Status ResolvePlanes(const DepthFrame& frame, FrameFormat& format) {
   if (!IsNormalized(frame.encoding)) return absl::OkStatus();
-  const bool is_log = frame.encoding == DepthEncoding::kGlLog;
+  const bool is_linear = IsDepthBuffer(frame.encoding) && IsOrthographic(frame.camera);
+  const bool is_log = frame.encoding == DepthEncoding::kGlLog && !is_linear;
   if (IsDepthBuffer(frame.encoding) && (!frame.far || (!frame.near && !is_log))) {
     return Invalid(frame.far ? "near" : (frame.near ? "far" : "each of near and far"), "missing",
                    "the camera's near and far planes with a gl encoding");
   }
   format.near = frame.near.value_or(is_log ? FrameCamera::kMinDepth : 1);
   format.far = frame.far.value_or(30);
-  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("near", format.near, 1e-9, kMaxCoordinate));
+  SPLATCOLLIDE_RETURN_IF_ERROR(
+      CheckRange("near", format.near, is_linear ? -kMaxCoordinate : 1e-9, kMaxCoordinate));
+  if (is_linear)
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("far", format.far, -kMaxCoordinate, kMaxCoordinate));
   const bool may_be_infinite = IsDepthBuffer(frame.encoding) && !is_log;
   if (format.far > format.near && (may_be_infinite || std::isfinite(format.far))) {
     return absl::OkStatus();
@@ -145,6 +148,11 @@ void WarnAboutFormat(const DepthFrame& frame, std::vector<std::string>& warnings
 }
 
 }  // namespace
+
+bool IsDepthBuffer(DepthEncoding encoding) {
+  return encoding == DepthEncoding::kGl || encoding == DepthEncoding::kGlReversed ||
+         encoding == DepthEncoding::kGlLog;
+}
 
 size_t BytesPerPixel(PixelType type) {
   if (type == PixelType::kFloat32) return 4;

@@ -26,6 +26,7 @@ struct FrameFormat {
 // In log8, the code of the far plane.
 inline constexpr float kLog8Codes = 255 * 0.80823F;
 
+bool IsDepthBuffer(DepthEncoding encoding);
 size_t BytesPerPixel(PixelType type);
 
 absl::StatusOr<FrameFormat> ResolveFormat(const DepthFrame& frame);

@@ -19,7 +19,7 @@ _SQUARE = ((4, 4), (16,))
 def _matrix(value: ArrayLike, shapes: tuple[tuple[int, ...], ...], name: str) -> NDArray[Any]:
     array = to_numpy(value, name)
     if array.squeeze().shape not in shapes:
-        expected = " or ".join(str(shape) for shape in shapes if len(shape) == 2)
+        expected = " or ".join(str(shape) for shape in shapes if len(shape) == len(shapes[0]))
         raise InvalidArgument(f"{name} has shape {array.shape}; expected {expected}")
     return array
 
@@ -32,11 +32,11 @@ def _transposed(value: ArrayLike, name: str) -> Any:
     return _matrix(value, _SQUARE, name).reshape(4, 4).T.ravel().tolist()
 
 
-def _pinhole(K: ArrayLike, viewmat: ArrayLike) -> pb.PinholeCamera:
-    return pb.PinholeCamera(
-        intrinsics=_row_major(K, _INTRINSICS, "K"),
-        world_to_camera=_row_major(viewmat, _POSE, "viewmat"),
-    )
+def _matrices(K: ArrayLike, viewmat: ArrayLike) -> dict[str, Any]:
+    return {
+        "intrinsics": _row_major(K, _INTRINSICS, "K"),
+        "world_to_camera": _row_major(viewmat, _POSE, "viewmat"),
+    }
 
 
 class Camera:
@@ -60,12 +60,28 @@ class Camera:
     @classmethod
     def opencv(cls, K: ArrayLike, viewmat: ArrayLike) -> Camera:
         """x right, y down, z forward; `viewmat` is world to camera; pixel centres at integers."""
-        return cls(pb.Camera(opencv=_pinhole(K, viewmat)))
+        return cls(pb.Camera(opencv=pb.PinholeCamera(**_matrices(K, viewmat))))
 
     @classmethod
     def gsplat(cls, K: ArrayLike, viewmat: ArrayLike) -> Camera:
         """One of the `Ks` and `viewmats` of `gsplat.rasterization`; pixel centres at +0.5."""
-        return cls(pb.Camera(gsplat=_pinhole(K, viewmat)))
+        return cls(pb.Camera(gsplat=pb.PinholeCamera(**_matrices(K, viewmat))))
+
+    @classmethod
+    def fisheye(
+        cls, K: ArrayLike, viewmat: ArrayLike, radial_coeffs: ArrayLike | None = None
+    ) -> Camera:
+        """As `gsplat`, for its `camera_model="fisheye"`. `radial_coeffs` are k1 to k4."""
+        radial = (
+            [] if radial_coeffs is None else _row_major(radial_coeffs, ((4,),), "radial_coeffs")
+        )
+        camera = pb.FisheyeCamera(**_matrices(K, viewmat), radial_coeffs=radial)
+        return cls(pb.Camera(fisheye=camera))
+
+    @classmethod
+    def orthographic(cls, K: ArrayLike, viewmat: ArrayLike) -> Camera:
+        """As `gsplat`, for its `camera_model="ortho"`: focal lengths are pixels per unit."""
+        return cls(pb.Camera(orthographic=pb.OrthographicCamera(**_matrices(K, viewmat))))
 
     @classmethod
     def inria(cls, world_view_transform: ArrayLike, fov_x: float, fov_y: float) -> Camera:
