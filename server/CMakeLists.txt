@@ -6,18 +6,20 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Tokens, metrics and the whole HTTP port. It holds no gRPC, so it can be fuzzed and sanitized.
 add_library(
   splatcollide_gateway STATIC
-  gateway/gateway.cc gateway/log.cc gateway/metrics.cc gateway/tokens.cc
-  http/connect.cc http/connection.cc http/http_server.cc http/routes.cc
+  gateway/gateway.cc gateway/gzip.cc gateway/log.cc gateway/metrics.cc gateway/tokens.cc
+  http/connect.cc http/connection.cc http/grpc_web.cc http/http_call.cc http/http_server.cc
+  http/json_request.cc http/routes.cc
   net/address.cc net/socket.cc)
 target_link_libraries(
   splatcollide_gateway
   PUBLIC splatcollide_service
   PRIVATE absl::str_format absl::strings Boost::headers OpenSSL::SSL prometheus-cpp::core
-          spdlog::spdlog)
+          spdlog::spdlog ZLIB::ZLIB)
 
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share /usr/local/share
           PATH_SUFFIXES grpc-proto DOC "gRPC's own .proto files (github.com/grpc/grpc-proto)" REQUIRED)

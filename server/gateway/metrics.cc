@@ -19,7 +19,7 @@ namespace {
 using prometheus::MetricFamily;
 using prometheus::MetricType;
 
-constexpr std::array kProtocols = {Protocol::kGrpc, Protocol::kConnect};
+constexpr std::array kProtocols = {Protocol::kGrpc, Protocol::kConnect, Protocol::kGrpcWeb};
 constexpr size_t kCodeCount = static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1;
 
 template <class Number>
@@ -39,6 +39,7 @@ uint64_t ResidentBytes() {
 }  // namespace
 
 std::string_view ProtocolName(Protocol protocol) {
+  if (protocol == Protocol::kGrpcWeb) return "grpc-web";
   return protocol == Protocol::kGrpc ? "grpc" : "connect";
 }
 

@@ -13,7 +13,7 @@
 
 namespace splatcollide::server {
 
-enum class Protocol : uint8_t { kGrpc, kConnect };
+enum class Protocol : uint8_t { kGrpc, kConnect, kGrpcWeb };
 
 std::string_view ProtocolName(Protocol protocol);
 // In lower case, as the Connect protocol spells it: "ok", "not_found", "canceled".

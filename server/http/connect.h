@@ -4,15 +4,13 @@
 
 #include <absl/status/status.h>
 
-#include <cstdint>
-
-#include "gateway/gateway.h"
 #include "http/connection.h"
+#include "http/http_call.h"
 
 namespace splatcollide::server {
 
-// Answers the request and returns true if its path lies under the service's name.
-bool ServeConnect(HttpConnection& connection, Gateway& gateway, uint64_t max_json_bytes);
+// Answers the request, with status 415 if its content type is not Connect's for the method.
+void ServeConnect(const CallRoute& route);
 
 // Answers with an error in Connect's JSON form. An `http_status` of 0 follows from the code.
 void SendError(HttpConnection& connection, const absl::Status& status, int http_status = 0);

@@ -1,7 +1,9 @@
 #include "http/connection.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <array>
@@ -45,6 +47,18 @@ struct Reader {
 };
 
 }  // namespace
+
+std::string PercentEncoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char next : text) {
+    if (absl::ascii_isgraph(next) && next != '%') {
+      encoded += static_cast<char>(next);
+    } else {
+      absl::StrAppendFormat(&encoded, "%%%02X", next);
+    }
+  }
+  return encoded;
+}
 
 struct HttpConnection::State {
   explicit State(std::chrono::milliseconds timeout) : timeout(timeout) {}

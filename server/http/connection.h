@@ -16,6 +16,9 @@
 
 namespace splatcollide::server {
 
+// Any text as a header's value, from which decodeURIComponent gets it back.
+std::string PercentEncoded(std::string_view text);
+
 // One request at a time. A request gets one of Send, SendFile or BeginStream ... EndStream.
 class HttpConnection {
  public:

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <arpa/inet.h>
+#include <google/protobuf/descriptor.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 
 #include "http/connect.h"
 #include "http/connection.h"
+#include "http/grpc_web.h"
 #include "sessions/errors.h"
 
 namespace splatcollide::server {
@@ -87,6 +89,27 @@ void ServePreflight(HttpConnection& connection) {
   connection.Send(204, nullptr, {});
 }
 
+// Answers the request and returns true if its path lies under the service's name.
+bool ServeCall(const Site& site, HttpConnection& connection) {
+  const std::string prefix = "/" + Service::Descriptor().full_name() + "/";
+  if (!connection.path().starts_with(prefix)) return false;
+  const std::string name(connection.path().substr(prefix.size()));
+  const auto* method = Service::Descriptor().FindMethodByName(name);
+  if (method == nullptr) {
+    SendError(connection, absl::UnimplementedError("there is no method " + Quoted(name)), 404);
+  } else if (connection.method() != "POST") {
+    connection.SetHeader("Allow", "POST");
+    SendError(connection, Invalid("the HTTP method", Quoted(connection.method()), "POST"), 405);
+  } else {
+    const std::string header = connection.Header("content-type").value_or("");
+    std::string type = absl::AsciiStrToLower(header.substr(0, header.find(';')));
+    absl::StripAsciiWhitespace(&type);
+    const CallRoute route{connection, site.gateway, *method, type, site.options.max_json_bytes};
+    if (!ServeGrpcWeb(route)) ServeConnect(route);
+  }
+  return true;
+}
+
 absl::Status ServeMetrics(const Site& site, HttpConnection& connection) {
   ASSIGN_OR_RETURN(const Grant grant,
                    site.gateway.Authenticate(connection.Header("authorization")));
@@ -103,13 +126,29 @@ bool IsPlainPath(std::string_view path) {
   });
 }
 
+// The viewer learns from the headers alone whose splats these are, and whether it has them already.
 absl::Status ServeSplats(const Site& site, HttpConnection& connection) {
-  RETURN_IF_ERROR(site.gateway.Authenticate(connection.Header("authorization")).status());
+  ASSIGN_OR_RETURN(const Grant grant,
+                   site.gateway.Authenticate(connection.Header("authorization")));
   const std::filesystem::path& file = site.options.viewer_splats;
+  const std::string& session = site.options.viewer_splats_session;
+  if (!session.empty()) {
+    if (!session.starts_with(grant.session_prefix)) {
+      return absl::PermissionDeniedError(
+          "the splats belong to a session outside the token's prefix");
+    }
+    connection.SetHeader("X-Splatcollide-Session", PercentEncoded(session));
+  }
+  connection.SetHeader("X-Splatcollide-Stem", PercentEncoded(file.stem().string()));
   const std::string extension = absl::AsciiStrToLower(file.extension().string());
   if (!extension.empty() && IsPlainPath(extension)) {
     connection.SetHeader("X-Splatcollide-Format", extension.substr(1));
   }
+  std::error_code error;
+  const auto changed = std::filesystem::last_write_time(file, error).time_since_epoch().count();
+  connection.SetHeader("ETag", absl::StrCat("\"", absl::Hex(changed), "-",
+                                            std::filesystem::file_size(file, error), "\""));
+  connection.SetHeader("Cache-Control", "no-store");
   if (connection.SendFile(kBytes, file)) return absl::OkStatus();
   return absl::NotFoundError("there are no splats to draw; see --viewer_splats");
 }
@@ -166,7 +205,7 @@ absl::Status Route(const Site& site, HttpConnection& connection) {
     ServePreflight(connection);
     return absl::OkStatus();
   }
-  if (ServeConnect(connection, site.gateway, site.options.max_json_bytes)) return absl::OkStatus();
+  if (ServeCall(site, connection)) return absl::OkStatus();
   if (!reads) {
     return absl::NotFoundError(absl::StrCat("nothing at ", Quoted(path), " takes ",
                                             Quoted(connection.method()), "; calls are POST /",

@@ -22,6 +22,7 @@ struct HttpOptions {
   std::vector<std::string> allowed_hosts;    // In lower case and without ports; "*" allows all.
   std::filesystem::path viewer_dir;
   std::filesystem::path viewer_splats;  // Empty for none.
+  std::string viewer_splats_session;    // Empty leaves it to the viewer.
 };
 
 struct Site {

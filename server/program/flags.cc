@@ -93,6 +93,7 @@ ABSL_FLAG(uint32_t, threads, 0, "The most threads that one large call uses; 0 fo
 ABSL_FLAG(std::string, log_format, "text", "text or json");
 ABSL_FLAG(std::string, log_level, "info", "debug (a line for each call), info, warning or error");
 ABSL_FLAG(bool, check_health, false, "Ask a running server if it is well, and exit 0 if so");
+ABSL_FLAG(int32_t, parent_pid, 0, "Stop once this process is no longer the parent; 0 for never");
 
 ABSL_FLAG(std::string, state_dir, "", "The folder in which sessions are saved; empty saves none");
 ABSL_FLAG(sc::Time, save_interval, {sc::Options().save_interval},
@@ -114,6 +115,7 @@ ABSL_FLAG(std::vector<std::string>, allowed_hosts, {},
           "Names to accept in the Host header beside localhost, with commas between; * for all");
 ABSL_FLAG(std::string, viewer_dir, "", "The viewer's files; by default found beside the program");
 ABSL_FLAG(std::string, viewer_splats, "", "A splat file for the viewer to draw");
+ABSL_FLAG(std::string, viewer_splats_session, "", "The session that those splats belong to");
 ABSL_FLAG(sc::Time, http_timeout, {sc::HttpOptions().timeout},
           "How long an HTTP client may be idle or stalled");
 
@@ -205,7 +207,8 @@ absl::StatusOr<HttpOptions> ReadHttpOptions() {
                    .allowed_origins = Normalised(absl::GetFlag(FLAGS_allowed_origins)),
                    .allowed_hosts = Normalised(absl::GetFlag(FLAGS_allowed_hosts)),
                    .viewer_dir = absl::GetFlag(FLAGS_viewer_dir),
-                   .viewer_splats = absl::GetFlag(FLAGS_viewer_splats)};
+                   .viewer_splats = absl::GetFlag(FLAGS_viewer_splats),
+                   .viewer_splats_session = absl::GetFlag(FLAGS_viewer_splats_session)};
   if (http.timeout.count() == 0) return Invalid("--http_timeout", "0", "a positive time");
   for (const std::string& origin : http.allowed_origins) {
     const size_t scheme_end = origin.find("://");
@@ -227,6 +230,10 @@ absl::StatusOr<HttpOptions> ReadHttpOptions() {
   }
   if (!http.viewer_splats.empty() && !std::filesystem::is_regular_file(http.viewer_splats, error)) {
     return Invalid("--viewer_splats", http.viewer_splats.string(), "a file");
+  }
+  if (!http.viewer_splats_session.empty()) {
+    RETURN_IF_ERROR(
+        Prefixed("--viewer_splats_session: ", CheckSessionName(http.viewer_splats_session)));
   }
   return http;
 }
@@ -273,7 +280,8 @@ absl::StatusOr<Config> ReadConfig(int argc, char** argv) {
                 .tls_key = absl::GetFlag(FLAGS_tls_key),
                 .drain_delay = absl::GetFlag(FLAGS_drain_delay).value,
                 .drain_timeout = absl::GetFlag(FLAGS_drain_timeout).value,
-                .check_health = absl::GetFlag(FLAGS_check_health)};
+                .check_health = absl::GetFlag(FLAGS_check_health),
+                .parent_pid = absl::GetFlag(FLAGS_parent_pid)};
   ASSIGN_OR_RETURN(config.grpc_address, OptionalAddress("--grpc", absl::GetFlag(FLAGS_grpc)));
   ASSIGN_OR_RETURN(config.http_address, OptionalAddress("--http", absl::GetFlag(FLAGS_http)));
   ASSIGN_OR_RETURN(config.http, ReadHttpOptions());

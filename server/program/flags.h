@@ -30,6 +30,7 @@ struct Config {
   std::chrono::milliseconds drain_delay{};
   std::chrono::milliseconds drain_timeout{};
   bool check_health = false;
+  int32_t parent_pid = 0;  // 0 for none.
 };
 
 // Reads SPLATCOLLIDE_* and then the flags, which win, and sets up the log. Exits after --help,

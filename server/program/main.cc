@@ -17,6 +17,7 @@
 #include "gateway/log.h"
 #include "http/http_server.h"
 #include "program/flags.h"
+#include "program/parent.h"
 #include "rpc/grpc_server.h"
 #include "sessions/errors.h"
 
@@ -129,6 +130,7 @@ absl::Status Run(int argc, char** argv) {
   if (config.check_health) return CheckHealth(config);
 
   const sigset_t signals = BlockSignals();
+  if (config.parent_pid != 0) StopWithParent(config.parent_pid);
   RaiseOpenFileLimit();
   UseFewHeaps(config.threads);
   CaptureLibraryLogs();

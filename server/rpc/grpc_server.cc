@@ -22,6 +22,7 @@
 #include <string>
 #include <utility>
 
+#include "gateway/gzip.h"
 #include "gateway/log.h"
 #include "rpc/standard_services.h"
 #include "sessions/errors.h"
@@ -60,8 +61,18 @@ class GrpcStream final : public MessageStream {
       return absl::InternalError("cannot read the request");
     }
     received.Clear();
-    RETURN_IF_ERROR(ParseRequest({reinterpret_cast<const char*>(flat.begin()), flat.size()},
-                                 gateway_.service_limits(), request));
+    std::string_view bytes(reinterpret_cast<const char*>(flat.begin()), flat.size());
+    std::string inflated;
+    if (IsGzip(bytes)) {
+      ASSIGN_OR_RETURN(
+          inflated, Gunzip(bytes, [&](uint64_t size) {
+            RETURN_IF_ERROR(CheckLimit("the request's size in bytes", size, "largest request",
+                                       gateway_.service_limits().MaxRequestBytes()));
+            return buffer_.GrowTo(flat.size() + size);
+          }));
+      bytes = inflated;
+    }
+    RETURN_IF_ERROR(ParseRequest(bytes, gateway_.service_limits(), request));
     return true;
   }
 
@@ -149,9 +160,9 @@ void Configure(grpc::ServerBuilder& builder, const Gateway& gateway) {
       static_cast<int>(std::min<uint64_t>(gateway.service_limits().MaxRequestBytes(), INT_MAX)));
   // Bounds the requests that are still arriving, which the gateway has not seen yet.
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(gateway.limits().max_buffered_bytes));
-  // gRPC inflates a message whole before it looks at its size.
+  // gRPC would inflate a message whole before it looks at its size, so GrpcStream inflates.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   // A second server on the port would take some of each session's clients.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);

@@ -53,7 +53,9 @@ def test_binary_calls_share_a_connection_and_match_grpc(server, room):
         ("Query", b'{"shapes": ' + b"[" * 99, {}, 400, "invalid_argument", "nests"),
         ("Query", {}, {"content-type": "text/plain"}, 415, "invalid_argument", "application/json"),
         ("Watch", {}, {}, 415, "invalid_argument", "application/connect+json"),
-        ("Query", {}, {"content-encoding": "gzip"}, 501, "unimplemented", "gzip"),
+        ("Query", {}, {"content-encoding": "br"}, 501, "unimplemented", "gzip"),
+        ("Query", {}, {"content-encoding": "gzip"}, 400, "invalid_argument", "gzip"),
+        ("OpenSession", "{}".encode("utf-16"), {}, 400, "invalid_argument", "UTF-16"),
         ("Query", {}, {"connect-timeout-ms": "soon"}, 400, "invalid_argument", "soon"),
         ("Query", {}, {"connect-protocol-version": "2"}, 400, "invalid_argument", "version"),
         ("Nothing", {}, {}, 404, "unimplemented", "Nothing"),
@@ -65,6 +67,27 @@ def test_errors_have_a_status_a_code_and_a_cause(
 ):
     got, reply = wire.post(server.http, method, body, headers)
     assert (got, reply["code"]) == (status, code) and cause in reply["message"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "path"),
+    [
+        ('"maxDistances": {"values": [null, 0.5]}', "maxDistances.values[0]"),
+        ("max_distances : {values: [1,\nnull ]}", "max_distances.values[1]"),
+        ('"targets": {"ignoreBodyIds": [1, 2, null]}', "targets.ignoreBodyIds[2]"),
+    ],
+)
+def test_a_null_in_a_list_is_refused_by_its_place(server, room, fields, path):
+    rays = '"origins": {"values": [0, 0, 0]}, "directions": {"values": [0, 0, 1, 0, 1, 0]}'
+    body = f'{{"session": "{room.name}", {rays}, {fields}}}'.encode()
+    status, reply = wire.post(server.http, "Raycast", body)
+    assert status == 400 and path in reply["message"] and "Infinity" in reply["message"]
+
+
+def test_json_may_have_a_byte_order_mark_null_fields_and_null_in_strings(start_server):
+    body = '\ufeff{"session": "[null, \\"[null", "settings": null}'.encode()
+    status, reply = wire.post(start_server().http, "OpenSession", body)
+    assert (status, reply["info"]["name"]) == (200, '[null, "[null')
 
 
 def test_a_stream_carries_updates_and_ends_with_its_status(server, room):
@@ -86,6 +109,17 @@ def test_a_stream_that_succeeds_ends_with_an_empty_object(server, room):
 def test_a_stream_needs_one_plain_envelope(server, body):
     with wire.subscribe(server.http, "Watch", body) as messages:
         assert "uint32" in next(messages)["end"]["error"]["message"]
+
+
+def test_a_quiet_stream_has_a_heartbeat_if_asked(server, room):
+    request, header = {"session": room.name}, "x-splatcollide-heartbeat-ms"
+    with wire.subscribe(server.http, "Watch", request, {header: "100"}) as updates:
+        next(update for update in updates if update)
+        assert [next(updates), next(updates)] == [{}, {}]
+        room.step()
+        assert next(update for update in updates if update)["tick"] == "1"
+    with wire.subscribe(server.http, "Watch", request, {header: "0"}) as updates:
+        assert header in next(updates)["end"]["error"]["message"]
 
 
 def test_a_timeout_ends_a_quiet_stream(server, room):
@@ -172,4 +206,5 @@ def test_the_viewers_files_are_served_and_no_others(start_server, tmp_path):
 
     scene = wire.fetch(server.http, "/splats")
     assert scene.data == splats and scene.headers["x-splatcollide-format"] == "ply"
+    assert scene.headers["x-splatcollide-stem"] == "scene"
     assert int(wire.fetch(server.http, "/splats", "HEAD").headers["content-length"]) == len(splats)

@@ -154,8 +154,7 @@ def test_requests_that_would_swell_are_refused_first(capped):
         too_large = wire.call(channel, "Query", bytes(64 * MIB))
         empty_batches = wire.call(channel, "Query", b"\x12\x00" * 4 * MIB)
         zipped = wire.call(channel, "Query", bytes(64 * MIB), compression=grpc.Compression.Gzip)
-    assert too_large[0] == empty_batches[0] == grpc.StatusCode.RESOURCE_EXHAUSTED
-    assert zipped[0] == grpc.StatusCode.UNIMPLEMENTED
+    assert too_large[0] == empty_batches[0] == zipped[0] == grpc.StatusCode.RESOURCE_EXHAUSTED
     assert wire.memory_bytes(server, "VmHWM") < 160 * MIB
 
 
