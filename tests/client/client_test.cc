@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <iostream>
 
 #include "splatcollide/v1/service.grpc.pb.h"
 
@@ -84,6 +85,49 @@ TEST_F(ClientTest, BodiesFlyLandAndGo) {
   }
 }
 
+TEST_F(ClientTest, BodyOptionsReachEveryProperty) {
+  BodyOptions options{.velocities = {{1, 0, 0}},
+                      .angular_velocities = {{0, 0, 1}},
+                      .restitution = 0.1,
+                      .friction = 0.2,
+                      .rolling_resistance = 0.3,
+                      .mass_kg = 4,
+                      .density = 500,
+                      .linear_damping = 0,
+                      .angular_damping = 0.7,
+                      .gravity_scale = 0.5,
+                      .locked_axes = 1,
+                      .layer = 2,
+                      .mask = 4,
+                      .sensor = false,
+                      .continuous = false,
+                      .can_sleep = false,
+                      .restitution_rule = v1::COMBINE_RULE_PRODUCT,
+                      .friction_rule = v1::COMBINE_RULE_MINIMUM};
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  v1::BodyProperties::GetReflection()->ListFields(ToMessage(options), &fields);
+  EXPECT_EQ(fields.size(), v1::BodyProperties::descriptor()->field_count());
+
+  options.density.reset();
+  ASSERT_EQ(room_.AddBodies(Sphere(0.1), {{0, 1, 0}}, options).status(), absl::OkStatus());
+  const Vec3 velocity = room_.Step(0.1).value().velocities.at(0);
+  EXPECT_EQ(velocity.x, 0);
+  EXPECT_NEAR(velocity.y, -0.4905, 1e-3);
+}
+
+TEST_F(ClientTest, SendsOrthographicAndFisheyeFrames) {
+  const std::vector<double> k{50, 0, 50, 0, 50, 50, 0, 0, 1};
+  const std::vector<double> pose{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
+  const auto right_edge = [&](const v1::Camera& camera) {
+    const v1::DepthFrame frame = MakeFrame(100, 100, std::vector<float>(10'000, 2), camera);
+    return room_.PushFrame(frame).value().diagnostics().world_bounds().max().x();
+  };
+  EXPECT_NEAR(right_edge(OrthographicCamera(k, pose)), 1, 0.1);
+  // With k1 = 1/3 and k2 = 2/15 the radius is nearly the angle's tangent, as in a pinhole.
+  EXPECT_NEAR(right_edge(FisheyeCamera(k, pose, {1 / 3.0, 2 / 15.0, 17 / 315.0, 62 / 2835.0})), 2,
+              0.1);
+}
+
 TEST_F(ClientTest, MessagesMayExceedFourMebibytes) {
   ASSERT_EQ(room_.PushFrame(Floor(1100)).status(), absl::OkStatus());
   v1::GetFrameRequest request;
@@ -134,6 +178,16 @@ TEST_F(ClientTest, ErrorsAreStatuses) {
   EXPECT_TRUE(absl::IsInvalidArgument(room_.QuerySpheres({{0, 0, 0}}, {-1}).status()));
   EXPECT_TRUE(absl::IsInvalidArgument(room_.Call<v1::StepResponse>(v1::WatchRequest()).status()));
   EXPECT_TRUE(absl::IsInvalidArgument(Client::Connect(Address(), {.token = "a\nb"}).status()));
+}
+
+// test_silent_drop.py runs it. After the first update it drops the connection, and then steps.
+TEST(DISABLED_Relay, AWatchReconnects) {
+  const Session room = Client::Connect(Address()).value().JoinSession("room").value();
+  const auto until_stepped = [](const v1::WatchResponse& update) {
+    std::cout << "watching\n" << std::flush;
+    return update.tick() == 0;
+  };
+  EXPECT_EQ(room.Read<v1::WatchResponse>(v1::WatchRequest(), until_stepped), absl::OkStatus());
 }
 
 }  // namespace

@@ -24,23 +24,6 @@ absl::StatusOr<QueryResult> Query(const Session& session, v1::ShapeBatch shapes,
                      .body_ids = Unpack(reply->body_ids())};
 }
 
-v1::BodyProperties ToProperties(const BodyOptions& options) {
-  v1::BodyProperties properties;
-  properties.set_kind(options.kind);
-  properties.set_response(options.response);
-  if (!options.velocities.empty()) *properties.mutable_velocities() = Pack(options.velocities);
-  if (!options.angular_velocities.empty()) {
-    *properties.mutable_angular_velocities() = Pack(options.angular_velocities);
-  }
-  if (options.restitution) properties.mutable_restitutions()->add_values(*options.restitution);
-  if (options.friction) properties.mutable_frictions()->add_values(*options.friction);
-  if (options.rolling_resistance) {
-    properties.mutable_rolling_resistances()->add_values(*options.rolling_resistance);
-  }
-  if (options.mass_kg) properties.mutable_masses()->add_values(*options.mass_kg);
-  return properties;
-}
-
 }  // namespace
 
 absl::StatusOr<v1::SessionInfo> Session::Describe() const {
@@ -149,7 +132,7 @@ absl::StatusOr<std::vector<uint64_t>> Session::AddBodies(const v1::Shape& shape,
   *instances.mutable_shape() = shape;
   *instances.mutable_positions() = Pack(positions);
   if (!options.rotations.empty()) *instances.mutable_rotations() = Pack(options.rotations);
-  *add.mutable_properties() = ToProperties(options);
+  *add.mutable_properties() = ToMessage(options);
   const auto reply = Call<v1::EditBodiesResponse>(std::move(request));
   if (!reply.ok()) return reply.status();
   return Unpack(reply->added_ids());

@@ -24,6 +24,9 @@ using Stub = grpc::TemplatedGenericStub<Message, Message>;
 constexpr int kMaxAttempts = 5;
 constexpr std::chrono::milliseconds kFirstBackoff(100);
 constexpr int kMaxReconnectBackoffMs = 1000;
+// A connection that was dropped in silence fails within the sum of these.
+constexpr int kPingIntervalMs = 10'000;
+constexpr int kPingTimeoutMs = 10'000;
 // Stands for "no timeout", and cannot overflow a deadline.
 constexpr std::chrono::milliseconds kForever = std::chrono::years(100);
 
@@ -131,6 +134,10 @@ absl::StatusOr<Connection> Connection::Open(const std::string& address,
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, static_cast<int>(kFirstBackoff.count()));
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectBackoffMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
+  arguments.SetInt("grpc.http2.ping_timeout_ms", kPingTimeoutMs);  // Later gRPCs wait this long.
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   const auto credentials =
       options.tls ? grpc::SslCredentials({.pem_root_certs = options.tls->root_certificates,
                                           .pem_private_key = options.tls->private_key,
@@ -191,9 +198,28 @@ absl::Status Connection::CallUnary(Message& request, const Route& route, Message
 
 absl::Status Connection::ReadStream(const Message& request, const Route& route, Message& response,
                                     const std::function<bool()>& on_reply) const {
+  if (request.GetDescriptor() != v1::WatchRequest::descriptor()) {
+    return ReadOnce(request, route, response, timeout_, on_reply);
+  }
+  // A watch starts with the whole world, so a new one takes up where a broken one left off.
+  Clock::time_point give_up = Clock::time_point::min();
+  while (true) {
+    bool answered = false;
+    absl::Status status = ReadOnce(request, route, response, kForever, [&] {
+      answered = true;
+      return on_reply();
+    });
+    if (answered) give_up = Clock::now() + timeout_;
+    if (!absl::IsUnavailable(status) || Clock::now() >= give_up) return status;
+    std::this_thread::sleep_for(kFirstBackoff);
+  }
+}
+
+absl::Status Connection::ReadOnce(const Message& request, const Route& route, Message& response,
+                                  std::chrono::milliseconds reply_timeout,
+                                  const std::function<bool()>& on_reply) const {
   const auto method = FindMethod(request, response, /*streams_replies=*/true);
   if (!method.ok()) return method.status();
-  const bool endless = request.GetDescriptor() == v1::WatchRequest::descriptor();
 
   Waiter waiter;
   grpc::ClientContext context;
@@ -208,7 +234,7 @@ absl::Status Connection::ReadStream(const Message& request, const Route& route, 
   bool stopped = false;
   while (open && !stopped) {
     call->Read(&response, &waiter);
-    open = waiter.Wait(context, endless ? kForever : timeout_);
+    open = waiter.Wait(context, reply_timeout);
     stopped = open && !on_reply();
   }
   if (stopped) context.TryCancel();

@@ -39,12 +39,10 @@ std::vector<Row> UnpackBytes(const Column& column) {
   return rows;
 }
 
-v1::PinholeCamera Pinhole(absl::Span<const double> intrinsics,
-                          absl::Span<const double> world_to_camera) {
-  v1::PinholeCamera pinhole;
-  pinhole.mutable_intrinsics()->Add(intrinsics.begin(), intrinsics.end());
-  pinhole.mutable_world_to_camera()->Add(world_to_camera.begin(), world_to_camera.end());
-  return pinhole;
+void SetMatrices(auto* camera, absl::Span<const double> intrinsics,
+                 absl::Span<const double> world_to_camera) {
+  camera->mutable_intrinsics()->Add(intrinsics.begin(), intrinsics.end());
+  camera->mutable_world_to_camera()->Add(world_to_camera.begin(), world_to_camera.end());
 }
 
 }  // namespace
@@ -77,14 +75,31 @@ v1::Shape Hull(absl::Span<const Vec3> points) {
 v1::Camera OpenCvCamera(absl::Span<const double> intrinsics,
                         absl::Span<const double> world_to_camera) {
   v1::Camera camera;
-  *camera.mutable_opencv() = Pinhole(intrinsics, world_to_camera);
+  SetMatrices(camera.mutable_opencv(), intrinsics, world_to_camera);
   return camera;
 }
 
 v1::Camera GsplatCamera(absl::Span<const double> intrinsics,
                         absl::Span<const double> world_to_camera) {
   v1::Camera camera;
-  *camera.mutable_gsplat() = Pinhole(intrinsics, world_to_camera);
+  SetMatrices(camera.mutable_gsplat(), intrinsics, world_to_camera);
+  return camera;
+}
+
+v1::Camera FisheyeCamera(absl::Span<const double> intrinsics,
+                         absl::Span<const double> world_to_camera,
+                         absl::Span<const double> radial_coeffs) {
+  v1::Camera camera;
+  SetMatrices(camera.mutable_fisheye(), intrinsics, world_to_camera);
+  camera.mutable_fisheye()->mutable_radial_coeffs()->Add(radial_coeffs.begin(),
+                                                         radial_coeffs.end());
+  return camera;
+}
+
+v1::Camera OrthographicCamera(absl::Span<const double> intrinsics,
+                              absl::Span<const double> world_to_camera) {
+  v1::Camera camera;
+  SetMatrices(camera.mutable_orthographic(), intrinsics, world_to_camera);
   return camera;
 }
 
@@ -109,6 +124,37 @@ v1::Vector3 ToMessage(Vec3 vector) {
   message.set_y(vector.y);
   message.set_z(vector.z);
   return message;
+}
+
+v1::BodyProperties ToMessage(const BodyOptions& options) {
+  using Properties = v1::BodyProperties;
+  Properties properties;
+  properties.set_kind(options.kind);
+  properties.set_response(options.response);
+  properties.set_restitution_rule(options.restitution_rule);
+  properties.set_friction_rule(options.friction_rule);
+  if (!options.velocities.empty()) *properties.mutable_velocities() = Pack(options.velocities);
+  if (!options.angular_velocities.empty()) {
+    *properties.mutable_angular_velocities() = Pack(options.angular_velocities);
+  }
+  const auto set = [&properties](auto column, const auto& value) {
+    if (value) (properties.*column)()->add_values(*value);
+  };
+  set(&Properties::mutable_restitutions, options.restitution);
+  set(&Properties::mutable_frictions, options.friction);
+  set(&Properties::mutable_rolling_resistances, options.rolling_resistance);
+  set(&Properties::mutable_masses, options.mass_kg);
+  set(&Properties::mutable_densities, options.density);
+  set(&Properties::mutable_linear_dampings, options.linear_damping);
+  set(&Properties::mutable_angular_dampings, options.angular_damping);
+  set(&Properties::mutable_gravity_scales, options.gravity_scale);
+  set(&Properties::mutable_locked_axes, options.locked_axes);
+  set(&Properties::mutable_layers, options.layer);
+  set(&Properties::mutable_masks, options.mask);
+  set(&Properties::mutable_sensors, options.sensor);
+  set(&Properties::mutable_continuous, options.continuous);
+  set(&Properties::mutable_can_sleep, options.can_sleep);
+  return properties;
 }
 
 v1::Floats Pack(absl::Span<const float> rows) { return PackRows<v1::Floats>(rows); }

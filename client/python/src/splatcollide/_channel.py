@@ -21,6 +21,9 @@ Tls = Union[bool, str, "os.PathLike[str]", bytes, grpc.ChannelCredentials, None]
 
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["CollisionService"]
 _LOOPBACK = ("127.", "localhost:", "[::1]", "unix:")
+# A connection that was dropped in silence fails within the sum of these.
+_PING_INTERVAL_MS = 10_000
+_PING_TIMEOUT_MS = 10_000
 
 
 def _open_channel(api: Any, address: str, tls: Tls) -> Any:
@@ -29,6 +32,10 @@ def _open_channel(api: Any, address: str, tls: Tls) -> Any:
         ("grpc.max_receive_message_length", -1),
         ("grpc.initial_reconnect_backoff_ms", 100),
         ("grpc.max_reconnect_backoff_ms", 1000),
+        ("grpc.keepalive_time_ms", _PING_INTERVAL_MS),
+        ("grpc.keepalive_timeout_ms", _PING_TIMEOUT_MS),
+        ("grpc.http2.ping_timeout_ms", _PING_TIMEOUT_MS),  # Later versions of gRPC wait this long.
+        ("grpc.http2.max_pings_without_data", 0),
         ("grpc.use_local_subchannel_pool", 1),  # Do not inherit another client's backoff.
         ("grpc.enable_retries", 0),  # Plans retry, knowing what is safe.
         ("grpc.enable_http_proxy", int(not address.startswith(_LOOPBACK))),

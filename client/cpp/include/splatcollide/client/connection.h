@@ -53,8 +53,8 @@ class Connection {
   }
 
   // Calls the server-streaming RPC that takes `Request`, and passes each reply to `on_reply` until
-  // the stream ends or that returns false. Watch has no deadline; on the other streams the timeout
-  // applies to each reply.
+  // the stream ends or that returns false. The timeout applies to each reply. A watch has none, and
+  // if its connection breaks it tries for that long to reconnect.
   template <typename Response, typename Request, typename OnReply>
   absl::Status Read(const Request& request, OnReply on_reply, const Route& route = {}) const {
     Response response;
@@ -74,6 +74,9 @@ class Connection {
   absl::Status CallUnary(Message& request, const Route& route, Message& response) const;
   absl::Status ReadStream(const Message& request, const Route& route, Message& response,
                           const std::function<bool()>& on_reply) const;
+  absl::Status ReadOnce(const Message& request, const Route& route, Message& response,
+                        std::chrono::milliseconds reply_timeout,
+                        const std::function<bool()>& on_reply) const;
 
   std::shared_ptr<grpc::Channel> channel_;
   std::string token_;

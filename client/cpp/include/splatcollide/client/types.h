@@ -63,6 +63,20 @@ struct BodyOptions {
   std::optional<float> friction;
   std::optional<float> rolling_resistance;
   std::optional<float> mass_kg;
+  std::optional<float> density;         // In kilograms per cubic metre. Not with `mass_kg`.
+  std::optional<float> linear_damping;  // Per second.
+  std::optional<float> angular_damping;
+  std::optional<float> gravity_scale;
+  // Bits 0 to 2 lock movement along world x, y, z, and bits 3 to 5 rotation about them.
+  std::optional<uint32_t> locked_axes;
+  // Two bodies meet if each has a layer bit in the other's mask.
+  std::optional<uint32_t> layer;
+  std::optional<uint32_t> mask;
+  std::optional<bool> sensor;
+  std::optional<bool> continuous;
+  std::optional<bool> can_sleep;
+  v1::CombineRule restitution_rule = v1::COMBINE_RULE_UNSPECIFIED;
+  v1::CombineRule friction_rule = v1::COMBINE_RULE_UNSPECIFIED;
 };
 
 struct Event {
@@ -102,12 +116,20 @@ v1::Camera OpenCvCamera(absl::Span<const double> intrinsics,
                         absl::Span<const double> world_to_camera);
 v1::Camera GsplatCamera(absl::Span<const double> intrinsics,
                         absl::Span<const double> world_to_camera);
+// As GsplatCamera, for gsplat's other camera models. `radial_coeffs` are k1 to k4, or none.
+v1::Camera FisheyeCamera(absl::Span<const double> intrinsics,
+                         absl::Span<const double> world_to_camera,
+                         absl::Span<const double> radial_coeffs = {});
+v1::Camera OrthographicCamera(absl::Span<const double> intrinsics,
+                              absl::Span<const double> world_to_camera);
 
 // A frame of z-depth, top row first, with optional alpha. Set its other fields for other encodings.
 v1::DepthFrame MakeFrame(uint32_t width, uint32_t height, absl::Span<const float> depth,
                          v1::Camera camera, absl::Span<const uint8_t> alpha = {});
 
 v1::Vector3 ToMessage(Vec3 vector);
+// All but the rotations, which belong to the shapes.
+v1::BodyProperties ToMessage(const BodyOptions& options);
 
 // Packed columns, for requests written by hand.
 v1::Floats Pack(absl::Span<const float> rows);
