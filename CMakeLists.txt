@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(splatcollide VERSION 0.1.0 LANGUAGES C CXX)
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/client/python/src/splatcollide/_version.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version ${version})
+project(splatcollide VERSION ${version} LANGUAGES C CXX)
 
 option(SPLATCOLLIDE_BUILD_SERVICE "Build the server and the C++ client beside the core" ON)
 option(SPLATCOLLIDE_BUILD_TESTS "Build the tests" ON)

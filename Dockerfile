@@ -11,6 +11,7 @@ COPY proto proto
 COPY server server
 COPY client/cpp client/cpp
 COPY client/scan client/scan
+COPY client/python/src/splatcollide/_version.py client/python/src/splatcollide/
 RUN cmake --preset release -DSPLATCOLLIDE_BUILD_TESTS=OFF \
  && ninja -C build/release -j "$(nproc)" splatcollide-server splatcollide-scan \
  && install -s -D -t /out build/release/bin/splatcollide-server build/release/bin/splatcollide-scan

@@ -2,6 +2,7 @@
 
 from . import aio
 from ._query_calls import Targets
+from ._version import __version__
 from .camera import Camera
 from .client import Client, Session, Watch, connect
 from .edits import AddBodies, BodyOptions, Edit, Force, Impulse, Lock, RemoveBodies, UpdateBodies
@@ -28,6 +29,7 @@ from .errors import (
 )
 from .frames import Frame, FrameOptions, FrameReport
 from .info import MemoryInfo, SessionInfo, SettingOptions, Settings
+from .local import LocalClient, serve
 from .mesh import Mesh, SurfaceChanges
 from .payload import VideoPayload, read_video_payload
 from .recording import Recording
@@ -65,8 +67,6 @@ from .shapes import (
     Spheres,
 )
 from .stream import FrameStream
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Aborted",
@@ -107,6 +107,7 @@ __all__ = [
     "Instances",
     "Internal",
     "InvalidArgument",
+    "LocalClient",
     "Lock",
     "MemoryInfo",
     "Mesh",
@@ -142,7 +143,9 @@ __all__ = [
     "VideoPayload",
     "Watch",
     "WatchUpdate",
+    "__version__",
     "aio",
     "connect",
     "read_video_payload",
+    "serve",
 ]

@@ -15,8 +15,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from . import __version__
+from . import _play
 from ._files import write_atomically
+from ._programs import find_program
+from ._version import __version__
 from .client import DEFAULT_ADDRESS, Client, Session
 from .errors import AlreadyExists, Error, FailedPrecondition, InvalidArgument, NotFound
 from .frames import Encoding, FrameReport
@@ -25,6 +27,12 @@ from .mesh import mesh_format
 from .recording import Recording, View, read_view
 
 _BAR_WIDTH = 30
+_READER_LEFT = 141  # What a shell reports for a program that SIGPIPE ended.
+# These commands are programs, which read their own flags.
+_PROGRAMS = {
+    "serve": ("splatcollide-server", "run a server"),
+    "scan": ("splatcollide-scan", "give a session of a running server a splat file's surface"),
+}
 
 
 def _printable(text: str) -> str:
@@ -245,10 +253,13 @@ def _parser() -> argparse.ArgumentParser:
     _flag(depth, "median_filter", "apply a 3x3 median", action="store_true")
 
     parser = argparse.ArgumentParser(
-        prog="splatcollide", description="Talks to a splatcollide server."
+        prog="splatcollide", description="Runs a splatcollide server, or talks to one."
     )
     parser.add_argument("--version", action="version", version=f"splatcollide {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("play", help=_play.SUMMARY)
+    for name, (_, summary) in _PROGRAMS.items():
+        commands.add_parser(name, help=summary)
 
     def command(run: Any, help: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
         sub = commands.add_parser(
@@ -292,17 +303,35 @@ def _token(path: Path | None) -> str | None:
     raise InvalidArgument(f"{path} holds no token")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _run(argv: Sequence[str]) -> None:
+    command = argv[0] if argv else None
+    if command in _PROGRAMS:
+        program = find_program(_PROGRAMS[command][0])
+        os.execv(program, [program, *argv[1:]])
+    if command == "play":
+        _play.play(argv[1:])
+        return
     args = _parser().parse_args(argv)
+    with Client(
+        args.grpc,
+        token=_token(args.token_file),
+        tls=args.tls_ca or args.tls,
+        timeout=args.timeout,
+        reconnect_timeout=3.0,
+    ) as client:
+        args.run(client, args)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
     try:
-        with Client(
-            args.grpc,
-            token=_token(args.token_file),
-            tls=args.tls_ca or args.tls,
-            timeout=args.timeout,
-            reconnect_timeout=3.0,
-        ) as client:
-            args.run(client, args)
+        try:
+            _run(sys.argv[1:] if argv is None else argv)
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all that it wants, as with `| head`. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _READER_LEFT
     except (Error, OSError) as error:
         print(f"splatcollide: {_printable(str(error))}", file=sys.stderr)
         return 1

@@ -1,0 +1,70 @@
+"""`splatcollide play`: from a splat file to the viewer in one command."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import signal
+import socket
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlencode
+
+from ._programs import find_program
+from .errors import FailedPrecondition, NotFound, Unavailable
+from .local import serve
+
+SUMMARY = "scan a splat file into a server of its own, and serve the viewer"
+# What the viewer's splat renderer reads. Of other scenes it shows the surface.
+_DRAWABLE = (".ksplat", ".ply", ".sog", ".splat", ".spz")
+
+
+def _usual_address(port: int) -> str:
+    """The usual port if it is free, or else any."""
+    with socket.socket() as probe, contextlib.suppress(OSError):
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind(("127.0.0.1", port))
+        return f"127.0.0.1:{port}"
+    return "127.0.0.1:0"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="splatcollide play",
+        description=SUMMARY,
+        epilog="Other flags, such as --up=-y, go to the scanner; see splatcollide scan --help.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--session", metavar="NAME", help="default: the file's stem")
+    parser.add_argument("--grpc", metavar="ADDR", help="default 127.0.0.1:50051, or a free port")
+    parser.add_argument("--http", metavar="ADDR", help="default 127.0.0.1:8080, or a free port")
+    return parser
+
+
+def play(argv: Sequence[str]) -> None:
+    args, scan_flags = _parser().parse_known_args(argv)
+    file: Path = args.file.absolute()
+    if not file.exists():
+        raise NotFound(f"{args.file} does not exist; expected a splat file")
+    name = args.session or file.stem
+    scanner = find_program("splatcollide-scan")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    drawable = file.is_file() and file.suffix.lower() in _DRAWABLE
+    with serve(
+        grpc=args.grpc or _usual_address(50051),
+        http=args.http or _usual_address(8080),
+        viewer_splats=file if drawable else None,
+        viewer_splats_session=name if drawable else None,
+    ) as client:
+        scan = [scanner, str(file), *scan_flags, f"--grpc={client.address}", f"--session={name}"]
+        if subprocess.run(scan, check=False).returncode:
+            raise FailedPrecondition(f"could not scan {args.file}")
+        client.session(name, create=False).run_clock()
+        print(f"gRPC:   {client.address}")
+        print(f"Viewer: {client.viewer_url}?{urlencode({'session': name})}")
+        print("Press Ctrl-C to stop.", flush=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            if client.process.wait():
+                raise Unavailable(f"the server stopped: {client.log.strip()}")
