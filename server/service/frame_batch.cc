@@ -6,6 +6,7 @@
 
 #include "service/frames.h"
 #include "splatcollide/drawn_bodies.h"
+#include "splatcollide/frame_size.h"
 
 namespace splatcollide::server {
 namespace {
@@ -92,7 +93,7 @@ bool FrameBatch::Has(const std::string& source) const {
 
 uint64_t FrameBatch::Pixels() const {
   uint64_t pixels = 0;
-  for (const DepthFrame& frame : frames_) pixels += uint64_t{frame.width} * frame.height;
+  for (const DepthFrame& frame : frames_) pixels += MaxDecodedPixels(frame);
   return pixels;
 }
 
