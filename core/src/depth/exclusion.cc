@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <utility>
 #include <vector>
 
 #include "geometry/checks.h"
@@ -17,6 +18,11 @@ constexpr float kDepthNoise = 0.01F;
 constexpr float kOutlinePixels = 1.5F;
 // However narrow pixels are, the outline is this share of the noise, which caps a pixel's steps.
 constexpr float kMinOutlinePerNoise = 0.125F;
+// The work that a frame may take, in tests of a point against a face. A hull of 500 faces that
+// fills the view stays within it; hundreds of them, all but touching the depth, would take minutes.
+constexpr int64_t kTestsPerPixel = 256;
+constexpr int64_t kSpareTests = int64_t{1} << 26U;
+constexpr int64_t kTestsPerCapsule = 8;
 constexpr int kTileSide = 8;
 constexpr int kGroupSide = 8 * kTileSide;
 
@@ -95,25 +101,36 @@ struct Group {
 
 class Excluder {
  public:
-  explicit Excluder(DepthImage& image) : image_(image) {
+  explicit Excluder(DepthImage& image)
+      : image_(image),
+        tests_left_(kSpareTests + kTestsPerPixel * image.camera().width * image.camera().height) {
     for (int v = 0; v < image.camera().height; v += kGroupSide) {
       for (int u = 0; u < image.camera().width; u += kGroupSide) AddGroup({u, v});
     }
   }
 
   void Exclude(const Solid& solid) {
-    for (const Group& group : groups_) {
+    for (Group& group : groups_) {
       if (solid.GapToCapsule(group.center) > group.radius) continue;
-      for (const Tile& tile : group.tiles) {
-        if (solid.GapToCapsule(tile.center) > tile.radius || !FindFacesNear(solid, tile)) continue;
-        ForEachDepth(tile.corner, [&](Pixel pixel, float& depth) {
-          if (Touches(solid, DoubtAt(pixel, depth))) depth = kHole;
-        });
+      if (tests_left_ > 0) {
+        for (const Tile& tile : group.tiles) ExcludeInTile(solid, tile);
+        continue;
+      }
+      for (const Tile& tile : std::exchange(group.tiles, {})) {
+        ForEachDepth(tile.corner, [](Pixel /*pixel*/, float& depth) { depth = kHole; });
       }
     }
   }
 
  private:
+  void ExcludeInTile(const Solid& solid, const Tile& tile) {
+    tests_left_ -= kTestsPerCapsule;
+    if (solid.GapToCapsule(tile.center) > tile.radius || !FindFacesNear(solid, tile)) return;
+    ForEachDepth(tile.corner, [&](Pixel pixel, float& depth) {
+      if (Touches(solid, DoubtAt(pixel, depth))) depth = kHole;
+    });
+  }
+
   void ForEachDepth(Pixel corner, const auto& visit) {
     const int end_u = std::min(corner.u + kTileSide, image_.camera().width);
     const int end_v = std::min(corner.v + kTileSide, image_.camera().height);
@@ -176,6 +193,7 @@ class Excluder {
   bool FindFacesNear(const Solid& solid, const Tile& tile) {
     near_faces_.clear();
     for (const Face& face : solid.faces) {
+      --tests_left_;
       const float gap = face.Gap(tile.center);
       if (gap > tile.radius) return false;
       if (gap > -tile.radius) near_faces_.push_back(face);
@@ -184,12 +202,13 @@ class Excluder {
   }
 
   // Steps along the stretch by the gap, which cannot jump over the solid (Hart's sphere tracing).
-  [[nodiscard]] bool Touches(const Solid& solid, const Doubt& doubt) const {
+  bool Touches(const Solid& solid, const Doubt& doubt) {
     const Vec3 direction = glm::normalize(doubt.point);
     const float length = 2 * doubt.half_length;
     const Vec3 start = doubt.point - doubt.half_length * direction;
     for (float travelled = 0;;) {
       const Vec3 point = start + travelled * direction;
+      tests_left_ -= kTestsPerCapsule + std::ssize(near_faces_);
       float gap = solid.GapToCapsule(point);
       for (const Face& face : near_faces_) gap = std::max(gap, face.Gap(point));
       if (gap <= doubt.width) return true;
@@ -199,6 +218,7 @@ class Excluder {
   }
 
   DepthImage& image_;
+  int64_t tests_left_;
   std::vector<Group> groups_;
   std::vector<Face> near_faces_;
 };

@@ -8,14 +8,15 @@
 
 namespace splatcollide {
 
-// Bounds the time that one frame takes. A sphere or capsule counts as one face.
+// A sphere or capsule counts as one face.
 inline constexpr size_t kMaxExcludedFaces = size_t{1} << 17U;
 
 size_t CountFaces(std::span<const PlacedShape> shapes);
 absl::Status CheckExcludedShapes(std::span<const PlacedShape> shapes);
 
 // Makes a hole of each pixel whose point lies in a shape, or would but for depth noise. What lies
-// in front of the shapes, or well behind them, stays.
+// in front of the shapes, or well behind them, stays. The work is bounded: once it is spent, all
+// pixels around the remaining shapes become holes, since to say nothing is safe.
 void ExcludeShapes(std::span<const PlacedShape> shapes, DepthImage& image);
 
 // Makes a hole of each transparent pixel.

@@ -93,6 +93,22 @@ TEST(ExclusionTest, APanoramaLosesAPlaneAndABallAcrossItsSeam) {
   EXPECT_EQ(at(64, 40) + at(64, 60), 4);
 }
 
+TEST(ExclusionTest, PastItsWorkLimitAFrameSaysNothingNearTheShapes) {
+  // Stripes at 3 and 6 m, and discs between them that no pixel shows, but no tile can rule out.
+  Rendering rendering{Small(View()), std::vector<float>(size_t{161} * 123)};
+  for (size_t i = 0; i < rendering.depth.size(); ++i) rendering.depth[i] = i % 161 % 8 < 4 ? 3 : 6;
+  Random random(2);
+  std::vector<Vec3> points(256);
+  for (Vec3& point : points) point = random.Direction() * Vec3(9, 9, 0.01);
+  const std::vector<PlacedShape> discs(100, {*Shape::Hull(points), {{0, 0, 4.5}}});
+  DepthFrame frame = rendering.Frame();
+  const std::vector<float> whole = DepthOf(frame);
+  frame.excluded = std::span(discs).first(1);
+  EXPECT_TRUE(DepthOf(frame) == whole);
+  frame.excluded = discs;
+  EXPECT_EQ(std::ranges::max(DepthOf(frame)), 0);
+}
+
 TEST(ExclusionTest, AnUnknownBackgroundSaysNothingAndItsSlitsStayOpen) {
   const View view = Small(View());
   Rendering rendering{view, std::vector<float>(size_t{161} * 123, 2)};
