@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -104,6 +105,15 @@ struct StepEvents {
   uint64_t dropped = 0;  // Contact events past kMaxEvents.
 };
 
+// Lets a caller refuse a step, which then changes nothing and fails with the status returned here.
+struct StepGuard {
+  // Asked before the world grows to `bytes` more than its ByteSize() at the start. It runs on any
+  // thread, but on one at a time.
+  std::function<absl::Status(uint64_t bytes)> may_grow;
+  // Asked last, when the world already shows the outcome.
+  std::function<absl::Status(const StepEvents&)> accept;
+};
+
 struct ContactPoint {
   Vec3 point{0};
   Vec3 normal{0};
@@ -159,9 +169,10 @@ class World {
   // Applies all edits in order, or none, and returns the ids of added bodies. An error's message
   // starts with "edit N: ", N being the index into `edits`. An unknown id is kNotFound.
   absl::StatusOr<std::vector<BodyId>> Edit(const Scene& scene, std::span<const BodyEdit> edits);
-  // Advances by dt * steps seconds, in equal substeps of at most 1/240 s.
+  // Advances by dt * steps seconds, in equal substeps of at most 1/240 s. With `cancelled` or a
+  // guard, the world keeps a second copy of its bodies and contacts to go back to.
   absl::StatusOr<StepEvents> Step(const Scene& scene, double dt, uint32_t steps = 1,
-                                  const CancelCheck& cancelled = {});
+                                  const CancelCheck& cancelled = {}, const StepGuard& guard = {});
   absl::Status MoveCharacters(const Scene& scene, std::span<const CharacterMove> moves,
                               const CharacterOptions& options, std::span<CharacterResult> results,
                               const CancelCheck& cancelled = {});
@@ -179,6 +190,7 @@ class World {
   [[nodiscard]] uint64_t tick() const;
   [[nodiscard]] double time() const;  // In seconds.
   [[nodiscard]] size_t body_count() const;
+  [[nodiscard]] size_t part_count() const;  // A compound counts its parts, any other body 1.
   // Grows whenever Shapes() would change.
   [[nodiscard]] uint64_t shapes_revision() const;
   [[nodiscard]] uint64_t ByteSize() const;

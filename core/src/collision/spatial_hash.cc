@@ -9,6 +9,7 @@ namespace {
 
 // Keeps the cell of any coordinate well within 64 bits.
 constexpr int kFinestExponent = -24;
+constexpr uint32_t kEntriesPerUnitOfWork = 16;
 
 using Cell = glm::vec<3, int64_t>;
 
@@ -93,6 +94,7 @@ bool SpatialHash::Search(const Level& level, const Aabb& box, Visit&& visit) con
   if (!Overlaps(box, level.bounds)) return true;
   const uint32_t* starts = &bucket_starts_[level.first_bucket];
   const auto search_buckets = [&](uint32_t begin, uint32_t end) {
+    Allowance::CountWork((starts[end] - starts[begin]) / kEntriesPerUnitOfWork);
     for (uint32_t i = starts[begin]; i < starts[end]; ++i) {
       if (Meets(entries_[i].box, box) && !visit(entries_[i])) return false;
     }
@@ -151,11 +153,6 @@ void SpatialHash::ForEachAlong(const Aabb& box, Vec3 direction, const float& max
       Search(level, {box.min + glm::min(from, to), box.max + glm::max(from, to)}, visit_if_on_path);
     }
   }
-}
-
-size_t SpatialHash::ByteSize() const {
-  return (added_.capacity() + entries_.capacity()) * sizeof(Entry) +
-         bucket_starts_.capacity() * sizeof(uint32_t);
 }
 
 }  // namespace splatcollide

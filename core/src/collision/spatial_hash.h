@@ -6,8 +6,8 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
-#include <vector>
 
+#include "geometry/allowance.h"
 #include "geometry/math.h"
 
 namespace splatcollide {
@@ -29,8 +29,6 @@ class SpatialHash {
   void ForEachAlong(const Aabb& box, Vec3 direction, const float& max_distance,
                     absl::FunctionRef<void(uint32_t item)> visit) const;
 
-  [[nodiscard]] size_t ByteSize() const;
-
  private:
   struct Entry {
     Aabb box;
@@ -50,10 +48,10 @@ class SpatialHash {
   template <class Visit>
   bool Search(const Level& level, const Aabb& box, Visit&& visit) const;
 
-  std::vector<Level> levels_;
-  std::vector<Entry> added_;
-  std::vector<Entry> entries_;  // By level, then by bucket.
-  std::vector<uint32_t> bucket_starts_;
+  MeteredVector<Level> levels_;
+  MeteredVector<Entry> added_;
+  MeteredVector<Entry> entries_;  // By level, then by bucket.
+  MeteredVector<uint32_t> bucket_starts_;
 };
 
 }  // namespace splatcollide

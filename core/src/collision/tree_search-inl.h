@@ -10,6 +10,7 @@
 #include <bit>
 
 #include "depth/lanes-inl.h"
+#include "geometry/allowance.h"
 #include "scene/memory_surface.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -176,6 +177,7 @@ HWY_INLINE void Traverse(TreeLink link, Search& search) {
   size_t size = 0;
   for (;;) {
     if (link.is_block()) {
+      Allowance::CountWork();
       search.Visit(link.block());
     } else {
       const TreeNode& node = link.node();
@@ -210,6 +212,7 @@ HWY_INLINE void VisitAllWithin(TreeLink link, Search& search) {
   std::array<TreeLink, kMaxTreeDepth * kNodeWidth> stack;
   for (size_t size = 0;; link = stack[--size]) {
     if (link.is_block()) {
+      Allowance::CountWork();
       search.Visit(link.block());
     } else {
       ChildBounds bounds;

@@ -66,13 +66,14 @@ void RebuildIndexes(const Round& round) {
   if (std::exchange(work.keys_valid, true)) return;
   work.contact_keys.clear();
   for (const Contact& contact : data.contacts) {
-    work.contact_keys.insert(Contact::Key(contact.a, contact.b));
+    Allowance::CountWork();
+    WithRoom(work.contact_keys).insert(Contact::Key(contact.a, contact.b));
   }
 }
 
 void RemovePartedContacts(const Round& round) {
   WorldData& data = round.data;
-  const std::vector<Motion>& motions = round.work.motions;
+  const MeteredVector<Motion>& motions = round.work.motions;
   for (size_t i = data.contacts.size(); i-- > 0;) {
     const Contact contact = data.contacts[i];
     if (contact.b == Contact::kScene ||
@@ -80,6 +81,7 @@ void RemovePartedContacts(const Round& round) {
         Overlaps(data.proxies[contact.a].box, data.proxies[contact.b].box)) {
       continue;
     }
+    Allowance::CountWork();
     if (contact.touching) {
       round.Report(data.EventOf(EventKind::kEnd, i));
       WakeOnRelease(round, contact);
@@ -94,7 +96,7 @@ void RemovePartedContacts(const Round& round) {
 
 // Returns false if the body has more neighbours in `hash` than it may take on.
 bool FindNeighbours(const Round& round, const SpatialHash& hash, uint32_t self, size_t limit,
-                    std::vector<Contact>& found) {
+                    MeteredVector<Contact>& found) {
   const Body& body = round.data.bodies[self];
   // Those that it cannot meet count for less, but they do count, or a heap of them would take
   // quadratic time.
@@ -124,7 +126,7 @@ void AddNewContacts(const Round& round) {
   const size_t tasks = (work.searchers.size() + kSearchersPerTask - 1) / kSearchersPerTask;
   if (work.found_contacts.size() < tasks) work.found_contacts.resize(tasks);
   ForEachRange(work.searchers.size(), kSearchersPerTask, {}, [&](size_t begin, size_t end) {
-    std::vector<Contact>& found = work.found_contacts[begin / kSearchersPerTask];
+    MeteredVector<Contact>& found = work.found_contacts[begin / kSearchersPerTask];
     found.clear();
     for (const uint32_t i : std::span(work.searchers).subspan(begin, end - begin)) {
       if (data.bodies[i].dynamic() && !data.bodies[i].sensor &&
@@ -137,26 +139,26 @@ void AddNewContacts(const Round& round) {
   }).IgnoreError();
 
   for (size_t task = 0; task < tasks; ++task) {
+    Allowance::CountWork(work.found_contacts[task].size());
     for (const Contact& contact : work.found_contacts[task]) {
       // What holds a body up is the last to be left out.
       if (data.contacts.size() >= capacity && contact.b != Contact::kScene &&
           (data.bodies[contact.b].dynamic() || data.contacts.size() >= 2 * capacity)) {
         data.proxies[contact.a].searched = false;
-      } else if (work.contact_keys.insert(Contact::Key(contact.a, contact.b)).second) {
-        if (const size_t size = data.patches.size(); size == data.patches.capacity()) {
-          data.patches.reserve(size + size / 4 + 16);
-        }
+      } else if (WithRoom(work.contact_keys).insert(Contact::Key(contact.a, contact.b)).second) {
         data.contacts.push_back(contact);
-        data.patches.emplace_back();
       }
     }
   }
+  const size_t count = data.contacts.size();
+  if (count > data.patches.capacity()) data.patches.reserve(count + count / 8 + 16);
+  ResizeInSlices(data.patches, count);
 }
 
 // Contacts in the order of their bodies are read from memory in order.
 void SortContacts(WorldData& data, Workspace& work) {
-  std::vector<uint32_t>& starts = work.sort_starts;
-  std::vector<uint32_t>& places = work.sort_places;
+  MeteredVector<uint32_t>& starts = work.sort_starts;
+  MeteredVector<uint32_t>& places = work.sort_places;
   starts.assign(data.bodies.size() + 1, 0);
   for (const Contact& contact : data.contacts) ++starts[contact.a + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -164,6 +166,7 @@ void SortContacts(WorldData& data, Workspace& work) {
   for (const Contact& contact : data.contacts) places.push_back(starts[contact.a]++);
   for (uint32_t i = 0; i < places.size(); ++i) {
     while (places[i] != i) {
+      Allowance::CountWork();
       const uint32_t place = places[i];
       if (data.contacts[i].has_patches || data.contacts[place].has_patches) {
         data.patches[i].swap(data.patches[place]);
@@ -189,8 +192,8 @@ void UpdateContactList(const Round& round) {
 }
 
 void ListAwakeContacts(const Round& round) {
-  const std::vector<Contact>& contacts = round.data.contacts;
-  std::vector<uint32_t>& awake = round.work.awake_contacts;
+  const MeteredVector<Contact>& contacts = round.data.contacts;
+  MeteredVector<uint32_t>& awake = round.work.awake_contacts;
   awake.clear();
   for (uint32_t i = 0; i < contacts.size(); ++i) {
     if (round.work.motions[contacts[i].a].awake || round.MotionOf(contacts[i].b).awake) {

@@ -12,6 +12,7 @@
 #include "dynamics/body_search.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
+#include "geometry/precision.h"
 
 namespace splatcollide {
 namespace {
@@ -358,7 +359,7 @@ absl::Status CheckMove(const CharacterMove& move, const Tuning& tuning) {
        }) {
     if (!status.ok()) return status;
   }
-  return absl::OkStatus();
+  return CheckPrecision("feet", move.feet, radius, tuning.meter);
 }
 
 // An inelastic collision between the body and the character's mass at its wanted speed.

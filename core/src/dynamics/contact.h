@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 
+#include "geometry/allowance.h"
 #include "geometry/math.h"
 
 namespace splatcollide {
@@ -46,7 +47,7 @@ struct alignas(16) Patch {
   float round_impulse = 0;  // Along the normal, over the whole of the last round.
 };
 
-using Patches = absl::InlinedVector<Patch, 1>;
+using Patches = absl::InlinedVector<Patch, 1, Metered<Patch>>;
 
 struct Contact {
   // In place of `b`: the scene's surface and the world bounds.

@@ -1,8 +1,10 @@
 // Edits are made on copies of the bodies they name, which replace the originals once all are valid.
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
 #include "dynamics/world_state.h"
 #include "geometry/checks.h"
+#include "geometry/precision.h"
 
 namespace splatcollide {
 namespace {
@@ -90,6 +92,7 @@ class Editor {
     SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(add.properties, draft.body));
     SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(draft.body));
     SPLATCOLLIDE_RETURN_IF_ERROR(Place(add.placed.pose, draft.body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckCanMove(draft.body));
     added_.push_back(std::move(draft));
     shapes_changed_ = true;
     return absl::OkStatus();
@@ -110,9 +113,13 @@ class Editor {
     if (update.position) body.support.reset();
     if (role() != old_role) draft->fate = Fate::kDetached;
     shapes_changed_ |= update.shape || body.kind != std::get<0>(old_role);
-    return Place({update.position.value_or(body.pose.position),
-                  update.rotation.value_or(body.pose.rotation)},
-                 body);
+    SPLATCOLLIDE_RETURN_IF_ERROR(Place({update.position.value_or(body.pose.position),
+                                        update.rotation.value_or(body.pose.rotation)},
+                                       body));
+    // One that flew far by itself can still be changed in other ways.
+    const bool sets_off =
+        update.position || properties.kind || (properties.velocity && !body.dynamic());
+    return sets_off ? CheckCanMove(body) : absl::OkStatus();
   }
 
   absl::Status operator()(const PushBody& push) {
@@ -148,6 +155,9 @@ class Editor {
 
   std::vector<BodyId> Commit() {
     WorldData& data = world_.data;
+    MakeRoom();
+    std::vector<BodyId> ids;
+    ids.reserve(added_.size());
     std::vector<Fate> fates;
     std::vector<BodyId>& waking_islands = world_.work.waking_islands;
     for (auto& [index, draft] : changed_) {
@@ -164,15 +174,6 @@ class Editor {
     WakeIslands(data, waking_islands);
     if (!fates.empty()) world_.Drop(fates);
 
-    // Room counts against a server's memory limit, so it grows by an eighth and is given back.
-    const size_t needed = data.bodies.size() + added_.size();
-    if (needed > data.bodies.capacity()) {
-      data.bodies.reserve(std::max(needed, data.bodies.size() + data.bodies.size() / 8));
-    } else if (added_.empty() && needed < data.bodies.capacity() / 2) {
-      data.bodies.shrink_to_fit();
-    }
-
-    std::vector<BodyId> ids;
     for (Draft& draft : added_) {
       ids.push_back(draft.body.id);
       if (draft.fate == Fate::kRemoved) continue;
@@ -183,6 +184,7 @@ class Editor {
     data.next_id = next_id_;
     data.shapes_revision += shapes_changed_ ? 1 : 0;
     world_.index_valid = false;
+    GiveRoomBack();
     return ids;
   }
 
@@ -202,7 +204,7 @@ class Editor {
     if (id >= data.next_id && id < next_id_) {
       draft = &added_[id - data.next_id];
     } else if (const std::optional<uint32_t> index = data.IndexOf(id)) {
-      const auto [slot, is_new] = changed_.try_emplace(*index);
+      const auto [slot, is_new] = WithRoom(changed_).try_emplace(*index);
       draft = &slot->second;
       if (is_new) draft->body = data.bodies[*index];
     }
@@ -240,6 +242,32 @@ class Editor {
     return absl::OkStatus();
   }
 
+  [[nodiscard]] absl::Status CheckCanMove(const Body& body) const {
+    if (!body.dynamic() && body.velocity == Vec3(0)) return absl::OkStatus();
+    return CheckPrecision("position", body.pose.position, body.radius, tuning_.meter);
+  }
+
+  // All that a commit allocates in bulk, so that running out of memory changes nothing. Room counts
+  // against a server's limit, so it grows by an eighth.
+  void MakeRoom() {
+    WorldData& data = world_.data;
+    const size_t needed = data.bodies.size() + added_.size();
+    if (needed > data.bodies.capacity()) {
+      data.bodies.reserve(std::max(needed, data.bodies.size() + data.bodies.size() / 8));
+    }
+    data.proxies.reserve(data.bodies.capacity());
+  }
+
+  void GiveRoomBack() {
+    WorldData& data = world_.data;
+    if (data.bodies.size() >= data.bodies.capacity() / 2) return;
+    world_.work.Free();
+    data.bodies.shrink_to_fit();
+    data.proxies.shrink_to_fit();
+    data.contacts.shrink_to_fit();
+    data.patches.shrink_to_fit();
+  }
+
   Tuning tuning_;
   WorldState& world_;
   BodyId next_id_;
@@ -254,10 +282,14 @@ absl::StatusOr<std::vector<BodyId>> World::Edit(const Scene& scene,
                                                 std::span<const BodyEdit> edits) {
   Editor editor(scene, *state_);
   for (size_t i = 0; i < edits.size(); ++i) {
+    Allowance::CountWork();
     if (const absl::Status status = std::visit(editor, edits[i]); !status.ok()) {
       return absl::Status(status.code(), absl::StrCat("edit ", i, ": ", status.message()));
     }
   }
+  Allowance allowance;
+  const Allowance::Scope scope(&allowance);
+  const absl::Cleanup settle = [&] { state_->metered_bytes += allowance.bytes(); };
   return editor.Commit();
 }
 

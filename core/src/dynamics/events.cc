@@ -72,7 +72,7 @@ void ReportTouch(const Round& round, const TouchNote& note, bool step_has_more_r
   if (!contact.touching) {
     WakeOnRelease(round, contact);
   } else if (step_has_more_rounds && position < round.events.events.size()) {
-    begin_events[ids()] = position;
+    WithRoom(begin_events)[ids()] = position;
   }
 }
 
@@ -96,7 +96,8 @@ void ReportContacts(const Round& round, bool step_has_more_rounds) {
       notes[task].push_back({index, impulse, contact.touching != touched});
     }
   });
-  for (std::vector<TouchNote>& of_task : notes) {
+  for (MeteredVector<TouchNote>& of_task : notes) {
+    Allowance::CountWork(of_task.size());
     for (const TouchNote& note : of_task) ReportTouch(round, note, step_has_more_rounds);
     of_task.clear();
   }

@@ -15,6 +15,7 @@ constexpr uint32_t kMaxSlabs = 32;
 constexpr uint32_t kMaxColors = 4096;
 constexpr uint32_t kMaskedColors = 64;
 constexpr uint32_t kFixedBit = 1U << 31U;
+constexpr size_t kBatchesPerRun = 1024;  // About a millisecond, between checks for cancellation.
 
 Softness SoftnessOf(float hertz, float seconds) {
   const float omega = 2 * std::numbers::pi_v<float> * hertz;
@@ -148,7 +149,7 @@ void GroupSolver::PlanBatches(Slab& slab) {
   // Within a colour, patches with more points come first, so that a batch has few idle points.
   constexpr uint32_t kCounts = Patch::kMaxPoints;
   const uint32_t colors = free_colors + fixed_colors;
-  std::vector<uint32_t>& starts = slab.key_starts;
+  MeteredVector<uint32_t>& starts = slab.key_starts;
   starts.assign((colors + 1) * kCounts + 2, 0);
   for (SolverLink& link : links) {
     uint32_t color = link.sort_key & ~kFixedBit;
@@ -162,6 +163,7 @@ void GroupSolver::PlanBatches(Slab& slab) {
 
   slab.plans.clear();
   for (size_t color = 0; color < colors; ++color) {
+    Allowance::CountWork();
     const size_t end = starts[(color + 1) * kCounts];
     for (size_t first = starts[color * kCounts]; first < end; first += layout_.lanes) {
       BatchPlan& plan = slab.plans.emplace_back();
@@ -219,9 +221,15 @@ void GroupSolver::Advance(const Slab& slab) {
 }
 
 bool GroupSolver::Run(SolverPass pass, const Slab& slab) {
-  if (slab.plans.empty()) return false;
   std::byte* storage = reinterpret_cast<std::byte*>(batch_storage_.data());
-  return RunSolverPass(pass, context_, slab.plans, storage + slab.first_batch * layout_.bytes);
+  bool bounces = false;
+  for (size_t first = 0; first < slab.plans.size(); first += kBatchesPerRun) {
+    const size_t count = std::min(kBatchesPerRun, slab.plans.size() - first);
+    Allowance::CountWork(count);
+    bounces |= RunSolverPass(pass, context_, std::span(slab.plans).subspan(first, count),
+                             storage + (slab.first_batch + first) * layout_.bytes);
+  }
+  return bounces;
 }
 
 template <class Work>
@@ -297,20 +305,16 @@ void GroupSolver::Solve(const SolverRound& round, std::span<const uint32_t> memb
     batches += slabs_[slab].plans.size();
   }
   const size_t lines = batches * layout_.bytes / sizeof(CacheLine) + 1;
-  if (batch_storage_.size() < lines) batch_storage_ = std::vector<CacheLine>(lines + lines / 8);
+  if (batch_storage_.size() < lines) {
+    batch_storage_ = MeteredVector<CacheLine>();
+    ResizeInSlices(batch_storage_, lines + lines / 8);
+  }
 
   RunEverywhere(SolverPass::kPrepare);
   bool warm = false;
   for (uint32_t i = 0; i < round.substeps; ++i) Substep(warm);
   RunEverywhere(SolverPass::kStore);
   for (const uint32_t body : members) round.results[body] = motions_[round.slots[body]];
-}
-
-size_t GroupSolver::ByteSize() const {
-  return batch_storage_.capacity() * sizeof(CacheLine) +
-         grouped_links_.capacity() * sizeof(SolverLink) +
-         motions_.capacity() *
-             (sizeof(SolverMotion) + sizeof(SolverMass) + sizeof(Drive) + sizeof(FreeVelocity));
 }
 
 }  // namespace splatcollide

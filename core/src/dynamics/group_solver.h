@@ -7,7 +7,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "dynamics/body.h"
 #include "dynamics/contact.h"
@@ -61,8 +60,6 @@ class GroupSolver {
   void Solve(const SolverRound& round, std::span<const uint32_t> members,
              std::span<SolverLink> links);
 
-  [[nodiscard]] size_t ByteSize() const;
-
  private:
   // A slab, or the seams, which have no slots of their own.
   struct Slab {
@@ -71,8 +68,8 @@ class GroupSolver {
     uint32_t first_batch = 0;
     uint32_t first_link = 0;
     uint32_t end_link = 0;
-    std::vector<uint32_t> key_starts;
-    std::vector<BatchPlan> plans;
+    MeteredVector<uint32_t> key_starts;
+    MeteredVector<BatchPlan> plans;
     bool bounces = false;
   };
   struct Colors {
@@ -106,17 +103,17 @@ class GroupSolver {
   void Substep(bool& warm);
 
   std::span<SolverLink> links_;
-  std::vector<SolverLink> grouped_links_;
-  std::vector<uint32_t> body_of_slot_;  // Slot 0 stands for all that is at rest.
-  std::vector<uint8_t> member_slabs_;
-  std::vector<uint8_t> slab_of_slot_;
-  std::vector<Colors> colors_;
-  std::vector<SolverMotion> motions_;
-  std::vector<SolverMass> masses_;
-  std::vector<Drive> drives_;
-  std::vector<FreeVelocity> free_velocities_;
-  std::vector<CacheLine> batch_storage_;
-  std::vector<Slab> slabs_;  // Only the first `slab_count_` are in use.
+  MeteredVector<SolverLink> grouped_links_;
+  MeteredVector<uint32_t> body_of_slot_;  // Slot 0 stands for all that is at rest.
+  MeteredVector<uint8_t> member_slabs_;
+  MeteredVector<uint8_t> slab_of_slot_;
+  MeteredVector<Colors> colors_;
+  MeteredVector<SolverMotion> motions_;
+  MeteredVector<SolverMass> masses_;
+  MeteredVector<Drive> drives_;
+  MeteredVector<FreeVelocity> free_velocities_;
+  MeteredVector<CacheLine> batch_storage_;
+  MeteredVector<Slab> slabs_;  // Only the first `slab_count_` are in use.
   uint32_t slab_count_ = 0;
   bool bouncy_ = false;
   Slab seams_;

@@ -3,8 +3,6 @@
 // Patches are speculative: they are made before the surfaces meet, and let the gap close and no
 // more. A patch's plane can also catch a fast body that would in truth pass by, so such patches are
 // replaced by those at the place where a cast of the shape really hits.
-#include <atomic>
-
 #include "collision/scene_manifolds.h"
 #include "collision/solid_surface.h"
 #include "dynamics/round.h"
@@ -354,8 +352,7 @@ void FindPatches(const Round& round, uint32_t index) {
   contact.has_patches = !found.empty();
 }
 
-bool UpdatePatches(const Round& round) {
-  std::atomic<bool> abandoned = false;
+void UpdatePatches(const Round& round) {
   const std::span<const uint32_t> awake = round.work.awake_contacts;
   ForEachRange(awake.size(), kSearchesPerTask, {}, [&](size_t begin, size_t end) {
     for (const uint32_t index : awake.subspan(begin, end - begin)) {
@@ -367,14 +364,6 @@ bool UpdatePatches(const Round& round) {
       const float spare = contact.slack - a.swing - b.swing;
       if (scene_changed || a.edited || b.edited || !(spare > 0) ||
           LengthSquared(a.travel - b.travel) >= Square(spare)) {
-        const auto is_complex = [&](uint32_t body) {
-          return body != Contact::kScene && round.data.bodies[body].shape.data() != nullptr;
-        };
-        if (round.cancelled && (is_complex(contact.a) || is_complex(contact.b)) &&
-            (abandoned || round.cancelled())) {
-          abandoned = true;
-          return;
-        }
         FindPatches(round, index);
       }
       if (!with_scene) continue;
@@ -382,7 +371,6 @@ bool UpdatePatches(const Round& round) {
       a.near_scene = contact.has_patches;
     }
   }).IgnoreError();
-  return !abandoned;
 }
 
 }  // namespace splatcollide

@@ -1,6 +1,7 @@
 // A round is one search for contacts and the substeps that follow it. These are its stages.
 #pragma once
 
+#include "dynamics/backup.h"
 #include "dynamics/world_state.h"
 #include "geometry/parallel.h"
 
@@ -37,22 +38,30 @@ struct Round {
     }).IgnoreError();
   }
   void Report(const Event& event) const {
-    if (event.kind == EventKind::kLost || events.events.size() < StepEvents::kMaxEvents) {
-      events.events.push_back(event);
-    } else {
+    std::vector<Event>& list = events.events;
+    Allowance::CountWork();
+    if (event.kind != EventKind::kLost && list.size() >= StepEvents::kMaxEvents) {
       ++events.dropped;
+      return;
     }
+    // The list is the caller's type, so it is metered by hand.
+    if (const size_t capacity = list.capacity(); list.size() == capacity) {
+      Allowance::TakeBytes((2 * capacity + 1) * sizeof(Event));
+      list.reserve(2 * capacity + 1);
+      Allowance::GiveBytes(capacity * sizeof(Event));
+    }
+    list.push_back(event);
   }
 
   WorldData& data;
   Workspace& work;
+  Backup& backup;
   StepEvents& events;
   const SceneState& scene;
   const Settings& settings;
   Tuning tuning;
   uint32_t substeps = 0;
   float substep_seconds = 0;
-  CancelCheck cancelled;  // Set only if the world can be restored.
 };
 
 // broad_phase.cc: adds and removes contacts, so that there is one wherever two proxies overlap.
@@ -60,8 +69,7 @@ void UpdateContactList(const Round& round);
 void ListAwakeContacts(const Round& round);
 
 // narrow_phase.cc: finds the patches of awake contacts whose slack would not last the round.
-// Returns false if it was cancelled halfway.
-bool UpdatePatches(const Round& round);
+void UpdatePatches(const Round& round);
 void FindPatches(const Round& round, uint32_t index);
 
 // continuous.cc

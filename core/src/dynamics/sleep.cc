@@ -97,6 +97,7 @@ void WakeOnSceneChange(const Round& round) {
   };
   const auto due = static_cast<uint32_t>(std::ranges::count_if(data.bodies, is_due));
   if (due == 0) return;
+  round.backup.Preserve();
   const uint32_t period =
       std::bit_floor(std::min(due / kSleepChecksPerRound + 1, kMaxSleepCheckPeriod));
   for (size_t i = 0; i < data.contacts.size(); ++i) {
@@ -104,6 +105,7 @@ void WakeOnSceneChange(const Round& round) {
     if (contact.b != Contact::kScene || ((contact.a + data.rounds) & (period - 1)) != 0) continue;
     Body& body = data.bodies[contact.a];
     if (!is_due(body)) continue;
+    Allowance::CountWork();
     body.scene_epoch = data.seen.epoch;
     const uint64_t revision = SolidRevision(round.scene, data.proxies[contact.a].box);
     // With no surface there, space may yet have been seen empty.
@@ -159,7 +161,7 @@ void PutIslandsToSleep(const Round& round) {
   if (!TimeRest(round)) return;
   WorldData& data = round.data;
   Workspace& work = round.work;
-  std::vector<uint32_t>& roots = work.island_roots;
+  MeteredVector<uint32_t>& roots = work.island_roots;
   roots.resize(data.bodies.size());
   for (const uint32_t index : work.awake_bodies) roots[index] = index;
   // The root of an island is its least rested body. A moving kinematic body never rests.

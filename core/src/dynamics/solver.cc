@@ -14,15 +14,16 @@ constexpr size_t kLargeGroup = 2 * kBodiesPerSlab;
 
 }  // namespace
 
-std::span<std::vector<SolverLink>> Solver::EmptyLists(size_t count) {
+std::span<MeteredVector<SolverLink>> Solver::EmptyLists(size_t count) {
   if (lists_.size() < count) lists_.resize(count);
-  for (std::vector<SolverLink>& list : lists_) list.clear();
+  for (MeteredVector<SolverLink>& list : lists_) list.clear();
   return std::span(lists_).first(count);
 }
 
 template <class Visit>
 void Solver::ForEachLink(const Visit& visit) const {
-  for (const std::vector<SolverLink>& list : lists_) {
+  for (const MeteredVector<SolverLink>& list : lists_) {
+    Allowance::CountWork(list.size());
     for (const SolverLink& link : list) visit(link);
   }
 }
@@ -129,13 +130,6 @@ void Solver::Solve(SolverRound round) {
     const std::scoped_lock lock(spare_mutex_);
     spare_solvers_.push_back(std::move(solver));
   }).IgnoreError();
-}
-
-size_t Solver::ByteSize() const {
-  size_t bytes = first_solver_.ByteSize() + results_.capacity() * sizeof(SolverMotion) +
-                 2 * grouped_links_.capacity() * sizeof(SolverLink);
-  for (const auto& solver : spare_solvers_) bytes += solver->ByteSize();
-  return bytes;
 }
 
 }  // namespace splatcollide

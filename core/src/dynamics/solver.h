@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "dynamics/group_solver.h"
 
@@ -14,15 +13,13 @@ namespace splatcollide {
 class Solver {
  public:
   // To solve a round: fill the lists that this returns, perhaps in parallel, then call Solve.
-  std::span<std::vector<SolverLink>> EmptyLists(size_t count);
+  std::span<MeteredVector<SolverLink>> EmptyLists(size_t count);
   // Updates the patches. It fills in the round's `slots` and `results` itself.
   void Solve(SolverRound round);
   // Null for a body that no patch could push.
   [[nodiscard]] const SolverMotion* ResultOf(uint32_t body) const {
     return slots_[body] < SolverRound::kKinematic ? &results_[body] : nullptr;
   }
-
-  [[nodiscard]] size_t ByteSize() const;
 
  private:
   struct Group {
@@ -40,19 +37,19 @@ class Solver {
   void SolveGroup(const SolverRound& round, const Group& group, GroupSolver& solver);
   std::unique_ptr<GroupSolver> TakeSpareSolver();
 
-  std::vector<std::vector<SolverLink>> lists_;
+  MeteredVector<MeteredVector<SolverLink>> lists_;
   // For a dynamic body with a link: its group, and then its slot in that.
-  std::vector<uint32_t> slots_;
-  std::vector<SolverMotion> results_;
-  std::vector<uint32_t> members_;
-  std::vector<uint32_t> roots_;
-  std::vector<uint32_t> island_sizes_;
-  std::vector<Group> groups_;  // The first holds the islands that are too large for one task.
-  std::vector<uint32_t> grouped_members_;
-  std::vector<SolverLink> grouped_links_;
+  MeteredVector<uint32_t> slots_;
+  MeteredVector<SolverMotion> results_;
+  MeteredVector<uint32_t> members_;
+  MeteredVector<uint32_t> roots_;
+  MeteredVector<uint32_t> island_sizes_;
+  MeteredVector<Group> groups_;  // The first holds the islands that are too large for one task.
+  MeteredVector<uint32_t> grouped_members_;
+  MeteredVector<SolverLink> grouped_links_;
   GroupSolver first_solver_;
   std::mutex spare_mutex_;
-  std::vector<std::unique_ptr<GroupSolver>> spare_solvers_;  // As many as ever ran at once.
+  MeteredVector<std::unique_ptr<GroupSolver>> spare_solvers_;  // As many as ever ran at once.
 };
 
 }  // namespace splatcollide

@@ -1,4 +1,4 @@
-#include <absl/strings/str_cat.h>
+#include <absl/cleanup/cleanup.h>
 
 #include "collision/solid_surface.h"
 #include "dynamics/round.h"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kBodiesPerTask = 1024;
 
-void NoteScene(const Scene& scene, WorldData& data) {
+void NoteScene(const Scene& scene, WorldData& data, Backup& backup) {
   const Settings& settings = scene.settings();
   const SceneRecord was = data.seen;
   SceneRecord& now = data.seen;
@@ -25,6 +25,7 @@ void NoteScene(const Scene& scene, WorldData& data) {
       now.world_bounds.min == was.world_bounds.min && now.world_bounds.max == was.world_bounds.max;
   if (same_bounds && now.gravity == was.gravity && now.units_per_meter == was.units_per_meter)
     return;
+  backup.Preserve();
   for (Body& body : data.bodies) {
     if (!body.dynamic() || (body.stopped && same_bounds)) continue;
     body.asleep = body.stopped = false;
@@ -57,6 +58,7 @@ void PredictMotions(const Round& round) {
     if (motion.awake) work.awake_bodies.push_back(i);
   }
   const std::span<const uint32_t> awake = work.awake_bodies;
+  if (!awake.empty()) round.backup.Preserve();
   ForEachRange(awake.size(), kBodiesPerTask, {}, [&](size_t begin, size_t end) {
     for (const uint32_t index : awake.subspan(begin, end - begin)) {
       PredictMotion(round, round.data.bodies[index], work.motions[index]);
@@ -183,6 +185,7 @@ void RemoveLostBodies(const Round& round, WorldState& world) {
 }
 
 void ReportPendingEvents(const Round& round) {
+  if (!round.data.pending_events.empty()) round.backup.Preserve();
   for (Event& event : round.data.pending_events) {
     event.tick = round.data.tick;
     round.Report(event);
@@ -190,18 +193,18 @@ void ReportPendingEvents(const Round& round) {
   round.data.pending_events.clear();
 }
 
-// Returns false if it was cancelled halfway.
-bool RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) {
+void RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) {
+  Allowance::CheckCancelled();
   ++round.data.rounds;
   ReportPendingEvents(round);
   WakeOnSceneChange(round);
   WakeIslands(round.data, round.work.waking_islands);
   PredictMotions(round);
-  if (round.work.awake_bodies.empty()) return true;
+  if (round.work.awake_bodies.empty()) return;
   world.index_valid = false;
   UpdateContactList(round);
   ListAwakeContacts(round);
-  if (!UpdatePatches(round)) return false;
+  UpdatePatches(round);
   HaltStopBodies(round);
   if (WakeOnTouch(round)) ListAwakeContacts(round);
   AssignRoles(round);
@@ -213,26 +216,26 @@ bool RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) 
   WakeIslands(round.data, round.work.waking_islands);
   RemoveLostBodies(round, world);
   ReportPendingEvents(round);
-  return true;
 }
 
-// Whether hulls and compounds might make a single round take long.
-bool HasMuchGeometry(const WorldData& data) {
-  size_t vertices = 0;
-  for (const Body& body : data.bodies) {
-    if (body.shape.data() == nullptr || (body.asleep && body.dynamic())) continue;
-    vertices += body.shape.hull_vertices().size();
-    for (const PlacedShape& part : body.shape.parts())
-      vertices += 8 + part.shape.hull_vertices().size();
-    if (vertices > kMaxUncancellableVertices) return true;
+void RunSteps(Round& round, WorldState& world, double dt, uint32_t steps, uint32_t substeps) {
+  const uint32_t rounds = (substeps + kSubstepsPerRound - 1) / kSubstepsPerRound;
+  round.substep_seconds = static_cast<float>(dt / substeps);
+  for (uint32_t step = 0; step < steps; ++step) {
+    ++round.data.tick;
+    round.data.time += dt;
+    for (uint32_t i = 0; i < rounds; ++i) {
+      round.substeps = substeps / rounds + (i < substeps % rounds ? 1 : 0);
+      RunRound(round, world, i + 1 < rounds);
+    }
+    round.work.begin_events.clear();
   }
-  return false;
 }
 
 }  // namespace
 
 absl::StatusOr<StepEvents> World::Step(const Scene& scene, double dt, uint32_t steps,
-                                       const CancelCheck& cancelled) {
+                                       const CancelCheck& cancelled, const StepGuard& guard) {
   SPLATCOLLIDE_RETURN_IF_ERROR(
       CheckRange("dt", dt, kMinStepSeconds, kMaxSubsteps / kSubstepsPerSecond));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("steps", steps, 1, kMaxSubsteps));
@@ -240,35 +243,27 @@ absl::StatusOr<StepEvents> World::Step(const Scene& scene, double dt, uint32_t s
   const auto substeps = static_cast<uint32_t>(std::ceil(dt * kSubstepsPerSecond * (1 - 1e-7)));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("dt * steps, in substeps of at most 1/240 s,",
                                           static_cast<double>(substeps) * steps, 1, kMaxSubsteps));
-  constexpr const char* kCancelled = "the call was cancelled";
-  if (cancelled && cancelled()) return absl::CancelledError(kCancelled);
 
   WorldData& data = state_->data;
-  const uint32_t rounds = (substeps + kSubstepsPerRound - 1) / kSubstepsPerRound;
-  // One plain round is over too soon to be worth a way back.
-  std::optional<WorldData> backup;
-  if (cancelled && (steps > 1 || rounds > 1 || HasMuchGeometry(data))) backup = data;
-
   StepEvents events;
-  Round round{data, state_->work, events, scene.state(), scene.settings(), Tuning(scene)};
-  round.substep_seconds = static_cast<float>(dt / substeps);
-  if (backup) round.cancelled = cancelled;
-  NoteScene(scene, data);
-  for (uint32_t step = 0; step < steps; ++step) {
-    ++data.tick;
-    data.time += dt;
-    for (uint32_t i = 0; i < rounds; ++i) {
-      round.substeps = substeps / rounds + (i < substeps % rounds ? 1 : 0);
-      if ((backup && cancelled()) || !RunRound(round, *state_, i + 1 < rounds)) {
-        data = *std::move(backup);
-        state_->work.Invalidate();
-        state_->work.begin_events.clear();
-        state_->work.waking_islands.clear();
-        return absl::CancelledError(kCancelled);
-      }
-    }
-    state_->work.begin_events.clear();
-  }
+  Backup backup(*state_, cancelled || guard.may_grow || guard.accept);
+  Allowance allowance(&cancelled, &guard.may_grow);
+  bool accepted = false;
+  absl::Cleanup settle = [&] {
+    const Allowance::Scope scope(&allowance);
+    if (!accepted) backup.Restore();
+    Allowance::GiveBytes(events.events.capacity() * sizeof(Event));
+    state_->metered_bytes += allowance.bytes();
+  };
+  SPLATCOLLIDE_RETURN_IF_ERROR(allowance.Run([&] {
+    Round round{data, state_->work, backup, events, scene.state(), scene.settings(), Tuning(scene)};
+    NoteScene(scene, data, backup);
+    RunSteps(round, *state_, dt, steps, substeps);
+  }));
+  if (guard.accept) SPLATCOLLIDE_RETURN_IF_ERROR(guard.accept(events));
+  if (cancelled && cancelled()) return absl::CancelledError("the call was cancelled");
+  accepted = true;
+  std::move(settle).Invoke();
   for (Body& body : data.bodies) body.force = body.torque = Vec3(0);
   return events;
 }

@@ -50,8 +50,6 @@ inline constexpr uint32_t kMinNeighbours = 64;
 inline constexpr size_t kContactsPerBody = 32;
 inline constexpr size_t kSpareContacts = size_t{1} << 16U;
 inline constexpr size_t kMaxPatchesPerContact = 32;
-// A round with more vertices than this in hulls and compounds can be cancelled while it runs.
-inline constexpr size_t kMaxUncancellableVertices = 2048;
 
 // Limits that keep every product in the solver finite.
 inline constexpr float kMinMass = 1e-12F;

@@ -29,6 +29,16 @@ Event WorldData::EventOf(EventKind kind, uint32_t contact) const {
   return event;
 }
 
+int64_t WorldData::MeteredBytes() const {
+  size_t bytes = bodies.capacity() * sizeof(Body) + proxies.capacity() * sizeof(Proxy) +
+                 contacts.capacity() * sizeof(Contact) + patches.capacity() * sizeof(Patches) +
+                 pending_events.capacity() * sizeof(Event);
+  for (const Patches& of_contact : patches) {
+    if (of_contact.capacity() > 1) bytes += of_contact.capacity() * sizeof(Patch);
+  }
+  return static_cast<int64_t>(bytes);
+}
+
 const SpatialHash& WorldState::QueryIndex() const {
   const std::lock_guard lock(index_mutex);
   if (!index_valid) {
@@ -109,8 +119,13 @@ void WakeIslands(WorldData& data, std::vector<BodyId>& waking_islands) {
 }
 
 World::World() : state_(std::make_unique<WorldState>()) {}
-World::World(std::unique_ptr<WorldState> state) : state_(std::move(state)) {}
-World::World(const World& other) : World() { state_->data = other.state_->data; }
+World::World(std::unique_ptr<WorldState> state) : state_(std::move(state)) {
+  state_->metered_bytes = state_->data.MeteredBytes();
+}
+World::World(const World& other) : World() {
+  state_->data = other.state_->data;
+  state_->metered_bytes = state_->data.MeteredBytes();
+}
 World::World(World&&) noexcept = default;
 World& World::operator=(World&&) noexcept = default;
 World::~World() = default;
@@ -120,19 +135,21 @@ double World::time() const { return state_->data.time; }
 size_t World::body_count() const { return state_->data.bodies.size(); }
 uint64_t World::shapes_revision() const { return state_->data.shapes_revision; }
 
+size_t World::part_count() const {
+  size_t parts = 0;
+  for (const Body& body : state_->data.bodies)
+    parts += std::max<size_t>(body.shape.parts().size(), 1);
+  return parts;
+}
+
 uint64_t World::ByteSize() const {
   const WorldData& data = state_->data;
-  const Workspace& work = state_->work;
-  uint64_t bytes = data.bodies.capacity() * (sizeof(Body) + sizeof(Proxy) + sizeof(Motion)) +
-                   data.contacts.capacity() * sizeof(Contact) +
-                   data.patches.capacity() * sizeof(Patches) +
-                   data.pending_events.capacity() * sizeof(Event) +
-                   work.contact_keys.capacity() * sizeof(uint64_t) + work.statics.ByteSize() +
-                   work.movers.ByteSize() + work.solver.ByteSize();
+  constexpr uint64_t kQueryIndexBytesPerBody = 80;  // Counted ahead, since a const call builds it.
+  uint64_t bytes = state_->metered_bytes + data.bodies.size() * kQueryIndexBytesPerBody;
   absl::flat_hash_set<const ShapeData*> counted;
   const auto count_shape = [&](const Shape& shape) {
     const ShapeData* shared = shape.data();
-    if (shared == nullptr || !counted.insert(shared).second) return false;
+    if (shared == nullptr || !WithRoom(counted).insert(shared).second) return false;
     const ConvexHull& hull = shared->hull;
     bytes += sizeof(ShapeData) + shared->parts.size() * sizeof(PlacedShape) +
              hull.vertices.size() * sizeof(Vec3) + hull.faces.size() * sizeof(HullFace) +

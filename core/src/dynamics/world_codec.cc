@@ -108,7 +108,10 @@ void CodeWorld(auto& io, auto& data) {
 
   ShapeCodec shapes;
   CodeCount(io, data.bodies, stored::kBodyBytes);
-  for (auto& body : data.bodies) CodeBody(io, shapes, body);
+  for (auto& body : data.bodies) {
+    Allowance::CountWork();
+    CodeBody(io, shapes, body);
+  }
   CodeCount(io, data.proxies, stored::kProxyBytes);
   for (auto& proxy : data.proxies) {
     CodeBox(io, proxy.box);
@@ -130,6 +133,7 @@ void CodeWorld(auto& io, auto& data) {
 
 void CodePatchesOfContacts(auto& io, auto& data) {
   for (auto& patches : data.patches) {
+    Allowance::CountWork();
     CodeCount(io, patches, stored::kPatchBytes);
     for (auto& patch : patches) CodePatch(io, patch);
   }
@@ -159,7 +163,7 @@ bool CompleteContacts(WorldData& data) {
   for (size_t i = 0; i < data.contacts.size(); ++i) {
     Contact& contact = data.contacts[i];
     if (contact.a >= data.bodies.size() || contact.a == contact.b ||
-        !keys.insert(Contact::Key(contact.a, contact.b)).second) {
+        !WithRoom(keys).insert(Contact::Key(contact.a, contact.b)).second) {
       return false;
     }
     const Body& a = data.bodies[contact.a];

@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "collision/spatial_hash.h"
 #include "dynamics/body.h"
 #include "dynamics/contact.h"
+#include "dynamics/hash_tables.h"
 #include "dynamics/solver.h"
 
 namespace splatcollide {
@@ -40,6 +42,8 @@ struct WorldData {
   // An event at the deepest point of a contact.
   [[nodiscard]] Event EventOf(EventKind kind, uint32_t contact) const;
 
+  [[nodiscard]] int64_t MeteredBytes() const;
+
   uint64_t tick = 0;
   uint64_t rounds = 0;
   double time = 0;
@@ -48,11 +52,11 @@ struct WorldData {
   uint64_t shapes_revision = 0;
   SceneRecord seen;
 
-  std::vector<Body> bodies;  // In order of id.
-  std::vector<Proxy> proxies;
-  std::vector<Contact> contacts;
-  std::vector<Patches> patches;       // Of each contact.
-  std::vector<Event> pending_events;  // Ends that edits caused, for the next step to report.
+  MeteredVector<Body> bodies;  // In order of id.
+  MeteredVector<Proxy> proxies;
+  MeteredVector<Contact> contacts;
+  MeteredVector<Patches> patches;       // Of each contact.
+  MeteredVector<Event> pending_events;  // Ends that edits caused, for the next step to report.
 };
 
 // What the solver does with a body. It leaves out sensors, sleepers and `stop` bodies in flight.
@@ -86,26 +90,35 @@ struct TouchNote {
 struct Workspace {
   // Call after any change but a step's own.
   void Invalidate() { keys_valid = statics_valid = movers_valid = false; }
+  void Free() {
+    std::destroy_at(this);
+    std::construct_at(this);
+  }
 
-  absl::flat_hash_set<uint64_t> contact_keys;
+  absl::flat_hash_set<uint64_t, absl::Hash<uint64_t>, std::equal_to<>, Metered<uint64_t>>
+      contact_keys;
   SpatialHash statics;  // Of proxies.
   SpatialHash movers;
   bool keys_valid = false;
   bool statics_valid = false;
   bool movers_valid = false;
 
-  std::vector<Motion> motions;
-  std::vector<uint32_t> awake_bodies;
-  std::vector<uint32_t> awake_contacts;  // Those with an awake body.
-  std::vector<uint32_t> searchers;
-  std::vector<std::vector<Contact>> found_contacts;
-  std::vector<std::vector<TouchNote>> touch_notes;
-  std::vector<uint32_t> sort_starts;
-  std::vector<uint32_t> sort_places;
-  std::vector<uint32_t> island_roots;
+  MeteredVector<Motion> motions;
+  MeteredVector<uint32_t> awake_bodies;
+  MeteredVector<uint32_t> awake_contacts;  // Those with an awake body.
+  MeteredVector<uint32_t> searchers;
+  MeteredVector<MeteredVector<Contact>> found_contacts;
+  MeteredVector<MeteredVector<TouchNote>> touch_notes;
+  MeteredVector<uint32_t> sort_starts;
+  MeteredVector<uint32_t> sort_places;
+  MeteredVector<uint32_t> island_roots;
   std::vector<BodyId> waking_islands;
-  absl::flat_hash_map<std::pair<BodyId, BodyId>, size_t> begin_events;  // Of this step.
+  using Pair = std::pair<BodyId, BodyId>;
+  absl::flat_hash_map<Pair, size_t, absl::Hash<Pair>, std::equal_to<>,
+                      Metered<std::pair<const Pair, size_t>>>
+      begin_events;  // Of this step.
   Solver solver;
+  WorldData backup;
 };
 
 struct WorldState {
@@ -117,6 +130,8 @@ struct WorldState {
 
   WorldData data;
   Workspace work;
+  // What the metered containers of those two hold. Whatever resizes one adds its Allowance's bytes.
+  int64_t metered_bytes = 0;
 
   mutable std::mutex index_mutex;
   mutable SpatialHash index;

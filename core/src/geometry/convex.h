@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "geometry/allowance.h"
 #include "geometry/math.h"
 #include "splatcollide/geometry.h"
 
@@ -81,12 +82,16 @@ CorePoint NearestOnCore(const Convex& convex, Vec3 point);
 // Calls visit(const Convex&) for each piece of any shape but a plane.
 template <class Visit>
 void ForEachConvex(const Shape& shape, const Pose& pose, Visit&& visit) {
+  const auto counted = [](const Convex& piece) -> const Convex& {
+    Allowance::CountWork(piece.data != nullptr ? piece.data->hull.vertices.size() : 1);
+    return piece;
+  };
   if (shape.kind() != ShapeKind::kCompound) {
-    visit(Convex(shape, pose));
+    visit(counted(Convex(shape, pose)));
     return;
   }
   for (const PlacedShape& part : shape.parts()) {
-    visit(Convex(part.shape, Compose(pose, part.pose)));
+    visit(counted(Convex(part.shape, Compose(pose, part.pose))));
   }
 }
 
