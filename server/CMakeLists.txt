@@ -14,7 +14,7 @@ add_library(
   gateway/gateway.cc gateway/gzip.cc gateway/log.cc gateway/metrics.cc gateway/tokens.cc
   http/connect.cc http/connection.cc http/grpc_web.cc http/http_call.cc http/http_server.cc
   http/json_request.cc http/routes.cc
-  net/address.cc net/socket.cc)
+  net/acceptor.cc net/address.cc net/socket.cc)
 target_link_libraries(
   splatcollide_gateway
   PUBLIC splatcollide_service
@@ -35,8 +35,8 @@ add_library(splatcollide_grpc_messages STATIC ${standard_sources})
 target_include_directories(splatcollide_grpc_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(splatcollide_grpc_messages PUBLIC protobuf::libprotobuf)
 
-add_executable(splatcollide-server program/flags.cc program/main.cc rpc/grpc_server.cc
-                                   rpc/standard_services.cc)
+add_executable(splatcollide-server program/flags.cc program/main.cc program/resources.cc
+                                   rpc/grpc_server.cc rpc/standard_services.cc)
 set_source_files_properties(program/flags.cc program/main.cc
                             PROPERTIES COMPILE_DEFINITIONS SPLATCOLLIDE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(

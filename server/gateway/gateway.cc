@@ -28,8 +28,8 @@ class Cancellation {
   bool Due() {
     const SteadyClock::time_point now = SteadyClock::now();
     if (gone_ || now >= caller_.deadline) return true;
-    const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (lock && now >= next_probe_) {
+    if (now < next_probe_.load()) return false;
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) {
       next_probe_ = now + kProbeInterval;
       gone_ = caller_.gone();
     }
@@ -42,7 +42,7 @@ class Cancellation {
   const Caller& caller_;
   std::atomic<bool> gone_ = false;
   std::mutex mutex_;
-  SteadyClock::time_point next_probe_ = SteadyClock::now() + kProbeInterval;
+  std::atomic<SteadyClock::time_point> next_probe_ = SteadyClock::now() + kProbeInterval;
 };
 
 // Times each reply from the latest request, so that a stream's calls count one by one and the
@@ -154,8 +154,9 @@ absl::Status Gateway::Call(const google::protobuf::MethodDescriptor& method, con
 std::string Gateway::RenderMetrics() const { return metrics_.Render(service_.stats(), calls_); }
 
 void Gateway::Drain(SteadyClock::duration timeout) {
-  service_.Drain();
   const SteadyClock::time_point deadline = SteadyClock::now() + timeout;
+  service_.Drain(deadline);
+  service_.SaveIdleSessions();
   while (unary_calls_ > 0 && SteadyClock::now() < deadline) std::this_thread::sleep_for(5ms);
 }
 

@@ -74,8 +74,9 @@ class Gateway {
   [[nodiscard]] std::string RenderMetrics() const;
 
   [[nodiscard]] bool ready() const { return ready_; }
-  void FailReadiness() { ready_ = false; }
-  // Refuses new calls and waits up to `timeout` for the unary calls under way.
+  void set_ready(bool ready) { ready_ = ready; }
+  // Refuses new calls, saves idle sessions, and waits up to `timeout` for the unary calls under
+  // way.
   void Drain(SteadyClock::duration timeout);
 
  private:
@@ -87,7 +88,7 @@ class Gateway {
   std::atomic<uint64_t> calls_ = 0;
   std::atomic<uint64_t> unary_calls_ = 0;
   std::atomic<uint64_t> buffered_bytes_ = 0;
-  std::atomic<bool> ready_ = true;
+  std::atomic<bool> ready_ = false;
 };
 
 }  // namespace splatcollide::server

@@ -29,14 +29,14 @@ MetricFamily Single(MetricType type, const char* name, const char* help, Number 
   return {.name = name, .help = help, .type = type, .metric = {metric}};
 }
 
+}  // namespace
+
 uint64_t ResidentBytes() {
   uint64_t mapped_pages = 0;
   uint64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
-
-}  // namespace
 
 std::string_view ProtocolName(Protocol protocol) {
   if (protocol == Protocol::kGrpcWeb) return "grpc-web";
@@ -115,6 +115,8 @@ std::string Metrics::Render(const Stats& stats, uint64_t calls_in_flight) const 
       Single(kCounter, "splatcollide_saves_total", "Sessions saved.", stats.saves),
       Single(kCounter, "splatcollide_save_failures_total", "Saves that failed.",
              stats.save_failures),
+      Single(kCounter, "splatcollide_load_failures_total", "Saved sessions that did not load.",
+             stats.load_failures),
       Single(kCounter, "splatcollide_damaged_files_total", "Saved sessions set aside as damaged.",
              stats.damaged_files),
       Single(kGauge, "process_resident_memory_bytes", "Resident memory.", ResidentBytes()),

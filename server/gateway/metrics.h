@@ -19,6 +19,8 @@ std::string_view ProtocolName(Protocol protocol);
 // In lower case, as the Connect protocol spells it: "ok", "not_found", "canceled".
 std::string CodeName(absl::StatusCode code);
 
+uint64_t ResidentBytes();
+
 // Safe to use from any number of threads. A method is its index in the service's descriptor.
 class Metrics {
  public:

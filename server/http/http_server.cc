@@ -1,12 +1,9 @@
 #include "http/http_server.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
-#include <cerrno>
 #include <exception>
 #include <string>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "gateway/log.h"
@@ -17,7 +14,6 @@ namespace {
 
 // For the last replies to leave before the connections close.
 constexpr std::chrono::milliseconds kShutdownGrace(250);
-constexpr std::chrono::milliseconds kAcceptRetryDelay(100);
 
 }  // namespace
 
@@ -28,35 +24,17 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(Site site) {
 
 HttpServer::HttpServer(Site site, Descriptor listener)
     : site_(std::move(site)),
-      listener_(std::move(listener)),
-      acceptor_(&HttpServer::AcceptUntilStopped, this) {}
+      acceptor_(std::in_place, site_.address, std::move(listener),
+                std::bind_front(&HttpServer::Add, this)) {}
 
 HttpServer::~HttpServer() {
-  stopping_ = true;
-  site_.address.Unlink();
-  shutdown(listener_.get(), SHUT_RDWR);
-  acceptor_.join();
+  acceptor_.reset();
 
   std::unique_lock lock(mutex_);
   const auto all_left = [this] { return clients_.empty(); };
   client_left_.wait_for(lock, kShutdownGrace, all_left);
   for (Client& client : clients_) client.socket.Abort();
   client_left_.wait(lock, all_left);
-}
-
-void HttpServer::AcceptUntilStopped() {
-  pollfd request{.fd = listener_.get(), .events = POLLIN};
-  while (true) {
-    poll(&request, 1, -1);
-    if (stopping_) return;
-    Descriptor accepted(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (accepted.get() >= 0) {
-      Add(std::move(accepted));
-    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-      LogWarning("Cannot accept an HTTP connection: " + std::generic_category().message(errno));
-      std::this_thread::sleep_for(kAcceptRetryDelay);
-    }
-  }
 }
 
 bool HttpServer::MakeRoom() {

@@ -3,14 +3,14 @@
 
 #include <absl/status/statusor.h>
 
-#include <atomic>
 #include <condition_variable>
 #include <list>
 #include <memory>
 #include <mutex>
-#include <thread>
+#include <optional>
 
 #include "http/routes.h"
+#include "net/acceptor.h"
 
 namespace splatcollide::server {
 
@@ -34,18 +34,15 @@ class HttpServer {
   };
 
   HttpServer(Site site, Descriptor listener);
-  void AcceptUntilStopped();
   void Add(Descriptor descriptor);
   // Needs the lock. False if every connection is busy with a call.
   bool MakeRoom();
 
   const Site site_;
-  const Descriptor listener_;
-  std::atomic<bool> stopping_ = false;
   std::mutex mutex_;
   std::condition_variable client_left_;
   std::list<Client> clients_;
-  std::thread acceptor_;
+  std::optional<Acceptor> acceptor_;
 };
 
 }  // namespace splatcollide::server

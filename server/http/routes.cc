@@ -194,7 +194,7 @@ absl::Status Route(const Site& site, HttpConnection& connection) {
 
   if (reads && (path == "/healthz" || path == "/readyz")) {
     const bool up = path == "/healthz" || site.gateway.ready();
-    connection.Send(up ? 200 : 503, kText, up ? "ok\n" : "shutting down\n");
+    connection.Send(up ? 200 : 503, kText, up ? "ok\n" : "not ready\n");
     return absl::OkStatus();
   }
   // Health answers in plain text too, so that probes need not know about TLS.

@@ -103,11 +103,27 @@ absl::StatusOr<Descriptor> Address::Listen() {
     // Lets a restarted server in at once. Unlike SO_REUSEPORT, it lets no second server in.
     const int on = 1;
     setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    const int off = 0;  // So that [::] takes IPv4 too, whatever the system's default.
+    setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
   }
   if (bind(listener.get(), &As<sockaddr>(), size_) != 0 || listen(listener.get(), SOMAXCONN) != 0) {
     return absl::ErrnoToStatus(errno, failure);
   }
   if (!is_unix()) getsockname(listener.get(), reinterpret_cast<sockaddr*>(&storage_), &size_);
+  return listener;
+}
+
+absl::StatusOr<Descriptor> Address::ListenOnBothFamilies() {
+  if (storage_.ss_family != AF_INET || As<sockaddr_in>().sin_addr.s_addr != INADDR_ANY) {
+    return Listen();
+  }
+  Address both;
+  both.storage_.ss_family = AF_INET6;
+  both.size_ = sizeof(sockaddr_in6);
+  both.set_port(ntohs(As<sockaddr_in>().sin_port));
+  absl::StatusOr<Descriptor> listener = both.Listen();
+  if (!listener.ok()) return Listen();
+  set_port(ntohs(both.As<sockaddr_in6>().sin6_port));
   return listener;
 }
 

@@ -21,6 +21,7 @@ class Descriptor {
   ~Descriptor();
 
   [[nodiscard]] int get() const { return fd_; }
+  [[nodiscard]] int Release() { return std::exchange(fd_, -1); }
 
  private:
   int fd_;
@@ -41,12 +42,12 @@ class Address {
   // Starts listening, and replaces port 0 with the port that the system chose. A socket file that
   // a dead server left behind is replaced. The descriptor does not block.
   absl::StatusOr<Descriptor> Listen();
+  // As Listen, but 0.0.0.0 takes IPv6 too where the system has it.
+  absl::StatusOr<Descriptor> ListenOnBothFamilies();
   // Removes a Unix socket's file.
   void Unlink() const;
   // The descriptor does not block, and a TCP connection may still be on its way.
   [[nodiscard]] absl::StatusOr<Descriptor> Connect() const;
-
-  void set_port(int port);
 
  private:
   template <class Family>
@@ -54,6 +55,7 @@ class Address {
     return *reinterpret_cast<const Family*>(&storage_);
   }
   [[nodiscard]] Descriptor NewSocket() const;
+  void set_port(int port);
 
   sockaddr_storage storage_{};
   socklen_t size_ = 0;

@@ -59,7 +59,6 @@ absl::StatusOr<TlsIdentity> TlsIdentity::Load(const std::filesystem::path& certi
 Socket::Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
   // Both fail harmlessly on a Unix socket.
   const int on = 1;
-  setsockopt(descriptor_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   // A watch of a quiet session writes nothing, so only probes notice a peer that vanished.
   const int idle_seconds = 60;
   setsockopt(descriptor_.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);

@@ -125,12 +125,13 @@ ABSL_FLAG(sc::Count, max_bodies, {sc::Limits().max_bodies}, "Bodies in a session
 ABSL_FLAG(sc::Count, max_shapes, {sc::Limits().max_shapes}, "Registered shapes in a session");
 ABSL_FLAG(sc::Count, max_hull_points, {sc::Limits().max_hull_points}, "Hull points in a request");
 ABSL_FLAG(sc::Count, max_work_per_call, {sc::Limits().max_work_per_call},
-          "Bodies times substeps, or convex parts tested, in a call");
+          "Bodies' parts times substeps, or convex parts tested, in a call");
 ABSL_FLAG(sc::Count, max_sessions, {sc::Limits().max_sessions}, "Sessions in memory");
 ABSL_FLAG(sc::Count, max_streams, {sc::Limits().max_streams}, "Open streams");
 ABSL_FLAG(sc::Count, max_calls_per_session, {sc::Limits().max_calls_per_session},
           "Calls and streams under way in a session");
 ABSL_FLAG(sc::Count, max_calls, {sc::GatewayLimits().max_calls}, "Calls and streams under way");
+ABSL_FLAG(sc::Count, max_grpc_connections, {sc::Config().max_grpc_connections}, "gRPC connections");
 ABSL_FLAG(sc::Count, max_http_connections, {sc::HttpOptions().max_connections}, "HTTP connections");
 ABSL_FLAG(sc::Bytes, max_session_bytes, {sc::Limits().max_session_bytes}, "Memory of a session");
 ABSL_FLAG(sc::Bytes, max_total_bytes, {sc::Limits().max_total_bytes}, "Memory of all sessions");
@@ -274,6 +275,7 @@ absl::StatusOr<Config> ReadConfig(int argc, char** argv) {
   Config config{.service = ReadServiceOptions(),
                 .gateway = {.max_calls = absl::GetFlag(FLAGS_max_calls).value,
                             .max_buffered_bytes = absl::GetFlag(FLAGS_max_buffered_bytes).value},
+                .max_grpc_connections = absl::GetFlag(FLAGS_max_grpc_connections).value,
                 .threads = absl::GetFlag(FLAGS_threads),
                 .token_file = absl::GetFlag(FLAGS_token_file),
                 .tls_cert = absl::GetFlag(FLAGS_tls_cert),

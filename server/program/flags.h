@@ -22,6 +22,7 @@ struct Config {
   Options service;
   GatewayLimits gateway;
   HttpOptions http;
+  uint64_t max_grpc_connections = 4096;
   uint32_t threads = 0;  // 0 takes every core.
   std::filesystem::path token_file;
   // Both or neither.

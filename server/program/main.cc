@@ -1,10 +1,7 @@
 // splatcollide-server: starts the listeners, waits for a signal, and stops in good order.
 #include <absl/strings/str_cat.h>
-#include <malloc.h>
 #include <oneapi/tbb/global_control.h>
-#include <sys/resource.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -18,6 +15,7 @@
 #include "http/http_server.h"
 #include "program/flags.h"
 #include "program/parent.h"
+#include "program/resources.h"
 #include "rpc/grpc_server.h"
 #include "sessions/errors.h"
 
@@ -55,23 +53,6 @@ sigset_t BlockSignals() {
   return signals;
 }
 
-// The usual soft limit of 1024 is below the number of connections that we allow.
-void RaiseOpenFileLimit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-// glibc spreads threads over eight heaps a core, and each heap keeps the frames that were freed in
-// it. Calls come on many threads, so memory would creep up for hours.
-void UseFewHeaps([[maybe_unused]] uint32_t threads) {
-#ifdef M_ARENA_MAX
-  const uint32_t cores = std::max(1U, std::thread::hardware_concurrency());
-  mallopt(M_ARENA_MAX, static_cast<int>(threads > 0 ? std::min(threads, cores) : cores));
-#endif
-}
-
 void LogFromService(Severity severity, const std::string& message) {
   if (severity == Severity::kInfo) LogInfo(message);
   if (severity == Severity::kWarning) LogWarning(message);
@@ -96,9 +77,22 @@ void ReloadTokens(const Config& config, Gateway& gateway) {
   LogInfo(absl::StrCat("Tokens reloaded: ", count));
 }
 
+// Meanwhile it reloads tokens on SIGHUP, and gives freed memory back.
+void WaitForStopSignal(const Config& config, const Service& service, Gateway& gateway,
+                       const sigset_t& signals) {
+  constexpr timespec kTrimPeriod{.tv_sec = 2};
+  HeapTrimmer trimmer;
+  while (true) {
+    const int signal = sigtimedwait(&signals, nullptr, &kTrimPeriod);
+    if (signal == SIGINT || signal == SIGTERM) return;
+    if (signal == SIGHUP && !config.token_file.empty()) ReloadTokens(config, gateway);
+    trimmer.TrimIfSlack(service.stats().memory_bytes);
+  }
+}
+
 // Returns once every call has ended.
-absl::Status Serve(const Config& config, const std::optional<TlsIdentity>& tls, Gateway& gateway,
-                   const sigset_t& signals) {
+absl::Status Serve(const Config& config, const std::optional<TlsIdentity>& tls, Service& service,
+                   Gateway& gateway, const sigset_t& signals) {
   std::unique_ptr<HttpServer> http;
   std::unique_ptr<GrpcServer> grpc;
   if (config.http_address) {
@@ -107,20 +101,23 @@ absl::Status Serve(const Config& config, const std::optional<TlsIdentity>& tls, 
     http = *std::move(started);
   }
   if (config.grpc_address) {
-    auto started = GrpcServer::Start(*config.grpc_address, tls, gateway);
+    auto started =
+        GrpcServer::Start(*config.grpc_address, tls, config.max_grpc_connections, gateway);
     RETURN_IF_ERROR(Prefixed("--grpc: ", started.status()));
     grpc = *std::move(started);
   }
+  gateway.set_ready(true);
   if (grpc) Announce("gRPC", grpc->address(), config);
   if (http) Announce("HTTP", http->address(), config);
 
-  int signal = 0;
-  while (sigwait(&signals, &signal) == 0 && signal == SIGHUP) {
-    if (!config.token_file.empty()) ReloadTokens(config, gateway);
-  }
-  gateway.FailReadiness();
+  WaitForStopSignal(config, service, gateway, signals);
+  gateway.set_ready(false);
   LogInfo("Shutting down");
-  std::this_thread::sleep_for(config.drain_delay);
+  if (config.drain_delay.count() > 0) {
+    const SteadyClock::time_point end_of_delay = SteadyClock::now() + config.drain_delay;
+    service.SaveIdleSessions();
+    std::this_thread::sleep_until(end_of_delay);
+  }
   gateway.Drain(config.drain_timeout);
   return absl::OkStatus();
 }
@@ -131,7 +128,7 @@ absl::Status Run(int argc, char** argv) {
 
   const sigset_t signals = BlockSignals();
   if (config.parent_pid != 0) StopWithParent(config.parent_pid);
-  RaiseOpenFileLimit();
+  FitConnectionsToOpenFiles(config);
   UseFewHeaps(config.threads);
   CaptureLibraryLogs();
   std::optional<tbb::global_control> thread_limit;
@@ -154,7 +151,7 @@ absl::Status Run(int argc, char** argv) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Service> service, Service::Create(config.service));
   Gateway gateway(*service, config.service.limits, config.gateway);
   if (tokens) gateway.SetTokens(*std::move(tokens));
-  RETURN_IF_ERROR(Serve(config, tls, gateway, signals));
+  RETURN_IF_ERROR(Serve(config, tls, *service, gateway, signals));
   RETURN_IF_ERROR(service->Shutdown());
   LogInfo("Stopped");
   return absl::OkStatus();

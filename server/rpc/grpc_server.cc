@@ -24,6 +24,8 @@
 
 #include "gateway/gzip.h"
 #include "gateway/log.h"
+#include "net/acceptor.h"
+#include "net/lent_connections.h"
 #include "rpc/standard_services.h"
 #include "sessions/errors.h"
 
@@ -41,7 +43,9 @@ constexpr int kMaxIdleThreads = 16;
 // A peer that vanished holds its streams for at most the sum of these.
 constexpr int kPingIntervalMs = 30'000;
 constexpr int kPingTimeoutMs = 20'000;
-constexpr int kMinClientPingIntervalMs = 1000;
+constexpr int kMinClientPingIntervalMs = 1000;  // Whether or not a call is open.
+// A connection that never speaks gives its place up after this.
+constexpr int kHandshakeTimeoutMs = 10'000;
 // For the last replies to leave before the connections close.
 constexpr std::chrono::milliseconds kShutdownGrace(250);
 
@@ -163,8 +167,7 @@ void Configure(grpc::ServerBuilder& builder, const Gateway& gateway) {
   // gRPC would inflate a message whole before it looks at its size, so GrpcStream inflates.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  // A second server on the port would take some of each session's clients.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeTimeoutMs);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
@@ -195,14 +198,17 @@ struct GrpcServer::State {
 
   Health health;
   DescribedService service;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> inlet;
   std::unique_ptr<grpc::Server> server;
+  std::optional<Acceptor> acceptor;
 };
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Address address,
                                                               const std::optional<TlsIdentity>& tls,
+                                                              uint64_t max_connections,
                                                               Gateway& gateway) {
-  // gRPC would not say why it cannot listen, and would take over another server's socket file.
-  RETURN_IF_ERROR(Address(address).Listen().status());
+  // gRPC's own listener has no limit on connections, and stops for good when one accept fails.
+  ASSIGN_OR_RETURN(Descriptor listener, address.ListenOnBothFamilies());
 
   auto state = std::make_unique<State>(gateway);
   state->service.Add(Service::Descriptor().full_name(), Service::Descriptor(),
@@ -220,11 +226,18 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Address address,
   grpc::ServerBuilder builder;
   Configure(builder, gateway);
   builder.RegisterService(&state->service);
-  int port = 0;
-  builder.AddListeningPort(address.ToString(), Credentials(tls), &port);
+  state->inlet = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, Credentials(tls));
   state->server = builder.BuildAndStart();
-  if (!state->server) return absl::UnavailableError("cannot listen on " + address.ToString());
-  address.set_port(port);
+  if (!state->server) return absl::UnavailableError("cannot serve on " + address.ToString());
+  auto take = [&inlet = *state->inlet,
+               open = LentConnections(max_connections)](Descriptor connection) mutable {
+    if (!open.Add(connection.get())) return;
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
+    parameters.fd = connection.Release();
+    inlet.HandleNewConnection(&parameters);
+  };
+  state->acceptor.emplace(address, std::move(listener), std::move(take));
   return std::unique_ptr<GrpcServer>(new GrpcServer(address, std::move(state)));
 }
 
@@ -232,6 +245,7 @@ GrpcServer::GrpcServer(const Address& address, std::unique_ptr<State> state)
     : address_(address), state_(std::move(state)) {}
 
 GrpcServer::~GrpcServer() {
+  state_->acceptor.reset();
   state_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 

@@ -20,6 +20,7 @@ class GrpcServer {
  public:
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Address address,
                                                            const std::optional<TlsIdentity>& tls,
+                                                           uint64_t max_connections,
                                                            Gateway& gateway);
   // Cancels the calls that remain, and returns when they have.
   ~GrpcServer();

@@ -24,24 +24,26 @@ std::string PercentDecoded(absl::string_view text) {
   return decoded;
 }
 
+// Clients know by these words that the call changed nothing.
+absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+
 }  // namespace
 
 Call::Call(Sessions& sessions, const CallContext& context)
     : sessions_(sessions), context_(context), cancelled_([this] {
-        return (session_ != nullptr && session_->ended()) ||
+        return (session_ != nullptr && session_->ended()) || host().PastDrainDeadline() ||
                (context_.cancelled && context_.cancelled());
       }) {}
 
 absl::Status Call::CheckRunning() {
-  if (host().draining) return absl::UnavailableError("the server is shutting down");
+  if (host().draining) return ShuttingDown();
   return cancelled_() ? Explain(absl::CancelledError("the call was cancelled")) : absl::OkStatus();
 }
 
 absl::Status Call::Explain(absl::Status status) const {
-  if (absl::IsCancelled(status) && session_ != nullptr && session_->ended()) {
-    return session_->View().status();
-  }
-  return status;
+  if (!absl::IsCancelled(status)) return status;
+  if (session_ != nullptr && session_->ended()) return session_->View().status();
+  return sessions_.host().PastDrainDeadline() && !took_effect_ ? ShuttingDown() : status;
 }
 
 absl::Status Call::CheckMayWrite() const {
@@ -85,11 +87,19 @@ absl::StatusOr<SessionView> Call::View() {
   return session_->View();
 }
 
+absl::Status Call::ChangeWorld(absl::FunctionRef<absl::Status(WorldChange&)> change) {
+  return session_->ChangeWorld(cancelled_, [&](WorldChange& work) {
+    if (cancelled_()) return absl::CancelledError("the call was cancelled");
+    RETURN_IF_ERROR(change(work));
+    took_effect_ = !work.only_read;
+    return absl::OkStatus();
+  });
+}
+
 absl::Status Call::Reserve(uint64_t bytes) {
   // Small calls go uncounted: they touch no shared counter, and still work on a full server.
-  constexpr uint64_t kFreeBytes = uint64_t{64} << 10U;
   working_bytes_ += bytes;
-  if (working_bytes_ <= kFreeBytes) return absl::OkStatus();
+  if (working_bytes_ <= kSmallCallBytes) return absl::OkStatus();
   if (!reservation_) reservation_.emplace(working_memory());
   return reservation_->Resize("the bytes in use with this call", working_bytes_);
 }
@@ -99,6 +109,7 @@ absl::Status Call::ReserveCopy(uint64_t bytes) {
 }
 
 void Call::Release() {
+  took_effect_ = false;
   working_bytes_ = 0;
   reservation_.reset();
 }

@@ -26,7 +26,7 @@ class Call {
   [[nodiscard]] const CancelCheck& cancelled() const { return cancelled_; }
   // kUnavailable while the server drains; else why the call was cancelled, if it was.
   absl::Status CheckRunning();
-  // Replaces kCancelled by the reason that the session ended, if it has.
+  // Replaces kCancelled by the reason, if the session has ended or the server is stopping.
   [[nodiscard]] absl::Status Explain(absl::Status status) const;
 
   [[nodiscard]] absl::Status CheckMayWrite() const;
@@ -39,6 +39,11 @@ class Call {
   Session& session() { return *session_; }
   // With no session, an empty scene with default settings.
   absl::StatusOr<SessionView> View();
+
+  // Session::ChangeWorld, unless the call has been cancelled by the time that it has the world.
+  absl::Status ChangeWorld(absl::FunctionRef<absl::Status(WorldChange&)> change);
+  // Whether such a change succeeded, whatever became of its reply. Release resets it.
+  [[nodiscard]] bool took_effect() const { return took_effect_; }
 
   // Accounts for memory that the call is about to take, until it ends or calls Release.
   absl::Status Reserve(uint64_t bytes);
@@ -55,6 +60,7 @@ class Call {
   const CallContext& context_;
   CancelCheck cancelled_;
   Lease session_;
+  bool took_effect_ = false;
   uint64_t working_bytes_ = 0;
   std::optional<Reservation> reservation_;
 };

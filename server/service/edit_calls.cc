@@ -25,7 +25,7 @@ Status RegisterShapes(Call& call, const v1::RegisterShapesRequest& request,
     shapes.push_back(std::move(shape));
   }
 
-  return call.session().ChangeWorld(call.cancelled(), [&](WorldChange& change) {
+  return call.ChangeWorld([&](WorldChange& change) {
     RETURN_IF_ERROR(check_count(*change.registry));
     RETURN_IF_ERROR(
         call.session().held_memory().CheckRoom("the bytes held with these shapes", bytes));
@@ -41,7 +41,7 @@ Status RegisterShapes(Call& call, const v1::RegisterShapesRequest& request,
 
 Status ReleaseShapes(Call& call, const v1::ReleaseShapesRequest& request,
                      v1::ReleaseShapesResponse&) {
-  return call.session().ChangeWorld(call.cancelled(), [&](WorldChange& change) {
+  return call.ChangeWorld([&](WorldChange& change) {
     auto registry = std::make_shared<ShapeRegistry>(*change.registry);
     size_t row = 0;
     for (const uint64_t id : request.shape_ids()) {
@@ -62,17 +62,19 @@ Status EditBodies(Call& call, const v1::EditBodiesRequest& request,
     RETURN_IF_ERROR(edits.Read(absl::StrCat("edits[", index, "]"), request.edits(index)));
   }
 
-  return call.session().ChangeWorld(call.cancelled(), [&](WorldChange& change) {
+  std::vector<BodyId> added;
+  RETURN_IF_ERROR(call.ChangeWorld([&](WorldChange& change) {
     // A full session can still move and remove its bodies.
     if (const uint64_t bytes = edits.GrowthBytes(); bytes > 0) {
       const uint64_t spare_room = change.world.body_count() / 8 * EditList::kBytesPerBody;
       RETURN_IF_ERROR(call.session().held_memory().CheckRoom("the bytes held with these bodies",
                                                              bytes + spare_room));
     }
-    ASSIGN_OR_RETURN(const std::vector<BodyId> added, edits.Apply(change.world, change.scene));
-    reader.Writer(request.form()).Write(response.mutable_added_ids(), added);
+    ASSIGN_OR_RETURN(added, edits.Apply(change.world, change.scene));
     return absl::OkStatus();
-  });
+  }));
+  reader.Writer(request.form()).Write(response.mutable_added_ids(), added);
+  return absl::OkStatus();
 }
 
 }  // namespace splatcollide::server::rpc

@@ -115,6 +115,7 @@ absl::StatusOr<Shape> RequestReader::ReadCompound(const std::string& path,
 }
 
 absl::StatusOr<Shape> RequestReader::Account(const std::string& path, absl::StatusOr<Shape> shape) {
+  if (call_.cancelled()()) return absl::CancelledError("the call was cancelled");
   if (shape.ok()) {
     // A compound's hulls were counted as they were read.
     const uint64_t bytes =

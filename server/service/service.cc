@@ -8,6 +8,7 @@
 
 #include "service/columns.h"
 #include "service/handlers.h"
+#include "splatcollide/cancel.h"
 
 namespace splatcollide::server {
 namespace {
@@ -152,7 +153,8 @@ absl::Status RunUnary(Call& call, const Method& method, Message& request, Messag
                        [&]() -> absl::StatusOr<std::string> {
                          RETURN_IF_ERROR(method.handler.unary(call, request, response));
                          return response.SerializeAsString();
-                       }));
+                       },
+                       [&] { return call.took_effect(); }));
   if (first_reply != nullptr && !response.ParseFromString(*first_reply)) {
     return absl::InternalError("the first reply to this request cannot be read");
   }
@@ -237,7 +239,8 @@ absl::Status Service::Call(const MethodDescriptor& method, const CallContext& co
   const absl::Cleanup uncount = [&] {
     if (is_stream) --streams;
   };
-  return call.Explain(CatchExhaustion([&] { return Run(call, entry, stream); }));
+  return call.Explain(CatchExhaustion(
+      [&] { return RunCancellable(call.cancelled(), [&] { return Run(call, entry, stream); }); }));
 }
 
 Stats Service::stats() const {
@@ -249,6 +252,7 @@ Stats Service::stats() const {
               .sessions_expired = host.sessions_expired,
               .saves = host.saves,
               .save_failures = host.save_failures,
+              .load_failures = host.load_failures,
               .damaged_files = host.damaged_files};
   for (const auto& session : sessions_->InMemory()) {
     const absl::StatusOr<SessionView> view = session->View();
@@ -260,7 +264,13 @@ Stats Service::stats() const {
   return stats;
 }
 
-void Service::Drain() { sessions_->host().draining = true; }
+void Service::Drain(SteadyClock::time_point deadline) {
+  sessions_->host().drain_deadline = deadline;
+  sessions_->host().draining = true;
+  sessions_->StopClocks();
+}
+
+void Service::SaveIdleSessions() { sessions_->SaveIdle(); }
 
 absl::Status Service::Shutdown() {
   Drain();

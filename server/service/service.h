@@ -4,6 +4,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -74,8 +75,11 @@ class Service {
   [[nodiscard]] Stats stats() const;
 
   // From now on new calls are kUnavailable, and so is each stream at its next message; watches end
-  // at once. Unary calls under way finish.
-  void Drain();
+  // at once, and clocks stop. Unary calls under way have until `deadline`.
+  void Drain(std::chrono::steady_clock::time_point deadline =
+                 std::chrono::steady_clock::time_point::max());
+  // Saves the changed sessions that no call is changing.
+  void SaveIdleSessions();
   // Stops the clocks and saves every changed session. Call it once the calls have returned.
   absl::Status Shutdown();
 

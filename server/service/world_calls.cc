@@ -13,6 +13,8 @@ namespace splatcollide::server::rpc {
 namespace {
 
 constexpr uint64_t kReplyBytesPerBody = 256;  // As the core's state, a message and its bytes.
+constexpr uint64_t kReplyBytesPerEvent = 160;
+constexpr uint64_t kReplyBytesPerContact = 72;
 
 void WriteBodies(v1::BodyStates& out, const World& world, const ColumnWriter& writer) {
   const std::vector<BodyState> bodies = world.States();
@@ -122,18 +124,21 @@ Status GetBodies(Call& call, const v1::GetBodiesRequest& request, v1::GetBodiesR
 
 Status Step(Call& call, const v1::StepRequest& request, v1::StepResponse& response) {
   const ColumnWriter writer(request.form());
-  return call.session().ChangeWorld(call.cancelled(), [&](WorldChange& change) {
+  return call.ChangeWorld([&](WorldChange& change) {
     if (change.clock.running) {
       return absl::FailedPreconditionError(
           "the server's clock is stepping this session; pause it with ControlClock, or use Watch");
     }
-    RETURN_IF_ERROR(call.ReserveCopy(change.world.body_count() * kReplyBytesPerBody));
-    RETURN_IF_ERROR(change.Step(call.limits(), request.dt(),
-                                request.has_steps() ? request.steps() : 1, call.cancelled()));
-    Write(response.mutable_frame(), change.scene.stamp());
-    WriteWorld(response, change.world, writer);
-    WriteEvents(*response.mutable_events(), change.events, writer);
-    return absl::OkStatus();
+    const auto reply = [&](const StepEvents& events) {
+      RETURN_IF_ERROR(call.ReserveCopy(change.world.body_count() * kReplyBytesPerBody +
+                                       events.events.size() * kReplyBytesPerEvent));
+      Write(response.mutable_frame(), change.scene.stamp());
+      WriteWorld(response, change.world, writer);
+      WriteEvents(*response.mutable_events(), events, writer);
+      return absl::OkStatus();
+    };
+    return change.Step(call.limits(), request.dt(), request.has_steps() ? request.steps() : 1,
+                       call.cancelled(), reply);
   });
 }
 
@@ -150,11 +155,17 @@ Status Simulate(Call& call, const v1::SimulateRequest& request, v1::SimulateResp
   RETURN_IF_ERROR(edits.Apply(world, scene).status());
 
   const uint32_t steps = request.has_steps() ? request.steps() : 1;
-  ASSIGN_OR_RETURN(const uint64_t work,
-                   StepWork(call.limits(), world.body_count(), request.dt(), steps));
+  ASSIGN_OR_RETURN(const uint64_t work, StepWork(call.limits(), world, request.dt(), steps));
   ASSIGN_OR_RETURN(const auto turn, call.BeginWork(work));
+  // What was reserved for the bodies covers their first contacts.
+  uint64_t reserved = edits.GrowthBytes() - std::min(edits.GrowthBytes(), world.ByteSize());
+  const auto may_grow = [&](uint64_t bytes) {
+    return bytes > reserved ? call.Reserve(bytes - std::exchange(reserved, bytes))
+                            : absl::OkStatus();
+  };
   ASSIGN_OR_RETURN(const StepEvents events,
-                   world.Step(scene, request.dt(), steps, call.cancelled()));
+                   world.Step(scene, request.dt(), steps, call.cancelled(), {may_grow}));
+  RETURN_IF_ERROR(call.Reserve(events.events.size() * kReplyBytesPerEvent));
   const ColumnWriter writer = reader.Writer(request.form());
   Write(response.mutable_frame(), scene.stamp());
   WriteBodies(*response.mutable_bodies(), world, writer);
@@ -175,19 +186,21 @@ Status MoveCharacters(Call& call, const v1::MoveCharactersRequest& request,
     options.include_bodies = request.targets().include_bodies();
   }
   const auto has_mass = [](const CharacterMove& move) { return move.mass > 0; };
-  if (options.include_bodies && std::any_of(moves.begin(), moves.end(), has_mass)) {
-    RETURN_IF_ERROR(Prefixed("characters with mass push bodies: ", call.CheckMayWrite()));
-  }
+  const bool pushes = options.include_bodies && std::ranges::any_of(moves, has_mass);
+  if (pushes) RETURN_IF_ERROR(Prefixed("characters with mass push bodies: ", call.CheckMayWrite()));
 
   std::vector<CharacterResult> results(moves.size());
+  // Before the world is taken, or its clock would wait in the same queue.
+  ASSIGN_OR_RETURN(const auto turn, call.BeginWork(moves.size() * kWorkPerMove));
   const auto walk = [&](World& world, const Scene& scene) {
-    ASSIGN_OR_RETURN(const auto turn, call.BeginWork(moves.size() * kWorkPerMove));
     Write(response.mutable_frame(), scene.stamp());
     return world.MoveCharacters(scene, moves, options, results, call.cancelled());
   };
   if (options.include_bodies) {
-    RETURN_IF_ERROR(call.session().ChangeWorld(
-        call.cancelled(), [&](WorldChange& change) { return walk(change.world, change.scene); }));
+    RETURN_IF_ERROR(call.ChangeWorld([&](WorldChange& change) {
+      change.only_read = !pushes || change.world.body_count() == 0;
+      return walk(change.world, change.scene);
+    }));
   } else {
     ASSIGN_OR_RETURN(const SessionView view, call.View());
     World no_bodies;
@@ -209,12 +222,12 @@ Status ControlClock(Call& call, const v1::ControlClockRequest& request,
   if (request.has_dt() && !ClockState::IsValidDt(request.dt())) {
     return Invalid("dt", absl::StrCat(request.dt()), "0.001 to 1 seconds");
   }
-  return call.session().ChangeWorld(call.cancelled(), [&](WorldChange& change) {
+  const auto control = [&](WorldChange& change) {
     ClockState& clock = change.clock;
     if (request.has_dt()) clock.dt = request.dt();
     clock.running = request.action() == v1::CLOCK_ACTION_RUN;
     if (clock.running) {
-      RETURN_IF_ERROR(StepWork(call.limits(), change.world.body_count(), clock.dt, 1).status());
+      RETURN_IF_ERROR(StepWork(call.limits(), change.world, clock.dt, 1).status());
     } else if (request.action() == v1::CLOCK_ACTION_STEP) {
       RETURN_IF_ERROR(change.Step(call.limits(), clock.dt, 1, call.cancelled()));
     }
@@ -222,7 +235,9 @@ Status ControlClock(Call& call, const v1::ControlClockRequest& request,
     response.set_dt(clock.dt);
     response.set_tick(change.world.tick());
     return absl::OkStatus();
-  });
+  };
+  if (request.action() == v1::CLOCK_ACTION_RUN) return call.ChangeWorld(control);
+  return call.session().InterruptClock([&] { return call.ChangeWorld(control); });
 }
 
 Status Watch(Call& call, const v1::WatchRequest& request, MessageStream& stream) {
@@ -246,6 +261,7 @@ Status Watch(Call& call, const v1::WatchRequest& request, MessageStream& stream)
     response.set_step_seconds(view.step_seconds);
     if (request.include_contacts()) {
       const std::vector<ContactPoint> contacts = world.Contacts();
+      RETURN_IF_ERROR(call.ReserveCopy(contacts.size() * kReplyBytesPerContact));
       writer.Write(response.mutable_contacts()->mutable_points(), contacts, &ContactPoint::point);
       writer.Write(response.mutable_contacts()->mutable_normals(), contacts, &ContactPoint::normal);
     }

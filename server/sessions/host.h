@@ -22,6 +22,10 @@ struct Host {
     if (options.log) options.log(severity, text);
   }
 
+  [[nodiscard]] bool PastDrainDeadline() const {
+    return draining && SteadyClock::now() >= drain_deadline.load();
+  }
+
   const Options options;
   MemoryPool memory{"max_total_bytes", options.limits.max_total_bytes};
   // Calls without a session share these, as if they were one more session.
@@ -29,12 +33,14 @@ struct Host {
   FairSemaphore heavy_calls{kHeavyCallsAtOnce};
 
   std::atomic<bool> draining = false;
+  std::atomic<SteadyClock::time_point> drain_deadline = SteadyClock::time_point::max();
   std::atomic<uint64_t> streams = 0;
   std::atomic<uint64_t> frames_taken = 0;
   std::atomic<uint64_t> frames_dropped = 0;
   std::atomic<uint64_t> sessions_expired = 0;
   std::atomic<uint64_t> saves = 0;
   std::atomic<uint64_t> save_failures = 0;
+  std::atomic<uint64_t> load_failures = 0;
   std::atomic<uint64_t> damaged_files = 0;
 };
 

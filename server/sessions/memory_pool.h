@@ -1,6 +1,7 @@
 // Bookkeeping that lets a call be refused before it takes memory.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -8,24 +9,29 @@
 
 namespace splatcollide::server {
 
+// A call that needs no more than this still works on a full server.
+inline constexpr uint64_t kSmallCallBytes = uint64_t{64} << 10U;
+
 // A count of bytes with a limit. What a pool takes, its parent takes too.
 class MemoryPool {
  public:
   MemoryPool(const char* limit_name, uint64_t limit, MemoryPool* parent = nullptr)
       : limit_name_(limit_name), limit_(limit), parent_(parent) {}
 
-  // Whether `bytes` more would fit. `what` is the subject of the error.
-  [[nodiscard]] absl::Status CheckRoom(absl::string_view what, uint64_t bytes) const {
-    RETURN_IF_ERROR(CheckLimit(what, used_ + bytes, limit_name_, limit_));
-    return parent_ == nullptr ? absl::OkStatus() : parent_->CheckRoom(what, bytes);
+  // Whether `bytes` more would fit within the limit and `overdraft`. `what` is the error's subject.
+  [[nodiscard]] absl::Status CheckRoom(absl::string_view what, uint64_t bytes,
+                                       uint64_t overdraft = 0) const {
+    RETURN_IF_ERROR(Check(what, used_ + bytes, overdraft));
+    return parent_ == nullptr ? absl::OkStatus() : parent_->CheckRoom(what, bytes, overdraft);
   }
 
-  absl::Status Take(absl::string_view what, uint64_t bytes) {
+  absl::Status Take(absl::string_view what, uint64_t bytes, uint64_t overdraft) {
     uint64_t used = used_;
     do {
-      RETURN_IF_ERROR(CheckLimit(what, used + bytes, limit_name_, limit_));
+      RETURN_IF_ERROR(Check(what, used + bytes, overdraft));
     } while (!used_.compare_exchange_weak(used, used + bytes));
-    absl::Status status = parent_ == nullptr ? absl::OkStatus() : parent_->Take(what, bytes);
+    absl::Status status =
+        parent_ == nullptr ? absl::OkStatus() : parent_->Take(what, bytes, overdraft);
     if (!status.ok()) used_ -= bytes;
     return status;
   }
@@ -44,6 +50,12 @@ class MemoryPool {
   }
 
  private:
+  [[nodiscard]] absl::Status Check(absl::string_view what, uint64_t bytes,
+                                   uint64_t overdraft) const {
+    if (bytes - std::min(bytes, overdraft) <= limit_) return absl::OkStatus();
+    return CheckLimit(what, bytes, limit_name_, limit_);
+  }
+
   const char* limit_name_;
   uint64_t limit_;
   MemoryPool* parent_;
@@ -59,9 +71,9 @@ class Reservation {
   ~Reservation() { Record(0); }
 
   // Holds `bytes` from now on, if they fit.
-  absl::Status Resize(absl::string_view what, uint64_t bytes) {
+  absl::Status Resize(absl::string_view what, uint64_t bytes, uint64_t overdraft = 0) {
     if (bytes > bytes_) {
-      RETURN_IF_ERROR(pool_.Take(what, bytes - bytes_));
+      RETURN_IF_ERROR(pool_.Take(what, bytes - bytes_, overdraft));
       bytes_ = bytes;
     }
     Record(bytes);
@@ -73,6 +85,8 @@ class Reservation {
     pool_.Resize(bytes_, bytes);
     bytes_ = bytes;
   }
+
+  [[nodiscard]] uint64_t bytes() const { return bytes_; }
 
  private:
   MemoryPool& pool_;

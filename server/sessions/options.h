@@ -20,7 +20,7 @@ struct Limits {
   uint64_t max_bodies = 100'000;             // In one session.
   uint64_t max_shapes = 10'000;              // Registered in one session.
   uint64_t max_hull_points = 1'000'000;      // Over all the hulls of one request.
-  uint64_t max_work_per_call = 100'000'000;  // Bodies x substeps, or convex parts tested.
+  uint64_t max_work_per_call = 100'000'000;  // Parts x substeps, or convex parts tested.
   uint64_t max_sessions = 256;               // In memory.
   uint64_t max_streams = 512;                // Open on the whole server.
   uint64_t max_calls_per_session = 64;       // Running or waiting, streams included.
@@ -32,6 +32,12 @@ struct Limits {
   [[nodiscard]] uint64_t MaxRequestBytes() const {
     return std::max({max_frame_pixels * 8, max_batch_rows * 128, max_hull_points * 12}) +
            4 * kMebibyte;
+  }
+
+  // What a frame adds to memory is known only afterwards, so it may take the two limits on bytes
+  // this far past themselves. So may a snapshot, or else such a session would not come back.
+  [[nodiscard]] uint64_t OverdraftBytes() const {
+    return std::min(max_session_bytes, max_total_bytes) / 4;
   }
 };
 
@@ -61,6 +67,7 @@ struct Stats {
   uint64_t sessions_expired = 0;
   uint64_t saves = 0;
   uint64_t save_failures = 0;
+  uint64_t load_failures = 0;
   uint64_t damaged_files = 0;
 };
 

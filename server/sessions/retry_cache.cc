@@ -9,7 +9,8 @@ namespace splatcollide::server {
 
 absl::StatusOr<RetryCache::Reply> RetryCache::ApplyOnce(
     const std::string& id, uint64_t request_hash, const std::function<bool()>& cancelled,
-    absl::FunctionRef<absl::StatusOr<std::string>()> apply) {
+    absl::FunctionRef<absl::StatusOr<std::string>()> apply,
+    const std::function<bool()>& took_effect) {
   if (id.size() > kMaxIdBytes) {
     return Invalid("request_id", absl::StrCat(id.size(), " bytes long"),
                    absl::StrCat("at most ", kMaxIdBytes));
@@ -28,28 +29,33 @@ absl::StatusOr<RetryCache::Reply> RetryCache::ApplyOnce(
     }
     if (entry.reply != nullptr) return entry.reply;
     if (!is_new) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "request ", Quoted(id), " was applied, but too long ago for its reply to be kept"));
+      return absl::FailedPreconditionError(
+          absl::StrCat("request ", Quoted(id), " was applied, but its reply is no longer kept"));
     }
   }
-  absl::Cleanup forget = [&] {
+  absl::Cleanup give_up = [&] {
     const std::lock_guard lock(mutex_);
-    entries_.erase(id);
+    if (took_effect && took_effect()) {
+      entries_.at(id).applied = true;  // For good, since queueing it would take memory.
+    } else {
+      entries_.erase(id);
+    }
     settled_.notify_all();
   };
-  ASSIGN_OR_RETURN(std::string reply, apply());
-  std::move(forget).Cancel();
+  ASSIGN_OR_RETURN(std::string bytes, apply());
+  Reply reply = std::make_shared<const std::string>(std::move(bytes));
+  std::move(give_up).Cancel();
   Keep(id, std::move(reply));
   return Reply();
 }
 
-void RetryCache::Keep(const std::string& id, std::string reply) {
+void RetryCache::Keep(const std::string& id, Reply reply) {
   constexpr uint64_t kBytesPerId = 512;
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_.at(id);
   entry.applied = true;
   settled_.notify_all();
-  entry.reply = std::make_shared<const std::string>(std::move(reply));
+  entry.reply = std::move(reply);
   reply_bytes_ += entry.reply->size();
   applied_.push_back(id);
   if (applied_.size() > kMaxIds) {

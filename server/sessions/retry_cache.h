@@ -31,11 +31,12 @@ class RetryCache {
       : max_reply_bytes_(std::min(kMaxReplyBytes, pool.room() / 16)), memory_(pool) {}
 
   // Runs `apply` and keeps the reply that it returns, unless `id` was applied before: then returns
-  // the earlier reply, waiting for it if need be. Null means that `apply` ran. Failures are not
-  // kept, since they change nothing.
+  // the earlier reply, waiting for it if need be. Null means that `apply` ran. A failure is
+  // forgotten, unless `took_effect` says that only its reply failed.
   absl::StatusOr<Reply> ApplyOnce(const std::string& id, uint64_t request_hash,
                                   const std::function<bool()>& cancelled,
-                                  absl::FunctionRef<absl::StatusOr<std::string>()> apply);
+                                  absl::FunctionRef<absl::StatusOr<std::string>()> apply,
+                                  const std::function<bool()>& took_effect = {});
 
  private:
   struct Entry {
@@ -44,7 +45,7 @@ class RetryCache {
     Reply reply;
   };
 
-  void Keep(const std::string& id, std::string reply);
+  void Keep(const std::string& id, Reply reply);
   void DropOldestReply();
 
   const uint64_t max_reply_bytes_;

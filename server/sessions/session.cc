@@ -1,9 +1,12 @@
 #include "sessions/session.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
 #include <cmath>
 #include <random>
+
+#include "splatcollide/cancel.h"
 
 namespace splatcollide::server {
 namespace {
@@ -15,17 +18,19 @@ std::string RandomId() {
   return id;
 }
 
+uint64_t SceneBytes(const Scene& scene) { return scene.memory().bytes + FrameBytes(scene); }
+
 }  // namespace
 
 double SessionView::FrameAgeSeconds() const {
   return scene.stamp().frame_id == 0 ? 0 : Seconds(SteadyClock::now() - frame_time).count();
 }
 
-absl::StatusOr<uint64_t> StepWork(const Limits& limits, uint64_t bodies, double dt,
+absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, double dt,
                                   uint32_t steps) {
   constexpr double kSubstepsPerSecond = 240;
-  constexpr uint64_t kFewestBodies = 100;  // A substep has a cost of its own.
-  constexpr double kCountless = 1e19;      // Fits 64 bits.
+  constexpr uint64_t kFewestParts = 100;  // A substep has a cost of its own.
+  constexpr double kCountless = 1e19;     // Fits 64 bits.
   if (!(dt > 0) || !std::isfinite(dt)) {
     return Invalid("dt", absl::StrCat(dt), "a finite number of seconds above 0");
   }
@@ -33,8 +38,9 @@ absl::StatusOr<uint64_t> StepWork(const Limits& limits, uint64_t bodies, double 
   // A dt of 1/60 that has been through a float is still four substeps.
   const double substeps = std::ceil(dt * kSubstepsPerSecond * (1 - 1e-6)) * steps;
   const auto work = static_cast<uint64_t>(
-      std::min(substeps * static_cast<double>(std::max(bodies, kFewestBodies)), kCountless));
-  RETURN_IF_ERROR(CheckLimit("the work of dt and steps (substeps x bodies, at least 100 bodies)",
+      std::min(substeps * static_cast<double>(std::max<uint64_t>(world.part_count(), kFewestParts)),
+               kCountless));
+  RETURN_IF_ERROR(CheckLimit("the work of dt and steps (substeps x bodies' parts, at least 100)",
                              work, "max_work_per_call", limits.max_work_per_call));
   return work;
 }
@@ -50,11 +56,20 @@ uint64_t ShapeBytes(const Shape& shape) {
 }
 
 absl::Status WorldChange::Step(const Limits& limits, double dt, uint32_t steps,
-                               const CancelCheck& cancelled) {
-  RETURN_IF_ERROR(StepWork(limits, world.body_count(), dt, steps).status());
+                               const CancelCheck& cancelled,
+                               std::function<absl::Status(const StepEvents&)> accept) {
+  RETURN_IF_ERROR(StepWork(limits, world, dt, steps).status());
+  const uint64_t held_bytes = world_memory.bytes();
+  const auto may_grow = [&](uint64_t bytes) {
+    return world_memory.Resize("the bytes held with this step's contacts", held_bytes + bytes,
+                               bytes <= kSmallCallBytes ? limits.OverdraftBytes() : 0);
+  };
   const SteadyClock::time_point start = SteadyClock::now();
-  ASSIGN_OR_RETURN(events, world.Step(scene, dt, steps, cancelled));
-  step_seconds = Seconds(SteadyClock::now() - start).count() / steps;
+  const auto finish = [&](const StepEvents& outcome) {
+    step_seconds = Seconds(SteadyClock::now() - start).count() / steps;
+    return accept ? accept(outcome) : absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(events, world.Step(scene, dt, steps, cancelled, {may_grow, finish}));
   return absl::OkStatus();
 }
 
@@ -65,10 +80,9 @@ Session::Session(Host& host, std::string name, Snapshot state, bool from_snapsho
       from_snapshot_(from_snapshot),
       held_memory_("max_session_bytes", host.options.limits.max_session_bytes, &host.memory),
       working_memory_("max_session_bytes", host.options.limits.max_session_bytes, &host.memory),
-      builder_(state.scene),
       world_(std::move(state.world)) {
   PublishScene(state.scene);
-  WorldChange first{world_, state.scene,
+  WorldChange first{world_, world_memory_, state.scene,
                     std::make_shared<const ShapeRegistry>(std::move(state.registry))};
   PublishWorld(first);
 }
@@ -92,8 +106,15 @@ absl::StatusOr<Scene> Session::ChangeScene(
     absl::FunctionRef<absl::Status(SceneBuilder&, std::span<const Aabb>)> change) {
   ASSIGN_OR_RETURN(const auto hold, scene_lock_.Acquire(cancelled));
   ASSIGN_OR_RETURN(const SessionView before, View());
-  RETURN_IF_ERROR(change(builder_, *before.support_regions));
-  Scene scene = builder_.scene();
+  if (!builder_) builder_.emplace(before.scene);
+  absl::Cleanup take_back = [&] { builder_.reset(); };
+  RETURN_IF_ERROR(
+      RunCancellable(cancelled, [&] { return change(*builder_, *before.support_regions); }));
+  if (cancelled && cancelled()) return absl::CancelledError("the call was cancelled");
+  Scene scene = builder_->scene();
+  RETURN_IF_ERROR(scene_memory_.Resize("the bytes held with this scene", SceneBytes(scene),
+                                       host_.options.limits.OverdraftBytes()));
+  std::move(take_back).Cancel();
   PublishScene(scene);
   return scene;
 }
@@ -102,11 +123,18 @@ absl::Status Session::ChangeWorld(const CancelCheck& cancelled,
                                   absl::FunctionRef<absl::Status(WorldChange&)> change) {
   ASSIGN_OR_RETURN(const auto hold, world_lock_.Acquire(cancelled, kWorldPermits));
   ASSIGN_OR_RETURN(const SessionView before, View());
-  WorldChange work{world_, before.scene, before.registry, before.clock, before.step_seconds};
-  RETURN_IF_ERROR(change(work));
+  WorldChange work{world_,          world_memory_, before.scene,
+                   before.registry, before.clock,  before.step_seconds};
+  absl::Status status =
+      CatchExhaustion([&] { return RunCancellable(cancelled, [&] { return change(work); }); });
+  if (!status.ok()) {
+    world_memory_.Record(world_.ByteSize());  // A step that fails frees what it took, and more.
+    return status;
+  }
+  if (work.only_read) return absl::OkStatus();
   clock_.Set(work.clock);
-  PublishWorld(work);
   feed_.Announce(work.events);
+  PublishWorld(work);
   return absl::OkStatus();
 }
 
@@ -128,7 +156,7 @@ absl::StatusOr<Session::Copy> Session::TakeCopy(const CancelCheck& cancelled) {
 
 // What a publisher replaces is swapped out, and so freed after the lock is released.
 void Session::PublishScene(Scene scene) {
-  scene_memory_.Record(scene.memory().bytes + FrameBytes(scene));
+  scene_memory_.Record(SceneBytes(scene));
   const std::lock_guard lock(view_mutex_);
   if (scene.stamp().frame_id != view_.scene.stamp().frame_id) view_.frame_time = SteadyClock::now();
   std::swap(view_.scene, scene);
@@ -136,26 +164,30 @@ void Session::PublishScene(Scene scene) {
 }
 
 void Session::PublishWorld(WorldChange& change) {
-  world_memory_.Record(world_.ByteSize());
   if (change.registry != view_.registry) {  // Only the world's writer sets it.
     uint64_t bytes = 0;
     for (const auto& [id, shape] : change.registry->shapes) bytes += ShapeBytes(shape);
     registry_memory_.Record(bytes);
   }
+  {
+    const std::lock_guard lock(view_mutex_);
+    view_.registry.swap(change.registry);
+    view_.clock = change.clock;
+    view_.body_count = world_.body_count();
+    view_.tick = world_.tick();
+    view_.time = world_.time();
+    view_.step_seconds = change.step_seconds;
+    ++view_.version;
+  }
+  // Last, since these can run out of memory, and the change has been made.
+  world_memory_.Record(world_.ByteSize());
   auto support_regions = std::make_shared<const std::vector<Aabb>>(world_.SupportRegions());
   const std::lock_guard lock(view_mutex_);
-  view_.registry.swap(change.registry);
   view_.support_regions.swap(support_regions);
-  view_.clock = change.clock;
-  view_.body_count = world_.body_count();
-  view_.tick = world_.tick();
-  view_.time = world_.time();
-  view_.step_seconds = change.step_seconds;
-  ++view_.version;
 }
 
 void Session::Tick() {
-  const CancelCheck stopped = [this] { return clock_.stopped(); };
+  const CancelCheck stopped = [this] { return clock_.stopped() || clock_interruptions_ > 0; };
   absl::Status failure;
   // A failure of the change itself means that the clock was paused or stopped meanwhile.
   CatchExhaustion([&] {
@@ -174,6 +206,12 @@ void Session::Tick() {
   }
 }
 
+absl::Status Session::InterruptClock(absl::FunctionRef<absl::Status()> work) {
+  ++clock_interruptions_;
+  const absl::Cleanup resume = [this] { --clock_interruptions_; };
+  return work();
+}
+
 void Session::End(absl::Status reason) {
   {
     const std::lock_guard lock(view_mutex_);
@@ -184,10 +222,10 @@ void Session::End(absl::Status reason) {
   const auto scene_hold = scene_lock_.Acquire({});
   const auto world_hold = world_lock_.Acquire({}, kWorldPermits);
   const Scene nothing;
-  builder_ = SceneBuilder();
+  builder_.reset();
   world_ = World();
   PublishScene(nothing);
-  WorldChange last{world_, nothing, std::make_shared<const ShapeRegistry>()};
+  WorldChange last{world_, world_memory_, nothing, std::make_shared<const ShapeRegistry>()};
   PublishWorld(last);
 }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,19 +38,24 @@ struct SessionView {
 
 // The world, held alone. `registry` and `clock` take effect only if the change succeeds.
 struct WorldChange {
-  // Steps within the work limit, and fills `events` and `step_seconds`.
-  absl::Status Step(const Limits& limits, double dt, uint32_t steps, const CancelCheck& cancelled);
+  // Steps within the limits on work and memory, and fills `events` and `step_seconds`. If `accept`
+  // fails, the step is taken back.
+  absl::Status Step(const Limits& limits, double dt, uint32_t steps, const CancelCheck& cancelled,
+                    std::function<absl::Status(const StepEvents&)> accept = {});
 
   World& world;
+  Reservation& world_memory;
   const Scene& scene;
   std::shared_ptr<const ShapeRegistry> registry;
   ClockState clock;
   double step_seconds = 0;
   StepEvents events;
+  bool only_read = false;  // Then watchers are not told, and no save falls due.
 };
 
 // What a step costs in the unit of max_work_per_call, or why it is refused.
-absl::StatusOr<uint64_t> StepWork(const Limits& limits, uint64_t bodies, double dt, uint32_t steps);
+absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, double dt,
+                                  uint32_t steps);
 // What the latest frame occupies, with the spare buffers that the builder keeps for the next.
 uint64_t FrameBytes(const Scene& scene);
 // About what a shape occupies.
@@ -77,7 +83,8 @@ class Session {
 
   // Once the session has ended, all of these fail with the reason.
   [[nodiscard]] absl::StatusOr<SessionView> View() const;
-  // `change` gets the regions that eviction should spare. Returns the scene after it.
+  // `change` gets the regions that eviction should spare. Returns the scene after it. If it fails,
+  // is cancelled or outgrows the memory limits, the scene stays as it was.
   absl::StatusOr<Scene> ChangeScene(
       const CancelCheck& cancelled,
       absl::FunctionRef<absl::Status(SceneBuilder&, std::span<const Aabb>)> change);
@@ -93,6 +100,8 @@ class Session {
   void End(absl::Status reason);
   [[nodiscard]] bool ended() const { return ended_; }
   void StopClock() { clock_.Stop(); }
+  // Runs `work` while the clock's ticks give way: one that is under way is taken back.
+  absl::Status InterruptClock(absl::FunctionRef<absl::Status()> work);
 
   // Each call is counted from Enter to Leave.
   absl::Status Enter();
@@ -133,13 +142,13 @@ class Session {
   MemoryPool working_memory_;
   FairSemaphore heavy_calls_{kHeavyCallsAtOnce};
   RetryCache retries_{held_memory_};
-  WatchFeed feed_;
+  WatchFeed feed_{working_memory_};
   std::atomic<uint64_t> calls_ = 0;
   std::atomic<SteadyClock::time_point> last_used_ = SteadyClock::now();
   std::atomic<uint64_t> frames_dropped_ = 0;
 
   FairSemaphore scene_lock_{1};
-  SceneBuilder builder_;
+  std::optional<SceneBuilder> builder_;  // Made from the view's scene, and anew after a failure.
   Reservation scene_memory_{held_memory_};
 
   FairSemaphore world_lock_{kWorldPermits};
@@ -152,6 +161,7 @@ class Session {
   absl::Status end_reason_;
   std::atomic<bool> ended_ = false;
 
+  std::atomic<uint32_t> clock_interruptions_ = 0;
   Clock clock_{[this] { Tick(); }};  // Last, so that its thread ends first.
 };
 

@@ -72,7 +72,12 @@ absl::StatusOr<Sessions::Opened> Sessions::Open(
   ASSIGN_OR_RETURN(opened.session, table_.Enter(name));
   if (opened.session != nullptr) return opened;
   if (IsSaved(name)) {
-    ASSIGN_OR_RETURN(opened.session, Load(name, cancelled));
+    const absl::Status status = CatchExhaustion([&] {
+      ASSIGN_OR_RETURN(opened.session, Load(name, cancelled));
+      return absl::OkStatus();
+    });
+    if (!status.ok() && !absl::IsCancelled(status)) ++host_.load_failures;
+    RETURN_IF_ERROR(status);
     return opened;
   }
   ASSIGN_OR_RETURN(Scene scene, first_scene());
@@ -134,14 +139,25 @@ std::vector<std::string> Sessions::SavedNames() const {
   return folder_ == nullptr ? std::vector<std::string>() : folder_->Names();
 }
 
-absl::Status Sessions::Shutdown() {
+void Sessions::StopClocks() {
+  for (const auto& session : table_.All()) session->StopClock();
   housekeeping_.Stop();
-  const std::vector<std::shared_ptr<Session>> sessions = table_.All();
-  for (const auto& session : sessions) session->StopClock();
+}
+
+void Sessions::SaveIdle() {
+  SaveChanged([] { return true; }).IgnoreError();
+}
+
+absl::Status Sessions::Shutdown() {
+  StopClocks();
+  return SaveChanged({});
+}
+
+absl::Status Sessions::SaveChanged(const CancelCheck& cancelled) {
   absl::Status first_failure;
-  for (const auto& session : sessions) {
+  for (const auto& session : table_.All()) {
     if (folder_ != nullptr && HasUnsavedChanges(*session)) {
-      first_failure.Update(CatchExhaustion([&] { return Save(*session, {}).status(); }));
+      first_failure.Update(CatchExhaustion([&] { return Save(*session, cancelled).status(); }));
     }
   }
   return first_failure;
@@ -161,7 +177,7 @@ absl::StatusOr<Snapshot> Sessions::Decode(const std::string& snapshot,
   ASSIGN_OR_RETURN(const auto turn, decoders_.Acquire(cancelled));
   const uint64_t room = host_.memory.room();
   absl::StatusOr<Snapshot> state =
-      DecodeSnapshot(snapshot, std::min(room, limits.max_session_bytes));
+      DecodeSnapshot(snapshot, std::min(room, limits.max_session_bytes) + limits.OverdraftBytes());
   if (absl::IsResourceExhausted(state.status())) {
     const char* limit = room < limits.max_session_bytes ? "max_total_bytes" : "max_session_bytes";
     return Prefixed(absl::StrCat("no room within the server's ", limit, ": "), state.status());
@@ -176,7 +192,9 @@ absl::StatusOr<Snapshot> Sessions::Decode(const std::string& snapshot,
 
 absl::StatusOr<Lease> Sessions::Admit(const std::shared_ptr<Session>& session) {
   const std::string& name = session->name();
-  RETURN_IF_ERROR(session->held_memory().CheckRoom("the bytes held with this session", 0));
+  const uint64_t overdraft = session->from_snapshot() ? host_.options.limits.OverdraftBytes() : 0;
+  RETURN_IF_ERROR(
+      session->held_memory().CheckRoom("the bytes held with this session", 0, overdraft));
   session->save_record.exists = IsSaved(name);
   ASSIGN_OR_RETURN(Lease lease, SessionTable::LeaseOf(session));
   const std::shared_ptr<Session> replaced = table_.Peek(name);
@@ -195,8 +213,9 @@ absl::StatusOr<Lease> Sessions::Admit(const std::shared_ptr<Session>& session) {
 absl::StatusOr<Lease> Sessions::Load(const std::string& name, const CancelCheck& cancelled) {
   const std::string subject = absl::StrCat("cannot load saved ", Subject(name), ": ");
   RETURN_IF_ERROR(Prefixed(subject, CheckRoomForSession()));
+  const Limits& limits = host_.options.limits;
   const absl::StatusOr<StateFolder::Saved> saved =
-      folder_->Read(name, host_.options.limits.max_session_bytes);
+      folder_->Read(name, limits.max_session_bytes + limits.OverdraftBytes());
   RETURN_IF_ERROR(Prefixed(subject, saved.status()));
   absl::StatusOr<Snapshot> state = Decode(saved->snapshot, cancelled);
   // A file that is too new or too big for this server is not damaged, and stays where it is.
@@ -264,7 +283,9 @@ absl::Status Sessions::Tend(Session& session) {
     return absl::OkStatus();
   }
 
-  const CancelCheck impatient = [&] { return SteadyClock::now() > start + kPatience; };
+  const CancelCheck impatient = [&] {
+    return housekeeping_.stopped() || SteadyClock::now() > start + kPatience;
+  };
   ASSIGN_OR_RETURN(const auto claim, table_.ClaimName(session.name(), impatient));
   if (session.ended()) return absl::OkStatus();
   if (folder_ != nullptr && HasUnsavedChanges(session)) {

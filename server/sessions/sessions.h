@@ -48,6 +48,10 @@ class Sessions {
   std::vector<std::shared_ptr<Session>> InMemory() { return table_.All(); }
   [[nodiscard]] std::vector<std::string> SavedNames() const;
 
+  // Ends ticks, periodic saves and expiry for good.
+  void StopClocks();
+  // Saves the changed sessions that no call is changing. A failure is logged.
+  void SaveIdle();
   // Stops the clocks and saves what changed. Returns the first failure.
   absl::Status Shutdown();
 
@@ -55,6 +59,7 @@ class Sessions {
   [[nodiscard]] bool IsSaved(const std::string& name) const;
   [[nodiscard]] absl::Status CheckRoomForSession() const;
   absl::StatusOr<Snapshot> Decode(const std::string& snapshot, const CancelCheck& cancelled);
+  absl::Status SaveChanged(const CancelCheck& cancelled);
   void LoadAtStart();
   void Tend();
   absl::Status Tend(Session& session);

@@ -5,7 +5,13 @@ target_link_libraries(splatcollide_test_server PUBLIC splatcollide_service absl:
 
 splatcollide_add_test(
   server_test
-  SOURCES calls_test.cc refusals_test.cc state_test.cc
+  SOURCES calls_test.cc overload_test.cc refusals_test.cc state_test.cc
+  LIBRARIES splatcollide_test_server)
+
+# Apart from the rest, because it replaces operator new.
+splatcollide_add_test(
+  out_of_memory_test
+  SOURCES out_of_memory_test.cc
   LIBRARIES splatcollide_test_server)
 
 find_package(TBB CONFIG REQUIRED)

@@ -88,6 +88,25 @@ TEST_F(WaitingTest, HeavyCallsTakeTurnsAndLightOnesDoNot) {
   EXPECT_TRUE(Fails(Run(rpc::EstimateGround, "EstimateGround", ""), kCancelled));
 }
 
+TEST_F(WaitingTest, CharactersThatWaitForATurnLeaveTheWorldFree) {
+  auto turns = session->heavy_calls().Acquire({}, kHeavyCallsAtOnce);
+  std::atomic<int> polls = 0;
+  std::jthread crowd([&] {
+    const CallContext context{.cancelled = [&] { return ++polls < 0; }};
+    Call call(sessions, context);
+    ASSERT_TRUE(Succeeds(call.Attach("s")));
+    const auto request = Parse<v1::MoveCharactersRequest>(
+        "MoveCharacters",
+        "feet { " + Repeat("0,0,0", 700) + " } displacements { values: [1,0,0] }");
+    v1::MoveCharactersResponse response;
+    EXPECT_TRUE(Succeeds(rpc::MoveCharacters(call, request, response)));
+  });
+  EXPECT_TRUE(Eventually([&] { return polls > 2; }));
+  EXPECT_TRUE(Succeeds(
+      session->ChangeWorld([] { return true; }, [](WorldChange&) { return absl::OkStatus(); })));
+  turns->reset();
+}
+
 TEST_F(WaitingTest, TheNewestFrameWinsAndDropsAreCounted) {
   Pipe pipe;
   const CallContext context;
