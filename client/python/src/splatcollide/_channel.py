@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -19,6 +20,7 @@ T = TypeVar("T")
 # True trusts the system's authorities. A path or PEM bytes give the certificate to trust.
 Tls = Union[bool, str, "os.PathLike[str]", bytes, grpc.ChannelCredentials, None]
 
+_HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["CollisionService"]
 _LOOPBACK = ("127.", "localhost:", "[::1]", "unix:")
 # A connection that was dropped in silence fails within the sum of these.
@@ -120,7 +122,14 @@ class BlockingChannel(_Channel):
             return self._start(step)[0]
         if isinstance(step, Read):
             return next(step.call, None)
-        return time.sleep(step.seconds)
+        return self._pause(step.seconds)
+
+    def _pause(self, seconds: float) -> None:
+        """gRPC works on a reconnection only while a call waits for it, or else every 5 s."""
+        end = time.monotonic() + seconds
+        with contextlib.suppress(grpc.RpcError, ValueError):  # The latter if it is closed.
+            self._channel.unary_unary(_HEALTH_CHECK)(b"", timeout=seconds, wait_for_ready=True)
+        time.sleep(max(0, end - time.monotonic()))
 
     def close(self) -> None:
         self.closed = True
