@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -127,6 +128,25 @@ class Server:
             client.close()
         self.stop()
         self._log.close()
+
+
+def run(*command, **variables):
+    env = environment(**variables)
+    done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def build_outside(component, project, folder):
+    """Installs one component alone, moves it, and builds a copy of the project against it."""
+    run("cmake", "--install", BIN_DIR.parent, "--component", component, "--prefix", folder / "a")
+    prefix = (folder / "a").rename(folder / "prefix")
+    for config in prefix.rglob("*.cmake"):
+        assert str(ROOT) not in config.read_text(), config
+    source = shutil.copytree(project, folder / "source")
+    run("cmake", "-GNinja", "-S", source, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", folder / "build")
+    return folder / "build"
 
 
 def run_cli(*args, **options):

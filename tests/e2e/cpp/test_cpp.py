@@ -1,35 +1,14 @@
 """The C++ client on the wire, and outside CMake projects that use the installed libraries."""
 
 import collections
-import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
 
-from harness import BIN_DIR, ROOT, environment
+from harness import BIN_DIR, ROOT, build_outside, run
 
 EXAMPLE_OUTPUT = "STATE_CONTACT, distance -0.020\nthe ball rests at y = 0.10\n"
-
-
-def run(*command, **variables):
-    env = environment(**variables)
-    done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def build_outside(component, project, folder):
-    """Installs one component alone, moves it, and builds a copy of the project against it."""
-    run("cmake", "--install", BIN_DIR.parent, "--component", component, "--prefix", folder / "a")
-    prefix = (folder / "a").rename(folder / "prefix")
-    for config in prefix.rglob("*.cmake"):
-        assert str(ROOT) not in config.read_text(), config
-    source = shutil.copytree(project, folder / "source")
-    run("cmake", "-GNinja", "-S", source, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", folder / "build")
-    return folder / "build"
 
 
 def test_client_library(server):
