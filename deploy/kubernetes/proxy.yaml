@@ -15,8 +15,8 @@ kind: Deployment
 metadata:
   name: splatcollide-proxy
 spec:
-  # Two proxies could disagree on where a session went, unless they share their table as peers.
-  replicas: 1
+  replicas: 1 # It keeps no state, so there may be more.
+  # Proxies with different lists of servers would disagree on where a session is.
   strategy: { type: Recreate }
   selector:
     matchLabels:

@@ -6,6 +6,7 @@ metadata:
   name: servers
 spec:
   clusterIP: None
+  publishNotReadyAddresses: true # The proxy needs a server's address, ready or not.
   selector:
     app.kubernetes.io/name: splatcollide
   ports:
@@ -20,6 +21,8 @@ spec:
   serviceName: servers
   replicas: 3 # haproxy.cfg names each one.
   podManagementPolicy: Parallel
+  # Longer than cluster DNS caches an address, which the next pod to restart could be given.
+  minReadySeconds: 40
   selector:
     matchLabels:
       app.kubernetes.io/name: splatcollide
@@ -45,9 +48,10 @@ spec:
             - { name: SPLATCOLLIDE_TOKEN_FILE, value: /etc/splatcollide/tokens }
             - { name: SPLATCOLLIDE_LOG_FORMAT, value: json }
             - { name: SPLATCOLLIDE_DRAIN_DELAY, value: 5s }
-            # These three follow from the limits below.
+            # These four follow from the limits below.
             - { name: SPLATCOLLIDE_THREADS, value: "2" }
             - { name: SPLATCOLLIDE_MAX_TOTAL_BYTES, value: 2GiB }
+            - { name: SPLATCOLLIDE_MAX_SESSION_BYTES, value: 768MiB }
             - { name: SPLATCOLLIDE_MAX_BUFFERED_BYTES, value: 512MiB }
           resources:
             requests: { cpu: "2", memory: 4Gi }

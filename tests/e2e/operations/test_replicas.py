@@ -1,20 +1,22 @@
 """Saves that survive SIGKILL, and the files of deploy/ against real servers."""
 
 import contextlib
+import json
 import random
-import socket
 import subprocess
 import sys
 import threading
 import time
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import wire
 from analytic import ORIGIN_CAMERA, wall
-from harness import ROOT, environment, sc, wait_until
+from cluster import Cluster
+from harness import ROOT, environment, sc
 
 SMALL_WALL = wall()[:48, :64]
 
@@ -59,81 +61,83 @@ def test_every_acknowledged_save_survives_sigkill(start_server, tmp_path):
     assert "damaged" not in server.log
 
 
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
+NAMES = [f"room {n}, \u00e4" for n in range(18)]
+OUTAGE_SECONDS = 4  # Past the health check, which must have no say in where a session goes.
 
 
-@contextlib.contextmanager
-def haproxy(servers, folder):
-    """Runs deploy/haproxy.cfg with its addresses and capacity changed, and yields (gRPC, HTTP)."""
-    grpc, http = free_address(), free_address()
-    config = (ROOT / "deploy/haproxy.cfg").read_text()
-    config = config.replace("bind :50051", f"bind {grpc}").replace("bind :8080", f"bind {http}")
-    for index, server in enumerate(servers):
-        host = f"splatcollide-{index}.servers.splatcollide.svc.cluster.local"
-        config = config.replace(f"{host}:50051", server.grpc).replace(f"{host}:8080", server.http)
-    # So that it starts where a process may open only 1,024 files.
-    config = config.replace("maxconn 4096", "maxconn 256")
-    assert "cluster.local" not in config
-    (folder / "haproxy.cfg").write_text(config)
-    path = environment()["PATH"] + ":/usr/sbin"
-    with (folder / "haproxy.log").open("w") as log:
-        command = ["haproxy", "-db", "-f", folder / "haproxy.cfg"]
-        process = subprocess.Popen(command, env={"PATH": path}, stdout=log, stderr=log)
+@pytest.fixture
+def cluster(tmp_path):
+    with Cluster(tmp_path) as started:
+        started.start()
+        yield started
 
-    def ready():
-        assert process.poll() is None, (folder / "haproxy.log").read_text()
-        with contextlib.suppress(OSError):
-            return wire.fetch(http, "/readyz").status == 200
 
-    try:
-        wait_until(ready)
-        yield grpc, http
-    finally:
-        process.kill()
-        process.wait()
+def describe_by_http(cluster, name):
+    header = {"x-splatcollide-session": urllib.parse.quote(name, safe="")}
+    header["content-type"] = "application/json"
+    path = f"/{wire.SERVICE}/DescribeSession"
+    return wire.fetch(cluster.http, path, "POST", json.dumps({"session": name}), header)
 
 
 @pytest.mark.filterwarnings("ignore::splatcollide.SessionWarning")
-def test_three_servers_behind_haproxy(start_server, tmp_path):
-    servers = [start_server() for _ in range(3)]
-    names = [f"room {n}, \u00e4" for n in range(18)]
-
-    def held_by(server):
-        return {
-            info["name"] for info in wire.post(server.http, "ListSessions")[1].get("sessions", [])
-        }
-
-    with haproxy(servers, tmp_path) as (grpc, http), contextlib.ExitStack() as stack:
-        renderer = stack.enter_context(sc.connect(grpc, timeout=60))
-        streams = {name: stack.enter_context(renderer.session(name).stream()) for name in names}
+def test_restarts_of_a_server_and_of_the_proxy_lose_nothing(cluster):
+    with contextlib.ExitStack() as stack:
+        client = stack.enter_context(sc.connect(cluster.grpc, timeout=300, reconnect_timeout=300))
+        rooms = {name: client.session(name) for name in NAMES}
+        streams = {name: stack.enter_context(room.stream()) for name, room in rooms.items()}
 
         def everyone_meets(frame_id):
             for stream in streams.values():
                 stream.send(SMALL_WALL, ORIGIN_CAMERA, producer_frame_id=frame_id)
-            with sc.connect(grpc) as client:
-                for name, stream in streams.items():
-                    stream.flush()
-                    info = client.session(name, create=False).describe()
-                    header = {"x-splatcollide-session": urllib.parse.quote(name, safe="")}
-                    _, reply = wire.post(http, "DescribeSession", {"session": name}, header)
-                    assert info.producer_frame_id == frame_id
-                    assert reply["info"]["instanceId"] == info.instance_id
+            for name, stream in streams.items():
+                stream.flush()
+                info = rooms[name].describe()
+                assert (info.producer_frame_id, info.body_count) == (frame_id, 1)
+                assert info.instance_id.encode() in describe_by_http(cluster, name).data
+                assert stream.sessions_lost == 0
+            return [cluster.held_by(pod) for pod in range(3)]
 
-        everyone_meets(1)
-        held = [held_by(server) for server in servers]
-        assert all(held) and sorted(name for some in held for name in some) == sorted(names)
+        for room in rooms.values():
+            room.add_body(sc.Sphere(0.1), position=(0, 0, 1))
+        held = everyone_meets(1)
+        assert all(held) and sorted(name for some in held for name in some) == sorted(NAMES)
+        away, staying = min(held[0]), min(held[1])
 
-        servers[0].kill()
-        everyone_meets(2)
-        assert {name for name in names if streams[name].reconnects} == held[0]
-        assert {name for name in names if streams[name].sessions_lost} == held[0]
+        assert cluster.servers[0].stop() == 0
+        cluster.absent.add(0)
+        step = stack.enter_context(ThreadPoolExecutor(1)).submit(rooms[away].step)
+        stack.callback(lambda: step.done() or client.close())
+        time.sleep(OUTAGE_SECONDS)
+        assert describe_by_http(cluster, away).status == 503
+        assert rooms[staying].step().tick == 1
+        cluster.restart_proxy()  # It now has no address for the server at all.
+        assert describe_by_http(cluster, away).status == 503
 
-        servers[0].start()
-        wait_until(lambda: "s0 is UP" in (tmp_path / "haproxy.log").read_text())
-        everyone_meets(3)
-        assert not held_by(servers[0])
+        cluster.servers[0].start()
+        cluster.absent.clear()
+        assert step.result().tick == 1
+        assert everyone_meets(2) == held
+        cluster.restart_proxy()
+        assert everyone_meets(3) == held
+
+
+def test_giving_a_server_up_moves_only_its_sessions(cluster):
+    def create_all():
+        with sc.connect(cluster.grpc) as client:
+            for name in NAMES:
+                client.session(name)
+
+    create_all()
+    lost, *kept = (cluster.held_by(pod) for pod in range(3))
+    # As the released proxy placed them; saved sessions are found only where they are.
+    places = [sorted(map(NAMES.index, names)) for names in (lost, kept[0])]
+    assert places == [[5, 9, 10], [0, 1, 6, 7, 11, 12, 13, 15]]
+    cluster.servers[0].kill()
+    cluster.absent.add(0)
+    cluster.restart_proxy(given_up=0)
+    create_all()
+    assert cluster.held_by(1) >= kept[0] and cluster.held_by(2) >= kept[1]
+    assert sorted([*cluster.held_by(1), *cluster.held_by(2)]) == sorted(NAMES)
 
 
 def test_the_example_renderer(server, room):
