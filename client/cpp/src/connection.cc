@@ -21,9 +21,8 @@ using Clock = std::chrono::system_clock;
 using google::protobuf::Message;
 using Stub = grpc::TemplatedGenericStub<Message, Message>;
 
-constexpr int kMaxAttempts = 5;
 constexpr std::chrono::milliseconds kFirstBackoff(100);
-constexpr int kMaxReconnectBackoffMs = 1000;
+constexpr std::chrono::milliseconds kLongestBackoff(1000);
 // A connection that was dropped in silence fails within the sum of these.
 constexpr int kPingIntervalMs = 10'000;
 constexpr int kPingTimeoutMs = 10'000;
@@ -64,16 +63,29 @@ absl::StatusOr<std::string> FindMethod(const Message& request, const Message& re
                    request.GetTypeName(), " and returns ", response.GetTypeName()));
 }
 
-// Returns whether the request has an id, and so is safe to repeat.
-bool EnsureRequestId(Message& request) {
+// Repeating the others after a lost reply could undo another client's work, or report a false
+// error.
+bool IsSafeToRepeat(const Message& request) {
+  const auto* type = request.GetDescriptor();
+  return type != v1::CloseSessionRequest::descriptor() &&
+         type != v1::ClearMemoryRequest::descriptor() && type != v1::PushFrameRequest::descriptor();
+}
+
+void EnsureRequestId(Message& request) {
   const auto* field = request.GetDescriptor()->FindFieldByName("request_id");
-  if (field == nullptr) return false;
+  if (field == nullptr) return;
   if (request.GetReflection()->GetString(request, field).empty()) {
     thread_local std::random_device random;
     request.GetReflection()->SetString(
         &request, field, absl::StrFormat("%08x%08x%08x", random(), random(), random()));
   }
-  return true;
+}
+
+// gRPC works on a reconnection only while something waits for it, or else every 5 s.
+void Pause(grpc::Channel& channel, std::chrono::milliseconds time) {
+  const Clock::time_point end = Clock::now() + time;
+  channel.WaitForConnected(end);
+  std::this_thread::sleep_until(end);
 }
 
 // Waits for one operation at a time.
@@ -133,7 +145,7 @@ absl::StatusOr<Connection> Connection::Open(const std::string& address,
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, static_cast<int>(kFirstBackoff.count()));
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectBackoffMs);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, static_cast<int>(kLongestBackoff.count()));
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
   arguments.SetInt("grpc.http2.ping_timeout_ms", kPingTimeoutMs);  // Later gRPCs wait this long.
@@ -159,6 +171,7 @@ absl::StatusOr<Connection> Connection::Open(const std::string& address,
     }
   }
   connection.timeout_ = std::min(options.timeout, kForever);
+  connection.reconnect_timeout_ = std::min(options.reconnect_timeout, kForever);
   return connection;
 }
 
@@ -175,10 +188,10 @@ void Connection::AddHeaders(grpc::ClientContext& context, const Route& route) co
 absl::Status Connection::CallUnary(Message& request, const Route& route, Message& response) const {
   const auto method = FindMethod(request, response, /*streams_replies=*/false);
   if (!method.ok()) return method.status();
-  const int attempts = EnsureRequestId(request) ? kMaxAttempts : 1;
+  EnsureRequestId(request);
   const auto deadline = Clock::now() + timeout_;
-  auto backoff = kFirstBackoff;
-  for (int attempt = 1;; ++attempt, backoff *= 2) {
+  std::optional<Clock::time_point> give_up;
+  for (auto backoff = kFirstBackoff;; backoff = std::min(2 * backoff, kLongestBackoff)) {
     Waiter waiter;
     grpc::ClientContext context;
     AddHeaders(context, route);
@@ -188,11 +201,12 @@ absl::Status Connection::CallUnary(Message& request, const Route& route, Message
     call->StartCall();
     call->Finish(&response, &status, &waiter);
     waiter.Wait();
-    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || attempt == attempts ||
-        Clock::now() + backoff >= deadline) {
+    if (!give_up) give_up = std::min(deadline, Clock::now() + reconnect_timeout_);
+    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || !IsSafeToRepeat(request) ||
+        Clock::now() + backoff >= *give_up) {
       return ToStatus(status);
     }
-    std::this_thread::sleep_for(backoff);
+    Pause(*channel_, backoff);
   }
 }
 
@@ -211,7 +225,7 @@ absl::Status Connection::ReadStream(const Message& request, const Route& route, 
     });
     if (answered) give_up = Clock::now() + timeout_;
     if (!absl::IsUnavailable(status) || Clock::now() >= give_up) return status;
-    std::this_thread::sleep_for(kFirstBackoff);
+    Pause(*channel_, kFirstBackoff);
   }
 }
 

@@ -21,6 +21,8 @@ export interface ConnectOptions {
   tls?: boolean;
   /** The deadline of each call except `watch`, retries included; default 30 s. 0 is none. */
   timeoutMs?: number;
+  /** How long in all a call pauses between retries while the server is away; default 1.5 s. */
+  reconnectTimeoutMs?: number;
   /** Replaces the default transport, which uses `fetch`. */
   transport?: Transport;
 }
@@ -38,7 +40,9 @@ export interface ChangeOptions extends CallOptions {
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
-const RETRY_DELAYS_MS = [50, 200, 800];
+const DEFAULT_RECONNECT_TIMEOUT_MS = 1500;
+const FIRST_RETRY_DELAY_MS = 50;
+const LONGEST_RETRY_DELAY_MS = 800;
 
 /** Repeating these after a lost reply could undo another client's work, or report a false error. */
 const NEVER_RETRIED = new Set<unknown>([rpc.closeSession, rpc.clearMemory, rpc.pushFrame]);
@@ -90,6 +94,7 @@ export class Channel {
     private readonly url: string,
     private readonly transport: Transport,
     private readonly timeoutMs: number,
+    private readonly reconnectTimeoutMs: number,
     private readonly headers: Record<string, string>,
   ) {}
 
@@ -103,13 +108,14 @@ export class Channel {
       url,
       options.transport ?? createConnectTransport({ baseUrl: url, useBinaryFormat: true }),
       options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      options.reconnectTimeoutMs ?? DEFAULT_RECONNECT_TIMEOUT_MS,
       token ? { authorization: `Bearer ${token}` } : {},
     );
   }
 
   /** A channel whose calls are routed to `session`, and fail if it has another `instanceId`. */
   forSession(session: string, instanceId?: string): Channel {
-    return new Channel(this.url, this.transport, this.timeoutMs, {
+    return new Channel(this.url, this.transport, this.timeoutMs, this.reconnectTimeoutMs, {
       ...this.headers,
       "x-splatcollide-session": routingKey(session),
       ...(instanceId ? { "x-splatcollide-instance": instanceId } : {}),
@@ -122,16 +128,17 @@ export class Channel {
     { signal, timeoutMs = this.timeoutMs }: CallOptions,
   ): Promise<MessageShape<Out>> {
     const deadline = timeoutMs > 0 ? performance.now() + timeoutMs : Infinity;
-    const delays = NEVER_RETRIED.has(method) ? [] : [...RETRY_DELAYS_MS];
-    for (;;) {
+    let patienceMs = NEVER_RETRIED.has(method) ? 0 : this.reconnectTimeoutMs;
+    for (let delay = FIRST_RETRY_DELAY_MS; ; delay = Math.min(4 * delay, LONGEST_RETRY_DELAY_MS)) {
       const leftMs =
         timeoutMs > 0 ? Math.max(1, Math.ceil(deadline - performance.now())) : undefined;
       try {
         return (await this.transport.unary(method, signal, leftMs, this.headers, request)).message;
       } catch (reason) {
         const error = toSplatcollideError(reason, this.url);
-        const delay = error instanceof Unavailable ? delays.shift() : undefined;
-        if (delay === undefined || performance.now() + delay >= deadline) throw error;
+        patienceMs -= delay;
+        const retries = error instanceof Unavailable && patienceMs >= 0;
+        if (!retries || performance.now() + delay >= deadline) throw error;
         await sleep(delay, signal);
       }
     }

@@ -100,6 +100,23 @@ describe("calls", () => {
     );
   });
 
+  it("retry for as long as reconnectTimeoutMs allows", async () => {
+    for (const [reconnectTimeoutMs, expected] of [
+      [0, 1],
+      [250, 3],
+      [1850, 5],
+    ]) {
+      let calls = 0;
+      const step = () => {
+        ++calls;
+        throw new ConnectError("away", Code.Unavailable);
+      };
+      const room = await fakeSession({ step }, { reconnectTimeoutMs });
+      await assert.rejects(room.step(0.01), sc.Unavailable);
+      assert.equal(calls, expected);
+    }
+  });
+
   it("do not retry a refusal, or what is unsafe to repeat", async () => {
     let calls = 0;
     const fail = (code) => () => {

@@ -30,6 +30,8 @@ struct ConnectOptions {
   // The deadline of each unary call, retries included.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
+  // How long a unary call is retried while the server is away.
+  std::chrono::milliseconds reconnect_timeout = std::chrono::seconds(2);
 };
 
 // Tells proxies which session a call is for, and the server which instance of it is expected.
@@ -44,7 +46,8 @@ class Connection {
   static absl::StatusOr<Connection> Open(const std::string& address, const ConnectOptions& options);
 
   // Calls the unary RPC that takes `Request`. A request with a `request_id` field is given an id if
-  // it has none, and is retried if the connection drops: the server applies it once.
+  // it has none, so that the server applies a retry once. CloseSession, ClearMemory and PushFrame
+  // are never retried.
   template <typename Response, typename Request>
   absl::StatusOr<Response> Call(Request request, const Route& route = {}) const {
     Response response;
@@ -80,6 +83,7 @@ class Connection {
 
   std::shared_ptr<grpc::Channel> channel_;
   std::string token_;
+  std::chrono::milliseconds reconnect_timeout_{0};
   std::chrono::milliseconds timeout_{};
 };
 
