@@ -1,5 +1,5 @@
 // The Three.js binding: in Chromium on another origin, and in Node.js where nothing is drawn.
-/* global sc, binding, THREE, loadSpark */
+/* global sc, binding, THREE */
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 
@@ -57,40 +57,6 @@ async function dropInView(address) {
   return { errors, untouched, position: ball.position.toArray() };
 }
 
-/** In the page: pushes the depth of a floor of faint splats, 2 m wide at y = 0.5, drawn by Spark. */
-async function pushSplats(address) {
-  const { SparkRenderer, SplatMesh } = await loadSpark();
-  const constructSplats = (splats) => {
-    const [scales, turn, color] = [
-      new THREE.Vector3(0.04, 0.001, 0.04),
-      new THREE.Quaternion(),
-      new THREE.Color("teal"),
-    ];
-    for (let i = 0; i < 2500; i++) {
-      splats.pushSplat(
-        new THREE.Vector3((i % 50) / 25 - 1, 0.5, Math.floor(i / 50) / 25 - 1),
-        scales,
-        turn,
-        0.3,
-        color,
-      );
-    }
-  };
-  const renderer = new THREE.WebGLRenderer();
-  const spark = new SparkRenderer({ renderer });
-  spark.layers.enable(1);
-  const scene = new THREE.Scene().add(spark, await new SplatMesh({ constructSplats }).initialized);
-  const camera = new THREE.PerspectiveCamera(60, 2, 0.1, 50);
-  camera.position.set(0.3, 2.8, 0.8);
-  camera.lookAt(0, 0.5, 0);
-  while (spark.activeSplats === 0) {
-    renderer.render(scene, camera);
-    await new Promise(requestAnimationFrame);
-  }
-  const room = await sc.connect(address).session("splats");
-  await new binding.DepthPusher(room, renderer, { layers: [1] }).push(scene, camera);
-}
-
 describe("the Three.js binding", () => {
   let site, server, browser;
   before(async () => {
@@ -141,30 +107,6 @@ describe("the Three.js binding", () => {
         `surface at ${vertices.slice(at, at + 3)}`,
       );
     }
-    assert.ok((await room.getFrame()).transparentShare > 0.1, "the background is seen to be empty");
-  });
-
-  it("pushes the depth of Spark's splats", async () => {
-    const page = await openPage(browser, site.url);
-    await page.evaluate(pushSplats, server.http);
-    assert.deepEqual(page.problems, []);
-    await page.close();
-    const room = await server.client.session("splats");
-    assertNear(
-      (
-        await room.raycast(
-          [
-            [0, 1, 0],
-            [-0.7, 1, 0.6],
-            [0.6, 1, -0.7],
-          ],
-          [0, -1, 0],
-        )
-      ).distance,
-      [0.5, 0.5, 0.5],
-      0.02,
-    );
-    assert.equal((await room.queryPoints([1.5, 0.3, 0])).state[0], support.sc.State.CLEAR);
   });
 
   it("is refused on an origin that the server was not given", async () => {

@@ -1,6 +1,8 @@
 // The TypeScript client in Node.js, against the real server.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { createConnection, createServer } from "node:net";
 import { after, before, describe, it } from "node:test";
 
 import {
@@ -220,6 +222,31 @@ describe("the TypeScript client", () => {
     assertNear(updates.at(-1).contacts.normals.subarray(0, 3), [0, 1, 0], 0.01);
     const paused = await room.pauseClock();
     assert.deepEqual(await room.stepClock(), { ...paused, tick: paused.tick + 1 });
+  });
+
+  it("opens a watch again when its connection dies in silence", async () => {
+    const room = await floor("silence");
+    const sockets = [];
+    const relay = createServer((near) => {
+      const far = createConnection(Number(server.http.split(":")[1]), "127.0.0.1");
+      sockets.push(near, far);
+      for (const socket of [near, far]) socket.on("error", () => undefined);
+      near.pipe(far).pipe(near);
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    try {
+      const updates = (
+        await sc.connect(`127.0.0.1:${relay.address().port}`).session("silence")
+      ).watch();
+      assert.equal((await updates.next()).value.tick, 0);
+      for (const socket of sockets) socket.unpipe();
+      await room.step(1 / 60);
+      assert.equal((await updates.next()).value.tick, 1);
+      await updates.return();
+    } finally {
+      relay.close();
+      for (const socket of sockets) socket.destroy();
+    }
   });
 
   it("exports, snapshots and clears the surface", async () => {

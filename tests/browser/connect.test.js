@@ -9,23 +9,27 @@ import {
   assertNear,
   createClient,
   createConnectTransport,
+  createGrpcWebTransport,
   run,
   sessionWithFloor,
   waitUntil,
 } from "./support/server.js";
 
-describe("the Connect protocol", () => {
+describe("the HTTP port", () => {
   const server = new Server("--max_streams=1");
   before(async () => sessionWithFloor((await server.start()).client, "room"));
   after(() => server.stop());
 
-  for (const useBinaryFormat of [true, false]) {
-    describe(`with the stock connect-web client in ${useBinaryFormat ? "binary" : "JSON"}`, () => {
+  const transports = [
+    ["Connect in binary", createConnectTransport, true],
+    ["Connect in JSON", createConnectTransport, false],
+    ["gRPC-Web in binary", createGrpcWebTransport, true],
+    ["gRPC-Web in JSON", createGrpcWebTransport, false],
+  ];
+  for (const [name, createTransport, useBinaryFormat] of transports) {
+    describe(`with the stock client of ${name}`, () => {
       const stock = () =>
-        createClient(
-          CollisionService,
-          createConnectTransport({ baseUrl: server.url, useBinaryFormat }),
-        );
+        createClient(CollisionService, createTransport({ baseUrl: server.url, useBinaryFormat }));
 
       /** The server has room for one stream, so this waits until the last one is really gone. */
       const watch = (options) =>

@@ -1,7 +1,7 @@
 /** Body states and events, as steps return them, and the stateless step. */
-import { type CallOptions, type Channel, rpc } from "./channel.js";
+import { CALL, type CallOptions, type Channel, rpc } from "./channel.js";
 import {
-  type Bounds,
+  type Region,
   type Row,
   toBounds,
   toVector,
@@ -13,6 +13,7 @@ import {
 import { type AddBodies, encodeAdd } from "./edits.js";
 import { InvalidArgument } from "./errors.js";
 import { type FrameStamp, decodeStamp } from "./frames.js";
+import { checkOptions } from "./options.js";
 import * as pb from "./proto.js";
 import { type Shape, decodeShape } from "./shapes.js";
 
@@ -93,7 +94,7 @@ export interface StepCount {
 
 export interface SimulateOptions extends StepCount, CallOptions {
   gravity?: Row;
-  worldBounds?: Bounds<Row>;
+  worldBounds?: Region;
 }
 
 export function checkedSteps({ steps = 1 }: StepCount): number {
@@ -163,6 +164,7 @@ export async function simulate(
   dt: number,
   options: SimulateOptions,
 ): Promise<SimulateResult> {
+  checkOptions(options, "steps", "gravity", "worldBounds", CALL);
   const request = {
     session,
     bodies: bodies.map(encodeAdd),

@@ -1,15 +1,18 @@
 /** The connection to one server: headers, deadlines, retries and errors. */
-import type {
-  DescMessage,
-  DescMethodStreaming,
-  DescMethodUnary,
-  MessageInitShape,
-  MessageShape,
+import {
+  type DescMessage,
+  type DescMethodStreaming,
+  type DescMethodUnary,
+  type MessageInitShape,
+  type MessageShape,
+  create,
+  equals,
 } from "@bufbuild/protobuf";
 import type { Transport } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 
 import { InvalidArgument, Unavailable, toSplatcollideError } from "./errors.js";
+import { checkOptions, namesOf } from "./options.js";
 import { CollisionService } from "./proto.js";
 
 export const rpc = CollisionService.method;
@@ -27,6 +30,14 @@ export interface ConnectOptions {
   transport?: Transport;
 }
 
+const CONNECT = namesOf<ConnectOptions>({
+  token: 0,
+  tls: 0,
+  timeoutMs: 0,
+  reconnectTimeoutMs: 0,
+  transport: 0,
+});
+
 export interface CallOptions {
   /** Cancels the call. */
   signal?: AbortSignal;
@@ -34,15 +45,24 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
+export const CALL = namesOf<CallOptions>({ signal: 0, timeoutMs: 0 });
+
 export interface ChangeOptions extends CallOptions {
   /** A call repeated with the same id is applied once. By default each call gets a new one. */
   requestId?: string;
 }
 
+export const CHANGE = namesOf<ChangeOptions>({ requestId: 0, signal: 0, timeoutMs: 0 });
+
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_RECONNECT_TIMEOUT_MS = 1500;
 const FIRST_RETRY_DELAY_MS = 50;
 const LONGEST_RETRY_DELAY_MS = 800;
+/** `fetch` cannot ping, so on an endless stream the server sends an empty message this often. */
+const HEARTBEAT_MS = 3000;
+const LONGEST_SILENCE_MS = 10_000;
+/** A browser may hold six connections to a server, and all may have died together. */
+const MAX_SILENT_ATTEMPTS = 7;
 
 /** Repeating these after a lost reply could undo another client's work, or report a false error. */
 const NEVER_RETRIED = new Set<unknown>([rpc.closeSession, rpc.clearMemory, rpc.pushFrame]);
@@ -99,6 +119,7 @@ export class Channel {
   ) {}
 
   static open(address: string, options: ConnectOptions): Channel {
+    checkOptions(options, CONNECT);
     const url = baseUrl(address, options.tls ?? false);
     const token = options.token?.trim();
     if (token && /[^\x21-\x7e]/.test(token)) {
@@ -172,5 +193,46 @@ export class Channel {
       signal?.removeEventListener("abort", abort);
       abort();
     }
+  }
+
+  /**
+   * As `stream`, for one that has no end and starts with the whole state. If its connection dies in
+   * silence, it is opened again.
+   */
+  async *follow<In extends DescMessage, Out extends DescMessage>(
+    method: DescMethodStreaming<In, Out>,
+    request: MessageInitShape<In>,
+    { signal, timeoutMs = 0 }: CallOptions,
+  ): AsyncGenerator<MessageShape<Out>, void> {
+    const headers = { ...this.headers, "x-splatcollide-heartbeat-ms": String(HEARTBEAT_MS) };
+    const channel = new Channel(this.url, this.transport, 0, 0, headers);
+    const heartbeat = create(method.output);
+    const deadline = performance.now() + timeoutMs;
+    for (let silences = 0; silences < MAX_SILENT_ATTEMPTS; silences++) {
+      const attempt = new AbortController();
+      const abort = (): void => attempt.abort();
+      if (signal?.aborted) abort();
+      signal?.addEventListener("abort", abort);
+      let timer = setTimeout(abort, LONGEST_SILENCE_MS);
+      const leftMs = timeoutMs && Math.max(1, Math.ceil(deadline - performance.now()));
+      try {
+        for await (const reply of channel.stream(method, request, {
+          signal: attempt.signal,
+          timeoutMs: leftMs,
+        })) {
+          clearTimeout(timer);
+          silences = 0;
+          if (!equals(method.output, reply, heartbeat)) yield reply;
+          timer = setTimeout(abort, LONGEST_SILENCE_MS);
+        }
+        return;
+      } catch (error) {
+        if (signal?.aborted || !attempt.signal.aborted) throw error;
+      } finally {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", abort);
+      }
+    }
+    throw new Unavailable(`${this.url} takes connections and does not answer`);
   }
 }

@@ -1,7 +1,7 @@
 /** The character mover: upright capsules that the caller owns. */
 import type { MessageInitShape } from "@bufbuild/protobuf";
 
-import { type ChangeOptions, requestIdOf } from "./channel.js";
+import { CHANGE, type ChangeOptions, requestIdOf } from "./channel.js";
 import {
   type Column,
   type Vec3,
@@ -11,6 +11,7 @@ import {
   unpackIds,
 } from "./columns.js";
 import { type FrameStamp, decodeStamp } from "./frames.js";
+import { checkOptions, namesOf } from "./options.js";
 import * as pb from "./proto.js";
 import { type Targets, encodeTargets } from "./queries.js";
 
@@ -27,6 +28,18 @@ export interface CharacterOptions<Value = number> extends Targets {
   /** The kilograms that push dynamic bodies; default 70. 0 pushes nothing. */
   mass?: Value;
 }
+
+export const CHARACTER = namesOf<CharacterOptions>({
+  radius: 0,
+  height: 0,
+  maxStep: 0,
+  maxSlopeDeg: 0,
+  mass: 0,
+  includeBodies: 0,
+  includeScene: 0,
+  mask: 0,
+  ignore: 0,
+});
 
 export interface MoveOptions<Value = number> extends CharacterOptions<Value>, ChangeOptions {
   /** The seconds that the move takes, for the speed of pushes; default 1/60. */
@@ -60,6 +73,7 @@ export function encodeMoves(
   displacements: Column,
   options: MoveOptions<Column>,
 ): MessageInitShape<typeof pb.MoveCharactersRequestSchema> {
+  checkOptions(options, CHARACTER, "dt", CHANGE);
   return {
     session,
     feet: packFloats("feet", feet, 3),

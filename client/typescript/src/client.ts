@@ -1,11 +1,18 @@
 import { type SimulateOptions, type SimulateResult, simulate } from "./bodies.js";
-import { type CallOptions, Channel, type ConnectOptions, rpc } from "./channel.js";
+import { CALL, type CallOptions, Channel, type ConnectOptions, rpc } from "./channel.js";
 import { packFloats, unpackBytes } from "./columns.js";
 import type { AddBodies } from "./edits.js";
+import { checkOptions } from "./options.js";
 import { ArrayForm } from "./proto.js";
 import { type PairResult, decodePairs } from "./queries.js";
 import { Session } from "./session.js";
-import { type SessionInfo, type SettingsChange, decodeInfo, encodeSettings } from "./settings.js";
+import {
+  SETTINGS,
+  type SessionInfo,
+  type SettingsChange,
+  decodeInfo,
+  encodeSettings,
+} from "./settings.js";
 import { type Batch, encodeBatches } from "./shapes.js";
 
 export interface OpenOptions extends SettingsChange, CallOptions {
@@ -25,6 +32,7 @@ export class Client {
 
   /** Creates or joins a session, applying the settings that are given. */
   async session(name: string, options: OpenOptions = {}): Promise<Session> {
+    checkOptions(options, "create", SETTINGS, CALL);
     const request = { session: name, settings: encodeSettings(options), create: options.create };
     const reply = await this.channel.forSession(name).call(rpc.openSession, request, options);
     return new Session(this.channel, decodeInfo(reply.info));
@@ -32,12 +40,14 @@ export class Client {
 
   /** The sessions that the token may read, in order of name. */
   async listSessions(options: CallOptions = {}): Promise<SessionInfo[]> {
+    checkOptions(options, CALL);
     const reply = await this.channel.call(rpc.listSessions, {}, options);
     return reply.sessions.map((info) => decodeInfo(info));
   }
 
   /** 1 for each pair of boxes that overlap. A box is an affine image of the cube [-1, 1]^3. */
   async overlapBoxes(a: Transforms, b: Transforms, options: CallOptions = {}): Promise<Uint8Array> {
+    checkOptions(options, CALL);
     const request = { a: packFloats("a", a, 16), b: packFloats("b", b, 16), form };
     return unpackBytes((await this.channel.call(rpc.overlapBoxes, request, options)).overlaps);
   }
@@ -48,6 +58,7 @@ export class Client {
     b: Batch | readonly Batch[],
     options: CallOptions = {},
   ): Promise<PairResult> {
+    checkOptions(options, CALL);
     const request = { a: encodeBatches(a), b: encodeBatches(b), form };
     return decodePairs(await this.channel.call(rpc.collideShapes, request, options));
   }

@@ -22,6 +22,9 @@ export interface Bounds<Corner = Vec3> {
   max: Corner;
 }
 
+/** A box along the world axes, as an argument: its corners by name, as in `Box3`, or as a pair. */
+export type Region = Bounds<Row> | readonly [min: Row, max: Row];
+
 /** A column as it travels. */
 export interface Packed {
   packed: Uint8Array;
@@ -170,10 +173,17 @@ export function fromVector(vector: Xyz | undefined): Vec3 {
 
 export function toBounds(
   field: string,
-  bounds: Bounds<Row> | undefined,
+  region: Region | undefined,
 ): Bounds<Xyz | undefined> | undefined {
-  if (!bounds) return undefined;
-  return { min: toVector(`${field}.min`, bounds.min), max: toVector(`${field}.max`, bounds.max) };
+  if (!region) return undefined;
+  const corners: readonly (Row | undefined)[] = Array.isArray(region)
+    ? region
+    : [(region as Bounds<Row>).min, (region as Bounds<Row>).max];
+  const [min, max] = corners;
+  if (min === undefined || max === undefined || corners.length > 2) {
+    throw new InvalidArgument(`${field} is not two corners; expected { min, max } or [min, max]`);
+  }
+  return { min: toVector(`${field}.min`, min), max: toVector(`${field}.max`, max) };
 }
 
 export function fromBounds(bounds: pb.Bounds | undefined): Bounds | undefined {

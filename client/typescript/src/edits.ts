@@ -11,6 +11,7 @@ import {
   packIds,
 } from "./columns.js";
 import { InvalidArgument, choose } from "./errors.js";
+import { checkOptions, namesOf } from "./options.js";
 import * as pb from "./proto.js";
 import { type Batch, type Shape, encodeBatch, encodeShape } from "./shapes.js";
 
@@ -68,12 +69,40 @@ export interface BodyProperties {
   frictionRule?: keyof typeof RULES;
 }
 
+export const PROPERTIES = namesOf<BodyProperties>({
+  kind: 0,
+  response: 0,
+  velocity: 0,
+  angularVelocity: 0,
+  restitution: 0,
+  friction: 0,
+  rollingResistance: 0,
+  density: 0,
+  mass: 0,
+  linearDamping: 0,
+  angularDamping: 0,
+  gravityScale: 0,
+  lockedAxes: 0,
+  layer: 0,
+  mask: 0,
+  sensor: 0,
+  continuous: 0,
+  canSleep: 0,
+  restitutionRule: 0,
+  frictionRule: 0,
+});
+
 /** A teleport, a new shape or new properties. */
 export interface BodyUpdate extends BodyProperties {
   position?: Column;
   rotation?: Column;
   shape?: Shape;
 }
+
+export const UPDATE = [
+  ...namesOf<Omit<BodyUpdate, keyof BodyProperties>>({ position: 0, rotation: 0, shape: 0 }),
+  ...PROPERTIES,
+];
 
 /** An impulse, or a force. */
 export interface Push {
@@ -82,6 +111,8 @@ export interface Push {
   /** Where `linear` acts, in the world; default the centre of mass. */
   point?: Column;
 }
+
+export const PUSH = namesOf<Push>({ linear: 0, angular: 0, point: 0 });
 
 export type AddBodies = { add: Batch } & BodyProperties;
 
@@ -127,18 +158,28 @@ function encodePush(ids: Ids, push: Push): MessageInitShape<typeof pb.PushBodies
 }
 
 export function encodeAdd(edit: AddBodies): MessageInitShape<typeof pb.AddBodiesSchema> {
+  checkOptions(edit, "add", PROPERTIES);
   return { shapes: encodeBatch(edit.add), properties: encodeProperties(edit) };
 }
 
 export function encodeEdit(edit: Edit): MessageInitShape<typeof pb.BodyEditSchema> {
   if ("add" in edit) return { kind: { case: "add", value: encodeAdd(edit) } };
-  if ("impulse" in edit)
+  if ("impulse" in edit) {
+    checkOptions(edit, "impulse", PUSH);
     return { kind: { case: "impulse", value: encodePush(edit.impulse, edit) } };
-  if ("force" in edit) return { kind: { case: "force", value: encodePush(edit.force, edit) } };
-  if ("remove" in edit) return { kind: { case: "remove", value: packIds("ids", edit.remove) } };
+  }
+  if ("force" in edit) {
+    checkOptions(edit, "force", PUSH);
+    return { kind: { case: "force", value: encodePush(edit.force, edit) } };
+  }
+  if ("remove" in edit) {
+    checkOptions(edit, "remove");
+    return { kind: { case: "remove", value: packIds("ids", edit.remove) } };
+  }
   if (!("update" in edit)) {
     throw new InvalidArgument("an edit needs one of add, update, impulse, force and remove");
   }
+  checkOptions(edit, "update", UPDATE);
   const value = {
     ids: packIds("ids", edit.update),
     positions: packFloats("position", edit.position, 3),

@@ -2,6 +2,7 @@ import type { Camera } from "./camera.js";
 import { FailedPrecondition, Unavailable } from "./errors.js";
 import {
   type BatchFrame,
+  FRAME,
   type FrameFields,
   type FrameOptions,
   type FrameReport,
@@ -11,6 +12,7 @@ import {
   encodeFrame,
   sourcesOf,
 } from "./frames.js";
+import { checkOptions } from "./options.js";
 
 /**
  * Sends frames without making the caller wait. One frame travels at a time, and of those that
@@ -32,6 +34,7 @@ export class FrameStream {
 
   /** Copies the frame and returns. If the server refused an earlier frame, throws that error once. */
   send(depth: Pixels, camera: Camera, options: FrameOptions): void {
+    checkOptions(options, FRAME);
     this.offer(() => encodeFrame(depth, camera, options));
   }
 

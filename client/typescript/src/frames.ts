@@ -4,6 +4,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Camera } from "./camera.js";
 import { type Bounds, type Ids, bytesOf, fromBounds, toBigIds, unpackFloats } from "./columns.js";
 import { InvalidArgument, choose } from "./errors.js";
+import { checkOptions, namesOf } from "./options.js";
 import * as pb from "./proto.js";
 
 const ENCODINGS = {
@@ -54,6 +55,24 @@ export interface FrameOptions {
   /** Pixels that show these bodies say nothing. */
   excludeBodies?: Ids;
 }
+
+export const FRAME = namesOf<FrameOptions>({
+  width: 0,
+  height: 0,
+  alpha: 0,
+  encoding: 0,
+  scale: 0,
+  premultiplied: 0,
+  near: 0,
+  far: 0,
+  rowOrder: 0,
+  medianFilter: 0,
+  producerFrameId: 0,
+  producerTimestamp: 0,
+  source: 0,
+  background: 0,
+  excludeBodies: 0,
+});
 
 /** One frame of a batch. Its source is its place, "0", "1" and so on, unless it is named. */
 export interface BatchFrame extends FrameOptions {
@@ -153,6 +172,7 @@ export function encodeBatch(frames: readonly BatchFrame[]): FrameFields {
   if (frames.length < 1 || frames.length > MAX_SOURCES) {
     throw new InvalidArgument(`frames has ${frames.length} frames; expected 1 to ${MAX_SOURCES}`);
   }
+  for (const frame of frames) checkOptions(frame, "depth", "camera", FRAME);
   return { frames: frames.map((frame) => toMessage(frame.depth, frame.camera, frame)) };
 }
 

@@ -17,7 +17,7 @@ export type { CallOptions, ChangeOptions, ConnectOptions } from "./channel.js";
 export type { CharacterMove, CharacterMoves, CharacterOptions, MoveOptions } from "./characters.js";
 export { connect } from "./client.js";
 export type { Client, OpenOptions, Transforms } from "./client.js";
-export type { Bounds, Column, Flags, Ids, Row, Vec3 } from "./columns.js";
+export type { Bounds, Column, Flags, Ids, Region, Row, Vec3 } from "./columns.js";
 export type { AddBodies, BodyProperties, BodyUpdate, Edit, Push } from "./edits.js";
 export {
   Aborted,

@@ -11,6 +11,7 @@ import {
   unpackUints,
 } from "./columns.js";
 import { type FrameStamp, decodeStamp } from "./frames.js";
+import { namesOf } from "./options.js";
 import type * as pb from "./proto.js";
 
 /** Where a shape is, relative to what has been seen. */
@@ -36,6 +37,8 @@ export interface Targets {
   /** Bodies to leave out. */
   ignore?: Ids;
 }
+
+export const TARGETS = namesOf<Targets>({ includeBodies: 0, includeScene: 0, mask: 0, ignore: 0 });
 
 export interface QueryOptions extends Targets, CallOptions {
   /** How far from a shape to look for surface; default 0.05 m. */

@@ -14,7 +14,15 @@ import {
   simulate,
 } from "./bodies.js";
 import type { Camera } from "./camera.js";
-import { type CallOptions, type ChangeOptions, type Channel, requestIdOf, rpc } from "./channel.js";
+import {
+  CALL,
+  CHANGE,
+  type CallOptions,
+  type ChangeOptions,
+  type Channel,
+  requestIdOf,
+  rpc,
+} from "./channel.js";
 import {
   type CharacterMove,
   type CharacterMoves,
@@ -24,9 +32,9 @@ import {
   firstMove,
 } from "./characters.js";
 import {
-  type Bounds,
   type Column,
   type Ids,
+  type Region,
   type Row,
   type Vec3,
   concatenate,
@@ -45,12 +53,16 @@ import {
   type BodyProperties,
   type BodyUpdate,
   type Edit,
+  PROPERTIES,
+  PUSH,
   type Push,
+  UPDATE,
   encodeEdit,
 } from "./edits.js";
 import { FrameStream } from "./frame-stream.js";
 import {
   type BatchFrame,
+  FRAME,
   type Frame,
   type FrameFields,
   type FrameOptions,
@@ -61,6 +73,7 @@ import {
   encodeBatch,
   encodeFrame,
 } from "./frames.js";
+import { checkOptions } from "./options.js";
 import * as pb from "./proto.js";
 import {
   type Hits,
@@ -68,6 +81,7 @@ import {
   type QueryOptions,
   type QueryResult,
   type SweepResult,
+  TARGETS,
   type Targets,
   decodeHits,
   decodePairs,
@@ -75,6 +89,7 @@ import {
   encodeTargets,
 } from "./queries.js";
 import {
+  SETTINGS,
   type SessionInfo,
   type Settings,
   type SettingsChange,
@@ -130,6 +145,16 @@ export interface WatchOptions extends CallOptions {
 
 const form = pb.ArrayForm.PACKED;
 
+/** Checks the options, and parts those of the call itself from the `others`. */
+function splitChange<Options extends ChangeOptions>(
+  options: Options,
+  others: readonly string[],
+): [Omit<Options, keyof ChangeOptions>, ChangeOptions] {
+  checkOptions(options, others, CHANGE);
+  const { requestId, signal, timeoutMs, ...rest } = options;
+  return [rest, { requestId, signal, timeoutMs }];
+}
+
 /** A named world on the server: its latest frame, scene memory and bodies. */
 export class Session {
   readonly name: string;
@@ -148,17 +173,20 @@ export class Session {
 
   /** Applies the given settings and leaves the rest. */
   async configure(change: SettingsChange & CallOptions): Promise<SessionInfo> {
+    checkOptions(change, SETTINGS, CALL);
     const request = { session: this.name, settings: encodeSettings(change) };
     return this.remember((await this.channel.call(rpc.configureSession, request, change)).info);
   }
 
   async describe(options: CallOptions = {}): Promise<SessionInfo> {
+    checkOptions(options, CALL);
     const reply = await this.channel.call(rpc.describeSession, { session: this.name }, options);
     return this.remember(reply.info);
   }
 
   /** Ends the session for all its clients, and deletes its saved copy unless told to keep it. */
   async close(options: { keepSaved?: boolean } & CallOptions = {}): Promise<void> {
+    checkOptions(options, "keepSaved", CALL);
     await this.channel.call(
       rpc.closeSession,
       { session: this.name, keepSaved: options.keepSaved },
@@ -168,6 +196,7 @@ export class Session {
 
   /** Resolves, to its size in bytes, once the session is durable in the server's state folder. */
   async save(options: CallOptions = {}): Promise<number> {
+    checkOptions(options, CALL);
     return Number(
       (await this.channel.call(rpc.saveSession, { session: this.name }, options)).bytes,
     );
@@ -175,6 +204,7 @@ export class Session {
 
   /** The whole session as bytes, which a gRPC client can restore. */
   async snapshot(options: CallOptions = {}): Promise<Uint8Array> {
+    checkOptions(options, CALL);
     const chunks = [];
     for await (const piece of this.channel.stream(
       rpc.snapshotSession,
@@ -192,11 +222,13 @@ export class Session {
     camera: Camera,
     options: FrameOptions & CallOptions,
   ): Promise<FrameReport> {
+    checkOptions(options, FRAME, CALL);
     return this.pushFrame(encodeFrame(depth, camera, options), options);
   }
 
   /** Frames of several cameras, which take effect together under one frame id. */
   async pushBatch(frames: readonly BatchFrame[], options: CallOptions = {}): Promise<FrameReport> {
+    checkOptions(options, CALL);
     return this.pushFrame(encodeBatch(frames), options);
   }
 
@@ -207,12 +239,14 @@ export class Session {
 
   /** The latest frame, decoded and cleaned, and thinned to `maxSize` pixels a side. */
   async getFrame(options: { maxSize?: number } & CallOptions = {}): Promise<Frame | undefined> {
+    checkOptions(options, "maxSize", CALL);
     const request = { session: this.name, maxSize: options.maxSize, form };
     return decodeFrame(await this.channel.call(rpc.getFrame, request, options));
   }
 
   /** Tests batches of any shapes; the result has their rows one batch after another. */
   async query(shapes: Batch | readonly Batch[], options: QueryOptions = {}): Promise<QueryResult> {
+    checkOptions(options, "margin", TARGETS, CALL);
     const request = {
       session: this.name,
       shapes: encodeBatches(shapes),
@@ -262,6 +296,7 @@ export class Session {
     maxDistance?: Column,
     options: Targets & CallOptions = {},
   ): Promise<Hits> {
+    checkOptions(options, TARGETS, CALL);
     const request = {
       session: this.name,
       origins: packFloats("origins", origins, 3),
@@ -279,6 +314,7 @@ export class Session {
     displacements: Column,
     options: Targets & CallOptions = {},
   ): Promise<SweepResult> {
+    checkOptions(options, TARGETS, CALL);
     const request = {
       session: this.name,
       shapes: encodeBatches(shapes),
@@ -296,12 +332,14 @@ export class Session {
     b: Batch | readonly Batch[],
     options: CallOptions = {},
   ): Promise<PairResult> {
+    checkOptions(options, CALL);
     const request = { session: this.name, a: encodeBatches(a), b: encodeBatches(b), form };
     return decodePairs(await this.channel.call(rpc.collideShapes, request, options));
   }
 
   /** Stores shapes, so that hulls are built and sent once. The ids stand for them in batches. */
   async registerShapes(shapes: readonly Shape[], options: ChangeOptions = {}): Promise<number[]> {
+    checkOptions(options, CHANGE);
     const request = {
       session: this.name,
       shapes: shapes.map(encodeShape),
@@ -311,6 +349,7 @@ export class Session {
   }
 
   async releaseShapes(ids: Ids, options: ChangeOptions = {}): Promise<void> {
+    checkOptions(options, CHANGE);
     const request = {
       session: this.name,
       shapeIds: toBigIds("ids", ids),
@@ -321,6 +360,7 @@ export class Session {
 
   /** Applies edits in order, all or none, and resolves to the ids of the bodies that they add. */
   async edit(edits: readonly Edit[], options: ChangeOptions = {}): Promise<Float64Array> {
+    checkOptions(options, CHANGE);
     const request = {
       session: this.name,
       edits: edits.map(encodeEdit),
@@ -335,33 +375,35 @@ export class Session {
     shape: Shape | number,
     options: { position?: Row } & NewBodyOptions = {},
   ): Promise<number> {
-    const ids = await this.addBodies(shape, oneRow("position", options.position ?? 0, 3), options);
-    return ids[0];
+    checkOptions(options, "position", "rotation", PROPERTIES, CHANGE);
+    const { position, ...rest } = options;
+    return (await this.addBodies(shape, oneRow("position", position ?? 0, 3), rest))[0];
   }
 
-  addBodies(
+  async addBodies(
     shape: Shape | Ids,
     positions: Column,
     options: NewBodyOptions = {},
   ): Promise<Float64Array> {
-    return this.edit(
-      [{ ...options, add: { shape, positions, rotations: options.rotation } }],
-      options,
-    );
+    const [{ rotation, ...properties }, change] = splitChange(options, ["rotation", ...PROPERTIES]);
+    return this.edit([{ ...properties, add: { shape, positions, rotations: rotation } }], change);
   }
 
   /** Teleports bodies or changes them, and wakes them. */
-  async updateBodies(ids: Ids, update: BodyUpdate & ChangeOptions): Promise<void> {
-    await this.edit([{ ...update, update: ids }], update);
+  async updateBodies(ids: Ids, options: BodyUpdate & ChangeOptions): Promise<void> {
+    const [update, change] = splitChange(options, UPDATE);
+    await this.edit([{ ...update, update: ids }], change);
   }
 
   async applyImpulse(ids: Ids, linear: Column, options: Push & ChangeOptions = {}): Promise<void> {
-    await this.edit([{ ...options, impulse: ids, linear }], options);
+    const [push, change] = splitChange(options, PUSH);
+    await this.edit([{ ...push, impulse: ids, linear }], change);
   }
 
   /** The force acts throughout the next `step` call, or the clock's next tick. */
   async applyForce(ids: Ids, linear: Column, options: Push & ChangeOptions = {}): Promise<void> {
-    await this.edit([{ ...options, force: ids, linear }], options);
+    const [push, change] = splitChange(options, PUSH);
+    await this.edit([{ ...push, force: ids, linear }], change);
   }
 
   async removeBodies(ids: Ids, options?: ChangeOptions): Promise<void> {
@@ -372,6 +414,7 @@ export class Session {
   async bodies(
     options: { includeShapes?: boolean } & CallOptions = {},
   ): Promise<WorldState & Partial<BodyShapes>> {
+    checkOptions(options, "includeShapes", CALL);
     const { includeShapes } = options;
     const reply = await this.channel.call(
       rpc.getBodies,
@@ -383,6 +426,7 @@ export class Session {
 
   /** Advances the bodies by `dt` x `steps` seconds. Refused while the server's clock runs. */
   async step(dt: number, options: StepCount & ChangeOptions = {}): Promise<StepResult> {
+    checkOptions(options, "steps", CHANGE);
     const request = {
       session: this.name,
       dt,
@@ -437,17 +481,19 @@ export class Session {
 
   /** Yields the world at once, then after steps, edits and clock changes, until the loop is left. */
   async *watch(options: WatchOptions = {}): AsyncGenerator<WatchUpdate, void> {
-    const { maxRateHz, includeShapes, includeContacts, signal, timeoutMs = 0 } = options;
+    checkOptions(options, "maxRateHz", "includeShapes", "includeContacts", CALL);
+    const { maxRateHz, includeShapes, includeContacts } = options;
     const request = { session: this.name, maxRateHz, includeShapes, includeContacts, form };
-    for await (const reply of this.channel.stream(rpc.watch, request, { signal, timeoutMs })) {
+    for await (const reply of this.channel.follow(rpc.watch, request, options)) {
       yield decodeWatch(reply);
     }
   }
 
   /** Forgets the scene, or a region of it. The latest frames stay, unless `latestFrames` is set. */
   async clearMemory(
-    options: { region?: Bounds<Row>; latestFrames?: boolean } & CallOptions = {},
+    options: { region?: Region; latestFrames?: boolean } & CallOptions = {},
   ): Promise<void> {
+    checkOptions(options, "region", "latestFrames", CALL);
     const request = {
       session: this.name,
       region: toBounds("region", options.region),
@@ -461,8 +507,9 @@ export class Session {
    * merged where that moves the surface by no more than about `maxError`.
    */
   async exportMesh(
-    options: { region?: Bounds<Row>; maxError?: number } & CallOptions = {},
+    options: { region?: Region; maxError?: number } & CallOptions = {},
   ): Promise<TriangleMesh> {
+    checkOptions(options, "region", "maxError", CALL);
     const region = toBounds("region", options.region);
     const request = { session: this.name, form, region, maxError: options.maxError };
     const vertices = [];
@@ -479,6 +526,7 @@ export class Session {
 
   /** The blocks of remembered surface that changed since a revision; 0 asks for all. */
   async surfaceChanges(sinceRevision = 0, options: CallOptions = {}): Promise<SurfaceChanges> {
+    checkOptions(options, CALL);
     const request = {
       session: this.name,
       sinceRevision: toBigIds("sinceRevision", sinceRevision)[0],
@@ -500,6 +548,7 @@ export class Session {
 
   /** The likeliest ground plane, judging by the surface. It changes nothing. */
   async estimateGround(options: CallOptions = {}): Promise<Ground> {
+    checkOptions(options, CALL);
     const reply = await this.channel.call(rpc.estimateGround, { session: this.name }, options);
     return { up: fromVector(reply.up), point: fromVector(reply.point), share: reply.share };
   }
@@ -512,6 +561,7 @@ export class Session {
     count = 1,
     options: { near?: Row; radius?: number; height?: number } & CallOptions = {},
   ): Promise<Float32Array> {
+    checkOptions(options, "near", "radius", "height", CALL);
     const { radius, height } = options;
     const near = toVector("near", options.near);
     const request = { session: this.name, count, near, radius, height, form };
@@ -531,6 +581,7 @@ export class Session {
   }
 
   private async controlClock(action: pb.ClockAction, options: ClockOptions): Promise<Clock> {
+    checkOptions(options, "dt", CHANGE);
     const request = { session: this.name, action, dt: options.dt, requestId: requestIdOf(options) };
     const { running, dt, tick } = await this.channel.call(rpc.controlClock, request, options);
     return { running, dt, tick: Number(tick) };

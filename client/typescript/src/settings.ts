@@ -3,6 +3,7 @@ import { type MessageInitShape, create } from "@bufbuild/protobuf";
 
 import {
   type Bounds,
+  type Region,
   type Row,
   type Vec3,
   fromBounds,
@@ -12,6 +13,7 @@ import {
   toVector,
 } from "./columns.js";
 import { type FrameStamp, decodeStamp } from "./frames.js";
+import { namesOf } from "./options.js";
 import * as pb from "./proto.js";
 
 /** The settings in effect. Lengths are in scene units. */
@@ -40,8 +42,21 @@ export interface Settings {
 /** Settings to apply; the rest stay. `worldBounds: null` removes the walls. */
 export interface SettingsChange extends Partial<Omit<Settings, "gravity" | "worldBounds">> {
   gravity?: Row;
-  worldBounds?: Bounds<Row> | null;
+  worldBounds?: Region | null;
 }
+
+export const SETTINGS = namesOf<SettingsChange>({
+  unitsPerMeter: 0,
+  gravity: 0,
+  memory: 0,
+  voxelSize: 0,
+  tolerance: 0,
+  thickness: 0,
+  maxDepth: 0,
+  memoryBudgetBytes: 0,
+  supportReach: 0,
+  worldBounds: 0,
+});
 
 export interface MemoryInfo {
   bytes: number;

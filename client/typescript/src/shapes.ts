@@ -13,6 +13,7 @@ import {
   unpackFloats,
 } from "./columns.js";
 import { InvalidArgument } from "./errors.js";
+import { checkOptions } from "./options.js";
 import type * as pb from "./proto.js";
 
 /** A ball about the origin. */
@@ -88,6 +89,7 @@ export function encodeShape(shape: Shape): MessageInitShape<typeof pb.ShapeSchem
     case "plane":
       return { kind: { case: "plane", value: { normal: toVector("normal", shape.normal) } } };
     case "compound": {
+      for (const part of shape.parts) checkOptions(part, "shape", "position", "rotation");
       const parts = shape.parts.map((part) => ({
         shape: encodeShape(part.shape),
         position: toVector("position", part.position),
@@ -133,11 +135,13 @@ type BatchMessage = MessageInitShape<typeof pb.ShapeBatchSchema>;
 
 export function encodeBatch(batch: Batch): BatchMessage {
   if ("points" in batch) {
+    checkOptions(batch, "points");
     return {
       kind: { case: "points", value: { positions: packFloats("points", batch.points, 3) } },
     };
   }
   if ("a" in batch) {
+    checkOptions(batch, "a", "b", "radii");
     const value = {
       a: packFloats("a", batch.a, 3),
       b: packFloats("b", batch.b, 3),
@@ -146,6 +150,7 @@ export function encodeBatch(batch: Batch): BatchMessage {
     return { kind: { case: "capsules", value } };
   }
   if ("radii" in batch) {
+    checkOptions(batch, "centers", "radii");
     const value = {
       centers: packFloats("centers", batch.centers, 3),
       radii: packFloats("radii", batch.radii),
@@ -154,6 +159,7 @@ export function encodeBatch(batch: Batch): BatchMessage {
   }
   const rotations = packFloats("rotations", batch.rotations, 4);
   if ("halfExtents" in batch) {
+    checkOptions(batch, "centers", "halfExtents", "rotations");
     const value = {
       centers: packFloats("centers", batch.centers, 3),
       halfExtents: packFloats("halfExtents", batch.halfExtents, 3),
@@ -161,6 +167,10 @@ export function encodeBatch(batch: Batch): BatchMessage {
     };
     return { kind: { case: "boxes", value } };
   }
+  if (!("shape" in batch)) {
+    throw new InvalidArgument("a batch needs one of points, radii, halfExtents and shape");
+  }
+  checkOptions(batch, "shape", "positions", "rotations");
   const { shape } = batch;
   const source =
     typeof shape === "number" || "length" in shape

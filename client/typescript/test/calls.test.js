@@ -3,7 +3,8 @@ import { describe, it } from "node:test";
 
 import { Code, ConnectError } from "@connectrpc/connect";
 import * as sc from "splatcollide";
-import { Quaternion, Vector3 } from "three";
+import { Character, DepthPusher, Physics } from "splatcollide/three";
+import { Box3, Mesh, Quaternion, Vector3 } from "three";
 
 import { fakeSession, gate } from "./support.js";
 
@@ -38,6 +39,94 @@ describe("arguments", () => {
     });
     const ids = [1, 2 ** 32, 2 ** 32 + 1, Number.MAX_SAFE_INTEGER];
     assert.deepEqual([...(await room.edit([{ remove: ids }]))], ids);
+  });
+
+  it("refuses a misspelt option in every call", async () => {
+    const room = await fakeSession({});
+    const client = sc.connect("127.0.0.1:1", { transport: {} });
+    const [ball, at, typo] = [new sc.Sphere(1), [0, 0, 0], { tpyo: 1 }];
+    const batch = { points: at };
+    const frame = { width: 1, height: 1, ...typo };
+    // The arguments that come before the options.
+    const leading = {
+      pushBatch: [[]],
+      query: [batch],
+      queryPoints: [at],
+      querySpheres: [at, 1],
+      queryBoxes: [at, 1, undefined],
+      queryCapsules: [at, at, 1],
+      queryShapes: [ball, at, undefined],
+      raycast: [at, at, 1],
+      sweep: [batch, at],
+      collide: [batch, batch],
+      registerShapes: [[]],
+      releaseShapes: [1],
+      edit: [[]],
+      addBody: [ball],
+      addBodies: [ball, at],
+      updateBodies: [1],
+      applyImpulse: [1, at],
+      applyForce: [1, at],
+      removeBodies: [1],
+      step: [1],
+      simulate: [[], 1],
+      moveCharacter: [at, at],
+      moveCharacters: [at, at],
+      surfaceChanges: [0],
+      findStandingPoints: [1],
+      pushDepth: [[1], camera],
+      session: ["a"],
+      overlapBoxes: [[], []],
+    };
+    const optionless = ["constructor", "stream", "remember", "pushFrame", "controlClock"];
+    const calls = [room, client].flatMap((target) =>
+      Object.getOwnPropertyNames(Object.getPrototypeOf(target))
+        .filter((name) => !optionless.includes(name))
+        .map((name) => () => target[name](...(leading[name] ?? []), typo)),
+    );
+    calls.push(
+      () => sc.connect(undefined, typo),
+      () => room.stream().send([1], camera, frame),
+      () => room.pushBatch([{ depth: [1], camera, ...frame }]),
+      () => room.query({ centers: at, halfExtents: 1, ...typo }),
+      () => room.addBody(new sc.Compound([{ shape: ball, ...typo }])),
+      () => new Physics(room, typo),
+      () => new Physics(room).add(new Mesh(), typo),
+      () => new Character(room, new Mesh(), typo),
+      () => new DepthPusher(room, {}, { layers: [1], ...typo }),
+      ...[{ add: batch }, { update: 1 }, { impulse: 1 }, { force: 1 }, { remove: 1 }].map(
+        (edit) => () => room.edit([{ ...edit, ...typo }]),
+      ),
+    );
+    for (const call of calls) {
+      const run = async () => {
+        const result = await call();
+        await result?.next?.();
+      };
+      await assert.rejects(run, { name: "InvalidArgument", message: /no option "tpyo"/ });
+    }
+    await assert.rejects(room.step(1 / 60, 120), /options is 120; expected an object with.*steps/);
+  });
+
+  it("takes a region as a pair of corners or by their names", async () => {
+    const sent = [];
+    const keep = ({ min, max }) => (sent.push([min.x, min.y, min.z, max.x, max.y, max.z]), {});
+    const room = await fakeSession({
+      clearMemory: ({ region }) => keep(region),
+      configureSession: ({ settings }) => keep(settings.worldBounds),
+      simulate: ({ worldBounds }) => keep(worldBounds),
+    });
+    const [min, max] = [[1, 2, 3], new Vector3(4, 5, 6)];
+    for (const region of [[min, max], { min, max }, new Box3(new Vector3(...min), max)]) {
+      await room.clearMemory({ region });
+      await room.configure({ worldBounds: region });
+      await room.simulate([], 1, { worldBounds: region });
+    }
+    assert.deepEqual(sent, Array(9).fill([1, 2, 3, 4, 5, 6]));
+    for (const region of [[min], [min, max, max], { min }, { low: min, high: max }, "all"]) {
+      await assert.rejects(room.clearMemory({ region }), /region is not two corners/);
+    }
+    await assert.rejects(room.clearMemory([min, max]), /options is a list/);
   });
 
   it("refuses bad ones by name, before any call", async () => {

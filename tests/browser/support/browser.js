@@ -13,7 +13,13 @@ export function chromiumPath() {
 }
 
 export function launchChromium() {
-  const args = ["--enable-unsafe-swiftshader", "--use-angle=swiftshader", "--disable-quic"];
+  const args = [
+    "--enable-unsafe-swiftshader",
+    "--use-angle=swiftshader",
+    "--enable-unsafe-webgpu",
+    "--use-webgpu-adapter=swiftshader",
+    "--disable-quic",
+  ];
   return chromium.launch({ executablePath: chromiumPath(), args });
 }
 
@@ -67,9 +73,15 @@ const LIBRARIES = `
   import * as sc from "splatcollide";
   import * as binding from "splatcollide/three";
   import * as THREE from "three";
-  Object.assign(globalThis, { sc, binding, THREE, loadSpark: () => import("@sparkjsdev/spark") });`;
+  const loadSpark = () => import("@sparkjsdev/spark");
+  const loadWebGpu = async () => ({
+    ...(await import("three/webgpu")),
+    ...(await import("three/addons/objects/GaussianSplat.js")),
+    ...(await import("three/addons/utils/GaussianSplatUtils.js")),
+  });
+  Object.assign(globalThis, { sc, binding, THREE, loadSpark, loadWebGpu });`;
 
-/** Serves a page, at `url`, that has the globals sc, binding, THREE and loadSpark. */
+/** Serves a page, at `url`, that has the globals sc, binding, THREE, loadSpark and loadWebGpu. */
 export async function serveApplication() {
   const script = await bundle(LIBRARIES);
   const site = createServer((request, response) => {

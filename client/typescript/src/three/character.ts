@@ -1,6 +1,7 @@
 import { type Object3D, Vector3, type Vector3Like } from "three";
 
-import type { CharacterOptions } from "../characters.js";
+import { CHARACTER, type CharacterOptions } from "../characters.js";
+import { checkOptions } from "../options.js";
 import type { Session } from "../session.js";
 import { Background, type ErrorHandling, FrameClock } from "./background.js";
 import { boundObjects } from "./placement.js";
@@ -38,6 +39,7 @@ export class Character {
     readonly object: Object3D,
     private readonly options: WalkOptions = {},
   ) {
+    checkOptions(options, CHARACTER, "stopAtUnknown", "onError");
     this.feet = object.getWorldPosition(new Vector3());
     this.background = new Background(options);
     boundObjects.add(object);
@@ -94,7 +96,8 @@ export class Character {
     this.backlogSeconds = 0;
     this.jumpSpeed = 0;
 
-    const move = await this.session.moveCharacter(this.feet, displacement, { ...this.options, dt });
+    const options = { ...this.options, stopAtUnknown: undefined, onError: undefined, dt };
+    const move = await this.session.moveCharacter(this.feet, displacement, options);
     if (teleports !== this.teleports) return;
     this.unknownAhead = move.unknownAhead;
     const walksOff = move.unknownAhead && !move.grounded && isWalking && this.grounded && rise <= 0;

@@ -1,195 +1,189 @@
 import {
+  type ArrayCamera,
   Color,
-  FloatType,
   Layers,
-  type Mesh,
-  NearestFilter,
-  type Object3D,
+  Matrix4,
+  type OrthographicCamera,
   type PerspectiveCamera,
   type Scene,
-  type ShaderMaterial,
-  WebGLRenderTarget,
+  type WebGLRenderTarget,
   type WebGLRenderer,
 } from "three";
+import type { WebGPURenderer } from "three/webgpu";
 
 import { Camera } from "../camera.js";
 import { FailedPrecondition, InvalidArgument } from "../errors.js";
 import type { FrameOptions, FrameReport } from "../frames.js";
+import { checkOptions, namesOf } from "../options.js";
 import type { Session } from "../session.js";
 import { Background, type ErrorHandling } from "./background.js";
-import { DepthMaterials } from "./depth-materials.js";
-import { boundObjects } from "./placement.js";
+import type { DepthBackend } from "./depth-backend.js";
+import { Overrides, type SplatsFound, drawSceneryAsDepth } from "./scenery.js";
+import { WebGlDepth } from "./webgl-depth.js";
 
-export interface DepthPusherOptions
-  extends ErrorHandling, Pick<FrameOptions, "source" | "background"> {
+export interface DepthPusherOptions extends ErrorHandling, Pick<FrameOptions, "source"> {
   /** The Three.js layers, 0 to 31, that hold the scenery. */
   layers: readonly number[];
   /** The longer side of a frame in pixels; default 320. The other follows the camera's aspect. */
   size?: number;
+  /**
+   * What a pixel without scenery means. "empty" erases what the session has there, so the default
+   * is "unknown" unless the frame holds the scene's splats.
+   */
+  background?: FrameOptions["background"];
 }
 
-function isMesh(object: Object3D): object is Mesh {
-  return "isMesh" in object;
+const OPTIONS = namesOf<DepthPusherOptions>({
+  layers: 0,
+  size: 0,
+  background: 0,
+  source: 0,
+  onError: 0,
+});
+
+/** Of an `ArrayCamera`, such as WebXR's, the first eye counts. */
+export type DepthCamera = PerspectiveCamera | OrthographicCamera | ArrayCamera;
+
+function eyeOf(camera: DepthCamera): PerspectiveCamera | OrthographicCamera {
+  const eye = "isArrayCamera" in camera ? camera.cameras.at(0) : camera;
+  if (!eye) throw new FailedPrecondition("the ArrayCamera has no eyes yet");
+  if (["isPerspectiveCamera", "isOrthographicCamera"].some((key) => key in eye)) return eye;
+  throw new InvalidArgument("camera is not a PerspectiveCamera, OrthographicCamera or ArrayCamera");
 }
 
-/** The object of `@sparkjsdev/spark` that draws all of a scene's splats. */
-type SparkRenderer = Object3D & { material: ShaderMaterial; autoUpdate: boolean };
-
-function isSparkRenderer(object: Object3D): object is SparkRenderer {
-  return isMesh(object) && "activeSplats" in object;
-}
-
-/** Sets properties, and puts them all back later. */
-class Overrides {
-  private readonly undos: (() => void)[] = [];
-
-  set<Target, Key extends keyof Target>(target: Target, key: Key, value: Target[Key]): void {
-    const before = target[key];
-    this.undos.push(() => (target[key] = before));
-    target[key] = value;
-  }
-
-  restore(): void {
-    for (const undo of this.undos.reverse()) undo();
-  }
-}
-
-/**
- * Renders the depth of a scene's scenery and pushes it to a session. Scenery is what the chosen layers
- * hold of solid meshes and Spark's splats. Bound meshes and characters, with their children, never are.
- */
+/** Renders the depth of a scene's scenery and pushes it to a session. */
 export class DepthPusher {
   private readonly layers = new Layers();
   private readonly size: number;
   private readonly background: Background;
-  private readonly frameOptions: Pick<FrameOptions, "source" | "background">;
-  private readonly materials = new DepthMaterials();
-  // Float RGBA is the one float format that every WebGL 2 implementation reads back.
-  private readonly target = new WebGLRenderTarget(1, 1, {
-    type: FloatType,
-    minFilter: NearestFilter,
-    magFilter: NearestFilter,
-  });
+  private backend: DepthBackend | undefined;
+  private hasWarned = false;
 
   constructor(
     private readonly session: Session,
-    private readonly renderer: WebGLRenderer,
-    options: DepthPusherOptions,
+    private readonly renderer: WebGLRenderer | WebGPURenderer,
+    private readonly options: DepthPusherOptions,
   ) {
+    checkOptions(options, OPTIONS);
     const { layers, size = 320 } = options;
-    if (layers.length === 0 || layers.some((layer) => layer !== (layer & 31))) {
-      throw new InvalidArgument(
-        `layers is [${layers.join(", ")}]; expected one or more of 0 to 31`,
-      );
+    if (!Array.isArray(layers) || layers.length === 0 || layers.some((n) => n !== (n & 31))) {
+      throw new InvalidArgument(`layers is [${String(layers)}]; expected one or more of 0 to 31`);
     }
     if (!Number.isInteger(size) || size < 1) {
       throw new InvalidArgument(`size is ${size}; expected a whole number of pixels from 1`);
     }
-    this.require("EXT_color_buffer_float");
+    if (!("isWebGPURenderer" in renderer)) this.backend = new WebGlDepth(renderer);
     this.layers.disableAll();
-    for (const layer of layers) this.layers.enable(layer);
+    for (const layer of options.layers) this.layers.enable(layer);
     this.size = size;
-    this.frameOptions = { source: options.source, background: options.background };
     this.background = new Background(options);
   }
 
   /** Call it once a frame. It starts a push unless one is under way, and never waits. */
-  update(scene: Scene, camera: PerspectiveCamera): void {
-    if (!this.background.idle) return;
+  update(scene: Scene, camera: DepthCamera): void {
+    // WebXR's camera has no eyes until its first frame.
+    if (!this.background.idle || ("isArrayCamera" in camera && camera.cameras.length === 0)) return;
     this.background.start(async () => {
       await this.push(scene, camera);
     });
   }
 
   /** Renders one frame now, and resolves once it is in effect. */
-  async push(scene: Scene, camera: PerspectiveCamera): Promise<FrameReport> {
-    if (!("isPerspectiveCamera" in camera))
-      throw new InvalidArgument("camera is not a PerspectiveCamera");
-    const width = Math.ceil(this.size * Math.min(1, camera.aspect));
-    const height = Math.ceil(this.size / Math.max(1, camera.aspect));
-    this.target.setSize(width, height);
-    this.render(scene, camera);
-    // The view matrix is what was rendered with: unlike matrixWorld, it may leave scale out.
-    const view = Camera.threejs(
-      camera.projectionMatrix,
-      camera.matrixWorldInverse.clone().invert(),
-    );
+  async push(scene: Scene, camera: DepthCamera): Promise<FrameReport> {
+    const eye = eyeOf(camera);
+    const backend = this.backend ?? (await this.loadWebGpuBackend());
+    // An eye's `aspect` need not be that of its projection.
+    const { elements } = eye.projectionMatrix;
+    const aspect = Math.abs(elements[5] / elements[0]);
+    const width = Math.max(1, Math.round(this.size * Math.min(1, aspect)));
+    const height = Math.max(1, Math.round(this.size / Math.max(1, aspect)));
+    backend.target.setSize(width, height);
+    const splats = this.render(scene, eye, eye !== camera, backend);
 
-    const rgba = new Float32Array(4 * width * height);
-    await this.renderer.readRenderTargetPixelsAsync(this.target, 0, 0, width, height, rgba);
+    // An orthographic camera sees from its near plane, which may lie behind it.
+    const start = "isOrthographicCamera" in eye ? eye.near : 0;
+    // The view matrix is what was rendered with: unlike matrixWorld, it may leave scale out.
+    const pose = eye.matrixWorldInverse
+      .clone()
+      .invert()
+      .multiply(new Matrix4().makeTranslation(0, 0, -start));
+    const view = Camera.threejs(eye.projectionMatrix, pose);
+
+    const { rgba, rowLength } = await backend.read();
     const depth = new Float32Array(width * height);
     const alpha = new Uint8ClampedArray(width * height);
     for (let pixel = 0; pixel < depth.length; pixel++) {
-      const opacity = rgba[4 * pixel + 3];
-      depth[pixel] = opacity > 0 ? rgba[4 * pixel] / opacity : 0;
+      const red = Math.floor(pixel / width) * rowLength + 4 * (pixel % width);
+      const opacity = rgba[red + 3];
+      depth[pixel] = opacity > 0 ? rgba[red] / opacity - start : 0;
       alpha[pixel] = 255 * opacity;
     }
-    return this.session.pushDepth(depth, view, { width, height, alpha, ...this.frameOptions });
+    const { source, background = splats.drawn && !splats.missed ? "empty" : "unknown" } =
+      this.options;
+    const { rowOrder } = backend;
+    const report = await this.session.pushDepth(depth, view, {
+      width,
+      height,
+      alpha,
+      rowOrder,
+      source,
+      background,
+    });
+    if (splats.missed) this.warn(splats.missed.name || splats.missed.constructor.name, report);
+    return report;
   }
 
   dispose(): void {
-    this.target.dispose();
-    this.materials.dispose();
+    this.backend?.dispose();
   }
 
-  private render(scene: Scene, camera: PerspectiveCamera): void {
-    const { renderer } = this;
+  private async loadWebGpuBackend(): Promise<DepthBackend> {
+    const renderer = this.renderer as WebGPURenderer;
+    const [{ WebGpuDepth }] = await Promise.all([import("./webgpu-depth.js"), renderer.init()]);
+    return (this.backend ??= new WebGpuDepth(renderer));
+  }
+
+  private warn(name: string, report: FrameReport): void {
+    const warning =
+      `the splats of "${name}" are not in the depth. DepthPusher draws a SparkRenderer or a ` +
+      "GaussianSplat on its layers; for other splats, scan their file into the session";
+    report.warnings.push(warning);
+    // Whoever states the background knows what the frames leave out.
+    if (!this.hasWarned && !this.options.background) console.warn("splatcollide:", warning);
+    this.hasWarned = true;
+  }
+
+  private render(
+    scene: Scene,
+    eye: DepthCamera,
+    isOneOfMany: boolean,
+    backend: DepthBackend,
+  ): SplatsFound {
+    // The two renderers agree in all that is used here.
+    const renderer = this.renderer as WebGLRenderer;
     const target = renderer.getRenderTarget();
     const clearColor = renderer.getClearColor(new Color());
     const clearAlpha = renderer.getClearAlpha();
     const overrides = new Overrides();
     try {
-      this.keepScenery(scene, overrides);
+      const splats = drawSceneryAsDepth(scene, this.layers, backend, overrides);
       overrides.set(scene, "background", null);
+      if ("backgroundNode" in scene) overrides.set(scene, "backgroundNode", null);
       overrides.set(scene, "overrideMaterial", null);
-      overrides.set(camera.layers, "mask", this.layers.mask);
+      overrides.set(eye.layers, "mask", this.layers.mask);
+      // WebXR places its eyes in the world itself, with no parent to derive that from.
+      if (isOneOfMany) overrides.set(eye, "matrixWorldAutoUpdate", false);
       overrides.set(renderer.shadowMap, "enabled", false);
       overrides.set(renderer.xr, "enabled", false);
-      renderer.setRenderTarget(this.target);
+      renderer.setRenderTarget(backend.target as WebGLRenderTarget);
       renderer.setClearColor(0, 0);
       renderer.clear();
-      renderer.render(scene, camera);
+      renderer.render(scene, eye);
+      return splats;
     } finally {
       overrides.restore();
       renderer.setRenderTarget(target);
       renderer.setClearColor(clearColor, clearAlpha);
     }
-  }
-
-  private keepScenery(object: Object3D, overrides: Overrides): void {
-    if (!object.visible) return;
-    if (boundObjects.has(object)) {
-      overrides.set(object, "visible", false);
-      return;
-    }
-    if (object.layers.test(this.layers)) this.drawAsDepth(object, overrides);
-    for (const child of object.children) this.keepScenery(child, overrides);
-  }
-
-  private drawAsDepth(object: Object3D, overrides: Overrides): void {
-    const { materials } = this;
-    if (isSparkRenderer(object)) {
-      this.require("EXT_float_blend");
-      // The splats stay as they were sorted for the picture.
-      overrides.set(object, "autoUpdate", false);
-      overrides.set(object, "material", materials.forSplats(object.material));
-    } else if (isMesh(object) && [object.material].flat().some(({ depthWrite }) => depthWrite)) {
-      const { material } = object;
-      overrides.set(
-        object,
-        "material",
-        Array.isArray(material)
-          ? material.map((part) => materials.forMesh(part))
-          : materials.forMesh(material),
-      );
-    } else {
-      // Lines, points and sprites would draw their colours as depth.
-      overrides.set(object.layers, "mask", 0);
-    }
-  }
-
-  private require(extension: string): void {
-    if (this.renderer.extensions.has(extension)) return;
-    throw new FailedPrecondition(`this browser's WebGL lacks ${extension}`);
   }
 }

@@ -2,7 +2,7 @@
 export { Character } from "./character.js";
 export type { WalkOptions } from "./character.js";
 export { DepthPusher } from "./depth-pusher.js";
-export type { DepthPusherOptions } from "./depth-pusher.js";
+export type { DepthCamera, DepthPusherOptions } from "./depth-pusher.js";
 export type { ShapeKind } from "./fit-shape.js";
 export { Physics } from "./physics.js";
 export type { Contact, MeshOptions, PhysicsOptions } from "./physics.js";

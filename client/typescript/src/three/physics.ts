@@ -1,8 +1,9 @@
 import { type Mesh, type Object3D, Quaternion, Vector3 } from "three";
 
 import { EventKind, type Events, type StepResult } from "../bodies.js";
-import type { BodyProperties, Edit } from "../edits.js";
-import { InvalidArgument } from "../errors.js";
+import { type BodyProperties, type Edit, PROPERTIES } from "../edits.js";
+import { InvalidArgument, choose } from "../errors.js";
+import { checkOptions, namesOf } from "../options.js";
 import type { Session } from "../session.js";
 import type { Shape } from "../shapes.js";
 import { Background, type ErrorHandling, FrameClock } from "./background.js";
@@ -39,6 +40,15 @@ export interface PhysicsOptions extends ErrorHandling {
   /** The mesh's body fell out of the world or was removed by someone else, and is now unbound. */
   onLost?: (mesh: Mesh) => void;
 }
+
+const OPTIONS = namesOf<PhysicsOptions>({
+  drive: 0,
+  dt: 0,
+  maxRateHz: 0,
+  onContact: 0,
+  onLost: 0,
+  onError: 0,
+});
 
 export interface MeshOptions extends BodyProperties {
   /** How to fit a shape to the mesh, or a shape in world units; default "auto". */
@@ -81,6 +91,8 @@ export class Physics {
     readonly session: Session,
     private readonly options: PhysicsOptions = {},
   ) {
+    checkOptions(options, OPTIONS);
+    choose("drive", options.drive ?? "step", { step: 0, watch: 0 });
     this.dt = options.dt ?? 1 / 60;
     if (!(this.dt > 0 && this.dt <= MAX_BACKLOG_SECONDS)) {
       throw new InvalidArgument(
@@ -105,6 +117,7 @@ export class Physics {
 
   /** As `add` for each mesh with the same options, in one call: all are added, or none. */
   async addAll(meshes: readonly Mesh[], options: MeshOptions = {}): Promise<Float64Array> {
+    checkOptions(options, "shape", PROPERTIES);
     const { shape = "auto", ...properties } = options;
     const bindings = this.reserve(meshes, properties);
     try {
