@@ -2,16 +2,15 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import { after, afterEach, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 
-import { launchChromium, openPage, screenshot } from "./support/browser.js";
+import { screenshot } from "./support/browser.js";
 import {
   BIN_DIR,
   CollisionService,
   PYTHON,
   ROOT,
   SCRATCH,
-  Server,
   THREE,
   assertNear,
   fromBinary,
@@ -20,9 +19,7 @@ import {
   sessionWithFloor,
   waitUntil,
 } from "./support/server.js";
-
-const SIZE = { width: 720, height: 450 };
-const MIDDLE = [SIZE.width / 2, SIZE.height / 2];
+import { MIDDLE, SIZE, enterToken, notice, shows, useViewer } from "./support/viewer.js";
 
 /** Where `point` appears from `eye`, with y up. */
 function pixelOf(point, { eye, target }) {
@@ -47,34 +44,10 @@ const difference = (a, b) => Math.max(...a.map((channel, index) => Math.abs(chan
 const isYellow = ([red, green, blue]) => red > blue + 80 && green > blue + 50;
 
 describe("the viewer", () => {
-  let browser, server, pages;
-  before(async () => (browser = await launchChromium()));
-  after(() => browser?.close());
-
-  async function start(...flags) {
-    pages = [];
-    return (server = await new Server(...flags).start());
-  }
-
-  async function open(parameters = {}) {
-    pages.push(await openPage(browser, `${server.url}/?${new URLSearchParams(parameters)}`, SIZE));
-    return pages.at(-1);
-  }
-
-  afterEach(async () => {
-    await Promise.all(pages.map((page) => page.close()));
-    await server.stop();
-    assert.deepEqual(
-      pages.flatMap((page) => page.problems),
-      [],
-    );
-  });
-
-  const shows = (page, selector, hasText) => page.locator(selector, { hasText }).waitFor();
-  const notice = (page, name) => shows(page, `[data-notice=${name}]`);
+  const { start, open } = useViewer();
 
   it("says what to do, shows HTML in a name as text, and reconnects", async () => {
-    await start();
+    const server = await start();
     const page = await open();
     await notice(page, "no-session");
     await screenshot(page, "viewer-no-session");
@@ -98,22 +71,18 @@ describe("the viewer", () => {
 
   it("asks for a token", async () => {
     writeFileSync(`${SCRATCH}/tokens`, "a-token-for-the-tests\n");
-    await start(`--token_file=${SCRATCH}/tokens`);
+    const server = await start(`--token_file=${SCRATCH}/tokens`);
     await sessionWithFloor(sc.connect(server.http, { token: "a-token-for-the-tests" }), "room");
     const page = await open();
-    const enter = async (token) => {
-      await page.fill("#token", token);
-      await page.press("#token", "Enter");
-    };
-    await enter("wrong");
+    await enterToken(page, "wrong");
     await shows(page, "#token-refused");
     await screenshot(page, "viewer-token");
-    await enter("a-token-for-the-tests");
+    await enterToken(page, "a-token-for-the-tests");
     await shows(page, "#stat-frame", /^1$/);
   });
 
   it("throws a ball on a click, and a second tab sees the same world", async () => {
-    await start();
+    const server = await start();
     await server.client.session("another");
     const room = await sessionWithFloor(server.client, "room");
     const view = { eye: [0, 1.5, 2.5], target: [0, 0, 0] };
@@ -127,7 +96,8 @@ describe("the viewer", () => {
 
     await room.updateBodies(1, { position: [0.3, 0.1, 1], velocity: 0, angularVelocity: 0 });
     const { tick, positions } = await room.step(1 / 60, { steps: 120 });
-    for (const tab of [page, await open({ ...view, session: "room" })]) {
+    const second = await open({ ...view, session: "room" });
+    for (const tab of [page, second]) {
       await shows(tab, "#stat-bodies", "1, 1 asleep");
       await shows(tab, "#stat-tick", String(tick));
       for (const layer of ["sleep", "contacts"]) await tab.uncheck(`[name=${layer}]`);
@@ -137,10 +107,10 @@ describe("the viewer", () => {
     }
 
     await page.click("#clock");
-    await shows(pages[1], "#clock", "Pause");
-    await pages[1].click("#step");
+    await shows(second, "#clock", "Pause");
+    await second.click("#step");
     await shows(page, "#clock", "Run");
-    await pages[1].close();
+    await second.close();
     await page.click("#box");
     await page.mouse.click(...MIDDLE);
     await shows(page, "#stat-bodies", /^2/);
@@ -152,7 +122,7 @@ describe("the viewer", () => {
   });
 
   it("frames, throws and walks with z up and centimetres as the unit", async () => {
-    await start();
+    const server = await start();
     const room = await server.client.session("room", { unitsPerMeter: 100, gravity: [0, 0, -981] });
     const camera = sc.Camera.gsplat(
       [60, 0, 60, 0, 60, 60, 0, 0, 1],
@@ -190,7 +160,7 @@ describe("the viewer", () => {
   it("draws balls among the splats of a scanned room, and hides those behind them", async () => {
     const file = path.join(SCRATCH, "room.ply");
     await run(PYTHON, [path.join(ROOT, "client/python/examples/splat_room.py"), file]);
-    await start(`--viewer_splats=${file}`);
+    const server = await start(`--viewer_splats=${file}`);
     await run(path.join(BIN_DIR, "splatcollide-scan"), [
       file,
       `--grpc=${server.grpc}`,
@@ -219,6 +189,7 @@ describe("the viewer", () => {
     const view = { eye: [2.1, 1.75, 2.7], target: [-0.7, 0.55, -1.2] };
     const page = await open(view);
     await shows(page, "[name=splats]");
+    await page.click("#inspector summary");
     const points = [onRug, behindWall, [-1.7, 0, 0.2]].map((point) => pixelOf(point, view));
     const until = (name, holds) =>
       waitUntil(async () => {

@@ -2,22 +2,27 @@ import { sleep } from "../src/channel.js";
 import {
   Aborted,
   type Client,
+  DeadlineExceeded,
   NotFound,
+  PermissionDenied,
   Unauthenticated,
   Unavailable,
   connect,
 } from "../src/index.js";
-import { element, setText, showNotice, toast } from "./dom.js";
-import { loadSplats } from "./splats.js";
+import { element, messageOf, setText, showNotice } from "./dom.js";
 import type { World } from "./world.js";
 
 const TOKEN_KEY = "splatcollide-token";
 const RETRY_MS = 1000;
 const LIST_POLL_MS = 1000;
+/** A server that takes longer over its list of sessions is shown as not responding. */
+const PATIENCE_MS = 3000;
 
 function showConnection(state: "live" | "waiting", text: string): void {
   element("connection").dataset.state = state;
   setText("connection", text);
+  for (const button of element("tools").querySelectorAll("button"))
+    button.disabled = state !== "live";
 }
 
 function nextEvent(target: EventTarget, type: string): Promise<unknown> {
@@ -30,7 +35,7 @@ export class App {
   private token = sessionStorage.getItem(TOKEN_KEY) ?? undefined;
   private name = new URLSearchParams(location.search).get("session") ?? "";
   private attempt = new AbortController();
-  private hasAskedForSplats = false;
+  private wantsNewToken = false;
 
   constructor(private readonly world: World) {
     this.picker.addEventListener("change", () => {
@@ -40,12 +45,24 @@ export class App {
     });
     // A browser has only six connections to a server, so a hidden tab gives up its stream.
     document.addEventListener("visibilitychange", () => this.attempt.abort());
-    element("token-form").addEventListener("submit", (event) => event.preventDefault());
+    element("token-form").addEventListener("submit", (event) => {
+      event.preventDefault();
+      const field = element("token", HTMLInputElement);
+      this.token = field.value.trim();
+      field.value = "";
+      sessionStorage.setItem(TOKEN_KEY, this.token);
+      this.attempt.abort();
+    });
+    element("change-token").addEventListener("click", () => {
+      this.wantsNewToken = true;
+      this.attempt.abort();
+    });
   }
 
   async run(): Promise<never> {
     for (;;) {
       while (document.hidden) await nextEvent(document, "visibilitychange");
+      if (this.wantsNewToken) await this.askForToken("");
       const attempt = (this.attempt = new AbortController());
       try {
         await this.show(
@@ -62,8 +79,8 @@ export class App {
 
   private async show(client: Client, signal: AbortSignal): Promise<void> {
     await this.list(client, signal);
-    showConnection("live", "Connected");
-    this.askForSplats();
+    element("change-token").hidden = this.token === undefined;
+    await this.world.splats.refresh(this.token, signal);
     // Behind a proxy the list is one server's, so a session that is not in it may still exist.
     const session = this.name
       ? await client.session(this.name, { create: false, signal }).catch((error: unknown) => {
@@ -83,35 +100,37 @@ export class App {
   }
 
   private async recover(error: unknown): Promise<void> {
-    if (error instanceof Unauthenticated) return this.askForToken();
+    if (error instanceof Unauthenticated) {
+      return this.askForToken(this.token === undefined ? "" : "The server refused that token.");
+    }
+    if (error instanceof PermissionDenied && this.token !== undefined) {
+      return this.askForToken(`Enter another token, or pick another session: ${error.message}.`);
+    }
     if (error instanceof NotFound || error instanceof Aborted) return sleep(RETRY_MS / 10);
-    showConnection("waiting", "Reconnecting");
-    if (error instanceof Unavailable) showNotice("offline");
-    else toast(error);
+    // fetch reports a network failure as a TypeError.
+    if ([Unavailable, DeadlineExceeded, TypeError].some((type) => error instanceof type)) {
+      showConnection("waiting", "Reconnecting");
+      showNotice("offline");
+    } else {
+      this.world.reset();
+      setText("error-message", messageOf(error));
+      showNotice("error");
+    }
     await sleep(RETRY_MS);
   }
 
-  private async askForToken(): Promise<void> {
-    const field = element("token", HTMLInputElement);
+  /** Resolves once the user has entered a token or picked a session. */
+  private async askForToken(refusal: string): Promise<void> {
+    this.wantsNewToken = false;
     this.world.reset();
     showConnection("waiting", "Locked");
     showNotice("token");
-    element("token-refused").hidden = this.token === undefined;
-    field.focus();
-    await nextEvent(element("token-form"), "submit");
-    this.token = field.value.trim();
-    field.value = "";
-    sessionStorage.setItem(TOKEN_KEY, this.token);
-  }
-
-  private askForSplats(): void {
-    if (this.hasAskedForSplats) return;
-    this.hasAskedForSplats = true;
-    const label = element("loading");
-    loadSplats(this.world.stage, this.token, () => (label.hidden = false))
-      .then((splats) => splats && this.world.setSplats(splats))
-      .finally(() => (label.hidden = true))
-      .catch((error: unknown) => toast(`Cannot show the splats: ${String(error)}`));
+    setText("token-refused", refusal);
+    element("token-refused").hidden = !refusal;
+    element("change-token").hidden = true;
+    element("token").focus();
+    this.attempt = new AbortController();
+    await nextEvent(this.attempt.signal, "abort");
   }
 
   private async keepListing(client: Client, signal: AbortSignal): Promise<void> {
@@ -123,7 +142,10 @@ export class App {
 
   /** Fills the picker, and chooses a session if none is chosen yet. */
   private async list(client: Client, signal: AbortSignal): Promise<void> {
-    const sessions = await client.listSessions({ signal });
+    const timer = setTimeout(() => showConnection("waiting", "Not responding"), PATIENCE_MS);
+    const sessions = await client.listSessions({ signal }).finally(() => clearTimeout(timer));
+    showConnection("live", "Connected");
+    this.world.splats.guessSession(sessions);
     const likeliest = sessions.find(({ frameId }) => frameId > 0) ?? sessions.at(0);
     if (!this.name && likeliest) this.choose(likeliest.name);
 

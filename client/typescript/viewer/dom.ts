@@ -21,7 +21,7 @@ export function isViewerKey(event: KeyboardEvent): boolean {
 }
 
 export type Notice =
-  "no-session" | "missing-session" | "no-frame" | "offline" | "no-webgl" | "token";
+  "no-session" | "missing-session" | "no-frame" | "offline" | "no-webgl" | "token" | "error";
 
 /** Shows one card in the middle of the page, or none. */
 export function showNotice(notice: Notice | undefined): void {
@@ -33,9 +33,13 @@ export function showNotice(notice: Notice | undefined): void {
 const TOAST_MS = 5000;
 let toastTimer: number | undefined;
 
+export function messageOf(reason: unknown): string {
+  return reason instanceof Error ? reason.message : String(reason);
+}
+
 /** Shows a message, or an error's, for a few seconds. */
 export function toast(message: unknown): void {
-  setText("toast", message instanceof Error ? message.message : String(message));
+  setText("toast", messageOf(message));
   element("toast").hidden = false;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (element("toast").hidden = true), TOAST_MS);

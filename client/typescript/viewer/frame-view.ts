@@ -81,6 +81,12 @@ function cameraOutline(frame: Frame): Vector3[] {
     : edges;
 }
 
+const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+function inMeters(depth: number | undefined, unitsPerMeter: number): string {
+  return depth === undefined ? "" : `${threeDigits.format(depth / unitsPerMeter)} m`;
+}
+
 function replaceGeometry(object: Points | LineSegments, geometry: BufferGeometry): void {
   object.geometry.dispose();
   object.geometry = geometry;
@@ -113,7 +119,7 @@ export class FrameView extends Group {
     this.frustum.matrixWorldNeedsUpdate = true;
   }
 
-  show(frame: Frame | undefined): void {
+  show(frame: Frame | undefined, unitsPerMeter = 1): void {
     element("depth").hidden = !frame;
     element("warnings").hidden = !frame?.warnings.length;
     this.visible = frame !== undefined;
@@ -128,8 +134,8 @@ export class FrameView extends Group {
 
     const depths = frame.depth.filter((depth) => depth > 0 && depth < Infinity).sort();
     const [near, median, far] = [0.01, 0.5, 0.99].map((share) => depths.at(share * depths.length));
-    setText("depth-near", near?.toPrecision(3) ?? "");
-    setText("depth-far", far?.toPrecision(3) ?? "");
+    setText("depth-near", inMeters(near, unitsPerMeter));
+    setText("depth-far", inMeters(far, unitsPerMeter));
     this.paint(frame, near ?? 1, far ?? 1);
     const ray = new Ray(new Vector3(), new Vector3(0, 0, 1)).applyMatrix4(this.cameraToWorld);
     this.gaze = { ray, distance: median ?? 1 };

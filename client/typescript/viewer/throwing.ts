@@ -2,6 +2,7 @@ import { type Ray, Vector3 } from "three";
 
 import { Box, type Session, Sphere } from "../src/index.js";
 import type { Stage } from "./stage.js";
+import { rememberThrow } from "./thrown.js";
 
 export type Missile = "ball" | "box";
 
@@ -12,13 +13,13 @@ const MAX_SIZE_PER_DISTANCE = 0.06;
 const MAX_RANGE_PER_SCENE_RADIUS = 0.7;
 const WEIGHTLESS_FLIGHT_SECONDS = 0.7;
 
-/** Lobs a body so that it lands on what `aim` points at, and resolves to its id. */
+/** Lobs a body so that it lands on what `aim` points at. */
 export async function throwAlong(
   aim: Ray,
   missile: Missile,
   stage: Stage,
   session: Session,
-): Promise<number> {
+): Promise<void> {
   const { extent } = stage;
   const hits = await session.raycast(aim.origin, aim.direction, undefined, { includeBodies: true });
   const distance = hits.hit[0]
@@ -38,13 +39,11 @@ export async function throwAlong(
       .multiplyScalar(range / seconds)
       .addScaledVector(gravity, -seconds / 2),
   };
-  if (missile === "ball") {
-    return session.addBody(new Sphere(size), {
-      ...flight,
-      restitution: 0.5,
-      rollingResistance: 0.05,
-    });
-  }
-  const angularVelocity = new Vector3().randomDirection().multiplyScalar(2 / seconds);
-  return session.addBody(new Box(0.8 * size), { ...flight, angularVelocity, restitution: 0.15 });
+  const shape = missile === "ball" ? new Sphere(size) : new Box(0.8 * size);
+  const spin = new Vector3().randomDirection().multiplyScalar(2 / seconds);
+  const properties =
+    missile === "ball"
+      ? { restitution: 0.5, rollingResistance: 0.05 }
+      : { restitution: 0.15, angularVelocity: spin };
+  rememberThrow(session, await session.addBody(shape, { ...flight, ...properties }), shape);
 }

@@ -3,6 +3,7 @@ import { Raycaster, Vector2 } from "three";
 import type { Session } from "../src/index.js";
 import { element, isViewerKey, toast } from "./dom.js";
 import { type Missile, throwAlong } from "./throwing.js";
+import { removeThrown } from "./thrown.js";
 import type { World } from "./world.js";
 
 /** A press that moves further than this is a drag. */
@@ -16,9 +17,6 @@ type Action = (session: Session) => unknown;
 /** The toolbar, its keys, and clicks in the scene. */
 export class Tools {
   private missile: Missile = "ball";
-  private readonly thrown = new Map<string, Set<number>>();
-  /** The instance of the session that the user paused. A throw leaves that one paused. */
-  private paused: string | undefined;
 
   constructor(private readonly world: World) {
     const { navigation } = world;
@@ -27,7 +25,7 @@ export class Tools {
       ["box", "Digit2", () => this.choose("box")],
       ["clear", "KeyX", (session) => this.clear(session)],
       ["clock", "KeyP", (session) => this.toggleClock(session)],
-      ["step", "KeyN", (session) => this.step(session)],
+      ["step", "KeyN", (session) => session.stepClock()],
       [
         "walk",
         undefined,
@@ -87,38 +85,28 @@ export class Tools {
 
   private async throwAt(point: Vector2, session: Session): Promise<void> {
     const { world } = this;
+    if (world.isEmpty) throw new Error("There is nothing to throw at yet.");
     const raycaster = new Raycaster();
     world.stage.camera.updateMatrixWorld();
     raycaster.setFromCamera(point, world.stage.camera);
-    const id = await throwAlong(raycaster.ray, this.missile, world.stage, session);
-    this.thrown.set(
-      session.instanceId,
-      (this.thrown.get(session.instanceId) ?? new Set<number>()).add(id),
-    );
+    await throwAlong(raycaster.ray, this.missile, world.stage, session);
 
-    const isStepped =
-      world.latest?.clockRunning === true || performance.now() - world.steppedAtMs < UNSTEPPED_MS;
-    if (isStepped || this.paused === session.instanceId) return;
+    const { clockRunning, tick } = await session.describe();
+    if (clockRunning || performance.now() - world.steppedAtMs < UNSTEPPED_MS) return;
+    // Once a session has been stepped, someone else may have paused it.
+    if (tick > 0) {
+      toast("The session is paused. Run sets it going.");
+      return;
+    }
     await session.runClock();
     toast("Nothing was stepping this session, so the server's clock now runs it.");
   }
 
   private async clear(session: Session): Promise<void> {
-    const thrown = this.thrown.get(session.instanceId);
-    const { ids } = await session.bodies();
-    const remaining = ids.filter((id) => thrown?.has(id));
-    if (remaining.length > 0) await session.removeBodies(remaining);
+    if ((await removeThrown(session)) === 0) toast("Nothing that you threw is left.");
   }
 
-  private async toggleClock(session: Session): Promise<void> {
-    const clock = await (this.world.latest?.clockRunning
-      ? session.pauseClock()
-      : session.runClock());
-    this.paused = clock.running ? undefined : session.instanceId;
-  }
-
-  private async step(session: Session): Promise<void> {
-    await session.stepClock();
-    this.paused = session.instanceId;
+  private toggleClock(session: Session): Promise<unknown> {
+    return this.world.latest?.clockRunning ? session.pauseClock() : session.runClock();
   }
 }

@@ -1,4 +1,4 @@
-import { type Object3D, Vector3 } from "three";
+import { Vector3 } from "three";
 
 import { sleep } from "../src/channel.js";
 import type { Session, SessionInfo, WatchUpdate } from "../src/index.js";
@@ -9,6 +9,7 @@ import { bulkOf } from "./extent.js";
 import { FrameView } from "./frame-view.js";
 import { Layers } from "./layers.js";
 import { Navigation } from "./navigation.js";
+import { Splats } from "./splats.js";
 import type { Stage } from "./stage.js";
 import { showInfo, showWorld } from "./stats.js";
 import { SurfaceView } from "./surface-view.js";
@@ -29,6 +30,7 @@ export interface View {
 /** Everything that the viewer shows of one session, kept up to date. */
 export class World {
   readonly navigation: Navigation;
+  readonly splats: Splats;
   /** The session being followed; undefined while there is none or the server is away. */
   session: Session | undefined;
   latest: WatchUpdate | undefined;
@@ -40,7 +42,6 @@ export class World {
   private readonly contacts = new ContactsView();
   private readonly surface: SurfaceView;
   private readonly bodies: BodiesView;
-  private splats: Object3D | undefined;
   private shown: Session | undefined;
   private info: SessionInfo | undefined;
   private isMeasured = false;
@@ -53,19 +54,21 @@ export class World {
     this.navigation = new Navigation(stage);
     this.surface = new SurfaceView(stage);
     this.bodies = new BodiesView(stage);
-    stage.scene.add(this.surface, this.frame, this.bodies, this.contacts);
+    this.splats = new Splats(stage, () => {
+      this.applyLook();
+      this.chooseView();
+    });
+    stage.scene.add(this.splats, this.surface, this.frame, this.bodies, this.contacts);
     stage.onFrame = (seconds) => {
       this.navigation.advance(seconds);
       this.bodies.advance(seconds);
     };
   }
 
-  setSplats(splats: Object3D): void {
-    this.splats = splats;
-    this.stage.scene.add(splats);
-    this.layers.offerSplats();
-    this.applyLook();
-    this.chooseView();
+  /** The session has no frame, surface or body. */
+  get isEmpty(): boolean {
+    const { info } = this;
+    return info?.frameId === 0 && info.bodyCount === 0 && info.memory.surfaceSamples === 0;
   }
 
   /** Shows `session` until `signal` aborts or a call fails. */
@@ -117,8 +120,8 @@ export class World {
       this.navigation.isChosen = true;
       this.firstView = undefined;
     }
-    this.chooseView();
     this.applyLook();
+    this.chooseView();
   }
 
   private async watchBodies(session: Session, signal: AbortSignal): Promise<void> {
@@ -146,12 +149,13 @@ export class World {
       const before = this.info;
       const info = await session.describe({ signal });
       const isNew = info.frameId !== before?.frameId;
-      if (isNew) this.frame.show(await session.getFrame({ maxSize: FRAME_SIZE_PIXELS, signal }));
+      if (isNew) {
+        const frame = await session.getFrame({ maxSize: FRAME_SIZE_PIXELS, signal });
+        this.frame.show(frame, info.settings.unitsPerMeter);
+      }
       this.info = info;
       showInfo(info);
-      const isEmpty =
-        info.frameId === 0 && info.bodyCount === 0 && info.memory.surfaceSamples === 0;
-      showNotice(isEmpty ? "no-frame" : undefined);
+      showNotice(this.isEmpty ? "no-frame" : undefined);
       this.adoptGravity(session);
       if (!isNew) continue;
       if (info.memory.surfaceSamples === 0 || !this.isMeasured) this.measure();
@@ -207,7 +211,7 @@ export class World {
     const { navigation, session, stage } = this;
     if (navigation.isChosen) return;
     navigation.overview(this.frame.gaze?.ray.direction ?? new Vector3());
-    if (!this.splats || !session) return;
+    if (!this.splats.visible || !session) return;
     // The surface can be seen into from above, but the splats of a ceiling would hide the room.
     const { center } = stage.extent;
     session.raycast(center, stage.up, stage.extent.radius).then(
@@ -223,9 +227,9 @@ export class World {
 
   private applyLook(): void {
     const { layers, splats } = this;
-    const showsSplats = splats !== undefined && this.shown !== undefined && layers.shows("splats");
-    if (splats) splats.visible = showsSplats;
-    this.surface.setLook(layers.shows("surface"), showsSplats, Boolean(this.latest?.ids.length));
+    layers.offerSplats(this.shown && splats.belongTo(this.shown.name));
+    splats.visible = layers.shows("splats");
+    this.surface.setLook(layers.shows("surface"), splats.visible, Boolean(this.latest?.ids.length));
     this.frame.points.visible = layers.shows("depth");
     this.frame.frustum.visible = layers.shows("camera");
     this.frame.setFrustumLength(this.stage.extent.radius / 7);
