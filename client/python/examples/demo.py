@@ -9,15 +9,10 @@ import argparse
 import contextlib
 import io
 import math
-import os
-import re
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,8 +25,9 @@ import splat_room  # noqa: E402
 from picture import Array, Viewpoint, unit, write_picture  # noqa: E402
 
 import splatcollide as sc  # noqa: E402
+from splatcollide._play import serve_for_viewing  # noqa: E402
+from splatcollide._programs import find_program  # noqa: E402
 
-BIN_DIR = Path(os.environ.get("SPLATCOLLIDE_BIN_DIR", ROOT / "build/release/bin"))
 SESSION = "demo"
 BALLS = 5
 DT = 1 / 60
@@ -52,47 +48,6 @@ class Stage:
     view: Viewpoint
 
 
-def program(name: str) -> Path:
-    if not (BIN_DIR / name).exists():
-        raise DemoError(f"{BIN_DIR / name} is missing; run ./dev build")
-    return BIN_DIR / name
-
-
-def usual_address(port: int) -> str:
-    """The usual port if it is free, or else any."""
-    with socket.socket() as probe, contextlib.suppress(OSError):
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        probe.bind(("127.0.0.1", port))
-        return f"127.0.0.1:{port}"
-    return "127.0.0.1:0"
-
-
-@contextlib.contextmanager
-def running_server(
-    flags: list[str], log: Path
-) -> Iterator[tuple[subprocess.Popen[bytes], str, str]]:
-    """Yields the process, and its gRPC and HTTP addresses."""
-    # A deployment's tokens and state folder are not for the demo.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("SPLATCOLLIDE_")}
-    with log.open("wb") as file:
-        command = [str(program("splatcollide-server")), *flags]
-        process = subprocess.Popen(command, stdout=file, stderr=file, env=environment)
-    try:
-        found: dict[str, str] = {}
-        while len(found) < 2:
-            if process.poll() is not None:
-                raise DemoError(f"the server did not start:\n{log.read_text()}")
-            time.sleep(0.02)
-            found = dict(re.findall(r"(gRPC|HTTP) listening on (\S+)\s", log.read_text()))
-        yield process, found["gRPC"], found["HTTP"]
-    finally:
-        process.terminate()
-        try:
-            process.wait(10)
-        except subprocess.TimeoutExpired:
-            process.kill()
-
-
 def stream_recording(client: sc.Client, recording: sc.Recording) -> sc.Session:
     print(f"Streaming {len(recording)} views of {recording.folder}")
     session = client.session(SESSION, gravity=recording.acceleration())
@@ -106,7 +61,7 @@ def stream_recording(client: sc.Client, recording: sc.Recording) -> sc.Session:
 def scan(client: sc.Client, file: Path, up: str | None) -> sc.Session:
     print(f"Scanning {file}")
     flags = [f"--grpc={client.address}", f"--session={SESSION}", *([f"--up={up}"] if up else [])]
-    if subprocess.run([program("splatcollide-scan"), file, *flags], check=False).returncode:
+    if subprocess.run([find_program("splatcollide-scan"), file, *flags], check=False).returncode:
         raise DemoError(f"could not scan {file}")
     return client.session(SESSION, create=False)
 
@@ -227,17 +182,8 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
     if scene is None:
         print(f"Generated a room of {splat_room.write_room(splats):,} splats")
 
-    flags = [
-        f"--grpc={args.grpc or usual_address(50051)}",
-        f"--http={args.http or usual_address(8080)}",
-    ]
-    flags += [] if recording else [f"--viewer_splats={splats}"]
-    log = scratch / "server.log"
-    with (
-        running_server(flags, log) as (server, grpc, http),
-        sc.connect(grpc, timeout=120) as client,
-    ):
-        print(f"Started the server, with gRPC on {grpc}")
+    with serve_for_viewing(splats, SESSION, args.grpc, args.http) as client:
+        print(f"Started the server, with gRPC on {client.address}")
         if recording:
             session = stream_recording(client, recording)
             stage = stage_drops(session, recording) if recording.drops else stage_anywhere(session)
@@ -249,13 +195,13 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
 
         session.run_clock(DT)
         eye, target = coordinates(stage.view.eye, ","), coordinates(stage.view.target, ",")
-        print(f"Viewer:  http://{http}/?session={SESSION}&eye={eye}&target={target}")
+        print(f"Viewer:  {client.viewer_url}?session={SESSION}&eye={eye}&target={target}")
         print(
             "Press Ctrl-C to stop." if args.seconds is None else f"Stopping in {args.seconds:g} s."
         )
         with contextlib.suppress(subprocess.TimeoutExpired):
-            if server.wait(args.seconds):
-                raise DemoError(f"the server stopped:\n{log.read_text()}")
+            if client.process.wait(args.seconds):
+                raise DemoError(f"the server stopped:\n{client.log}")
 
 
 def main() -> int:

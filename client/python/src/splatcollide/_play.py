@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from ._programs import find_program
 from .errors import FailedPrecondition, NotFound, Unavailable
-from .local import serve
+from .local import LocalClient
 
 SUMMARY = "scan a splat file into a server of its own, and serve the viewer"
 # What the viewer's splat renderer reads. Of other scenes it shows the surface.
@@ -27,6 +27,18 @@ def _usual_address(port: int) -> str:
         probe.bind(("127.0.0.1", port))
         return f"127.0.0.1:{port}"
     return "127.0.0.1:0"
+
+
+def serve_for_viewing(scene: Path, session: str, grpc: str | None, http: str | None) -> LocalClient:
+    """A server on the usual ports, unless others are given, whose viewer draws the scene."""
+    drawable = scene.is_file() and scene.suffix.lower() in _DRAWABLE
+    return LocalClient(
+        timeout=120,
+        grpc=grpc or _usual_address(50051),
+        http=http or _usual_address(8080),
+        viewer_splats=scene if drawable else None,
+        viewer_splats_session=session if drawable else None,
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -51,13 +63,7 @@ def play(argv: Sequence[str]) -> None:
     name = args.session or file.stem
     scanner = find_program("splatcollide-scan")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    drawable = file.is_file() and file.suffix.lower() in _DRAWABLE
-    with serve(
-        grpc=args.grpc or _usual_address(50051),
-        http=args.http or _usual_address(8080),
-        viewer_splats=file if drawable else None,
-        viewer_splats_session=name if drawable else None,
-    ) as client:
+    with serve_for_viewing(file, name, args.grpc, args.http) as client:
         scan = [scanner, str(file), *scan_flags, f"--grpc={client.address}", f"--session={name}"]
         if subprocess.run(scan, check=False).returncode:
             raise FailedPrecondition(f"could not scan {args.file}")
