@@ -32,8 +32,9 @@ inline constexpr std::array<float, 24> kEdgeNumbers = {
     -1e9, 1e-3F, 1e-4F, 1e-7F, 1e-20F, 1e-42F, 1e20F, kHuge, -kHuge, kEndless, -kEndless, kNan};
 
 // Cancels honest but long work once it has had some processor time. Work that never asks is a hang.
-inline std::function<bool()> Deadline() {
-  return [end = std::clock() + CLOCKS_PER_SEC / 4] { return std::clock() > end; };
+inline std::function<bool()> Deadline(double seconds = 0.25) {
+  const auto end = std::clock() + static_cast<std::clock_t>(seconds * CLOCKS_PER_SEC);
+  return [end] { return std::clock() > end; };
 }
 
 // Takes values off the front of a fuzzer's bytes; zeros once they run out.

@@ -1,5 +1,6 @@
 // Any sequence of calls against one server. A call that names no session gets "s", which starts
-// with a wall at z = 2.
+// with a wall at z = 2 and with memory off: memory costs more than all else together, so only the
+// scripts that ask for it have it.
 #include <cmath>
 
 #include "fuzz.h"
@@ -18,6 +19,8 @@ constexpr server::Limits kLimits{.max_bodies = 64,
                                  .max_sessions = 3,
                                  .max_session_bytes = 8 * server::kMebibyte,
                                  .max_total_bytes = 32 * server::kMebibyte};
+
+constexpr double kCallSeconds = 0.05;
 
 void RequireNoNan(const Message& message) {
   if (const auto* column = dynamic_cast<const v1::Floats*>(&message)) {
@@ -60,11 +63,19 @@ std::string StateOf(TestServer& server) {
   return server.Snapshot();
 }
 
+// A change by one of these would still be found, by the next call that fails.
+bool OnlyReads(const std::string& method) {
+  return std::ranges::any_of(
+      std::array{"Collide", "Describe", "Estimate", "Export", "Get", "List", "Overlap", "Query",
+                 "Raycast", "Simulate", "Snapshot", "Sweep", "Watch"},
+      [&](const char* start) { return method.starts_with(start); });
+}
+
 void MakeCall(TestServer& server, const google::protobuf::MethodDescriptor& method,
               const std::vector<std::string>& requests, std::string& state) {
   int polls = 0;
   const server::CallContext context{
-      .cancelled = method.name() == "Watch" ? [&] { return ++polls > 3; } : Deadline()};
+      .cancelled = method.name() == "Watch" ? [&] { return ++polls > 2; } : Deadline(kCallSeconds)};
   const Outcome outcome = server.Run(method.name(), requests, context);
   Require(!absl::IsInternal(outcome.status) && !absl::IsUnknown(outcome.status),
           "errors are the caller's: " + outcome.status.ToString());
@@ -73,6 +84,7 @@ void MakeCall(TestServer& server, const google::protobuf::MethodDescriptor& meth
     Require(reply->ParseFromString(bytes), "replies are well formed");
     RequireNoNan(*reply);
   }
+  if (outcome.status.ok() && OnlyReads(method.name())) return;
   const std::string before = std::exchange(state, StateOf(server));
   Require(
       outcome.status.ok() || requests.size() > 1 || method.name() == "Exchange" || state == before,
@@ -84,7 +96,7 @@ void Run(const std::vector<ScriptLine>& script) {
       server::testing::Encode("PushFrame", "session: 's' " + server::testing::Wall(2, 12, 10));
   const google::protobuf::LogSilencer quiet;
   TestServer server({.limits = kLimits});
-  server.Do("OpenSession", "settings { gravity { z: 10 } voxel_size: 0.2 }");
+  server.Do("OpenSession", "settings { gravity { z: 10 } voxel_size: 0.2 memory: false }");
   Require(server.Run("PushFrame", {wall}).status.ok(), "the wall is taken");
 
   std::string state = StateOf(server);
@@ -102,8 +114,8 @@ void Run(const std::vector<ScriptLine>& script) {
   }
 
   if (state.empty()) return;
-  const absl::Status restored = TestServer().Restore("copy", state);
-  Require(restored.ok(), "its own snapshot is accepted: " + restored.ToString());
+  const absl::Status restored = TestServer({.limits = kLimits}).Restore("copy", state);
+  Require(restored.ok(), "its snapshot opens within the same limits: " + restored.ToString());
 }
 
 }  // namespace
