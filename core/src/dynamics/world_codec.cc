@@ -108,10 +108,7 @@ void CodeWorld(auto& io, auto& data) {
 
   ShapeCodec shapes;
   CodeCount(io, data.bodies, stored::kBodyBytes);
-  for (auto& body : data.bodies) {
-    Allowance::CountWork();
-    CodeBody(io, shapes, body);
-  }
+  for (auto& body : data.bodies) CodeBody(io, shapes, body);
   CodeCount(io, data.proxies, stored::kProxyBytes);
   for (auto& proxy : data.proxies) {
     CodeBox(io, proxy.box);
@@ -133,7 +130,6 @@ void CodeWorld(auto& io, auto& data) {
 
 void CodePatchesOfContacts(auto& io, auto& data) {
   for (auto& patches : data.patches) {
-    Allowance::CountWork();
     CodeCount(io, patches, stored::kPatchBytes);
     for (auto& patch : patches) CodePatch(io, patch);
   }

@@ -10,12 +10,16 @@
 #include <string_view>
 #include <type_traits>
 
+#include "geometry/allowance.h"
+
 namespace splatcollide {
 
 static_assert(std::endian::native == std::endian::little);
 
 // The format that this build writes. It reads every one from 1 to this.
 inline constexpr uint32_t kSnapshotVersion = 2;
+
+inline void CountBytesAsWork(size_t bytes) { Allowance::CountWork(1 + bytes / 1024); }
 
 // Fields are written one by one, never as structs, so that the format outlives their layout.
 template <class T>
@@ -30,6 +34,7 @@ class ByteWriter {
   template <Number T>
   void PutArray(std::span<const T> values) {
     if (values.empty()) return;
+    CountBytesAsWork(values.size_bytes());
     bytes_.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
   }
   // Replaces a number that was put at `offset`.
@@ -62,6 +67,7 @@ class ByteReader {
   template <Number T>
   void GetArray(std::span<T> values) {
     if (values.empty()) return;
+    CountBytesAsWork(values.size_bytes());
     const std::string_view bytes = Take(values.size_bytes());
     if (ok()) {
       std::memcpy(values.data(), bytes.data(), bytes.size());

@@ -4,6 +4,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
+#include <memory>
 #include <new>
 
 #include "geometry/bytes.h"
@@ -16,9 +18,56 @@ constexpr size_t kHeaderBytes = kMagic.size() + sizeof(uint32_t) + 2 * sizeof(ui
 constexpr size_t kChecksumBytes = sizeof(uint32_t);
 // Floats barely compress further at slower levels.
 constexpr int kCompressionLevel = 1;
+// A few milliseconds of work, between checks for cancellation.
+constexpr size_t kSliceBytes = size_t{1} << 20U;
 
 uint32_t Checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+// Appends one zstd frame to `bytes`. Only a failed allocation can stop it.
+void Compress(std::string_view contents, std::string& bytes) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  if (context == nullptr) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+  ZSTD_CCtx_setPledgedSrcSize(context.get(), contents.size());
+  bytes.reserve(bytes.size() + ZSTD_compressBound(contents.size()) + kChecksumBytes);
+  std::string slice(std::min(ZSTD_compressBound(contents.size()), kSliceBytes), '\0');
+  ZSTD_inBuffer in{contents.data(), 0, 0};
+  for (bool done = false; !done;) {
+    Allowance::CheckCancelled();
+    if (in.pos == in.size) in.size = std::min(in.size + kSliceBytes, contents.size());
+    const bool last = in.size == contents.size();
+    ZSTD_outBuffer out{slice.data(), slice.size(), 0};
+    const size_t left =
+        ZSTD_compressStream2(context.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
+    if (ZSTD_isError(left) != 0) throw std::bad_alloc();
+    bytes.append(slice, 0, out.pos);
+    done = last && left == 0;
+  }
+}
+
+// False unless `packed` is whole and holds exactly `size` bytes.
+bool Decompress(std::string_view packed, size_t size, std::string& contents) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                     ZSTD_freeDCtx);
+  if (context == nullptr) throw std::bad_alloc();
+  // The decoder keeps a window of the size that the frame asks for. Ours ask for 512 KiB.
+  constexpr int kMaxWindowLog = 23;
+  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, kMaxWindowLog);
+  contents.reserve(size);
+  ZSTD_inBuffer in{packed.data(), packed.size(), 0};
+  ZSTD_outBuffer out{contents.data(), 0, 0};
+  while (true) {
+    Allowance::CheckCancelled();
+    out.size = std::min(out.pos + kSliceBytes, size);
+    contents.resize(out.size);
+    const size_t progress = in.pos + out.pos;
+    const size_t left = ZSTD_decompressStream(context.get(), &out, &in);
+    if (left == 0 && in.pos == in.size) return out.pos == size;
+    if (ZSTD_isError(left) != 0 || in.pos + out.pos == progress) return false;
+  }
 }
 
 absl::Status Truncated(size_t size, const std::string& expected) {
@@ -33,12 +82,9 @@ absl::Status DamagedSnapshot(std::string_view problem) {
 }
 
 std::string SealSnapshot(std::string_view contents) {
-  std::string bytes(kHeaderBytes + ZSTD_compressBound(contents.size()), '\0');
-  const size_t packed_size = ZSTD_compress(&bytes[kHeaderBytes], bytes.size() - kHeaderBytes,
-                                           contents.data(), contents.size(), kCompressionLevel);
-  // With room for the worst case, only a failed allocation is left.
-  if (ZSTD_isError(packed_size) != 0) throw std::bad_alloc();
-  bytes.resize(kHeaderBytes + packed_size);
+  std::string bytes(kHeaderBytes, '\0');
+  Compress(contents, bytes);
+  const size_t packed_size = bytes.size() - kHeaderBytes;
   ByteWriter header;
   header.PutArray<char>(kMagic);
   header.Put(kSnapshotVersion);
@@ -80,8 +126,8 @@ absl::StatusOr<UnsealedSnapshot> UnsealSnapshot(std::string_view bytes, uint64_t
     return absl::ResourceExhaustedError(
         absl::StrCat("snapshot unpacks to ", size, " bytes; expected at most ", max_bytes));
   }
-  std::string contents(size, '\0');
-  if (ZSTD_decompress(contents.data(), size, covered.data() + kHeaderBytes, packed_size) != size) {
+  std::string contents;
+  if (!Decompress(covered.substr(kHeaderBytes), size, contents)) {
     return DamagedSnapshot("it does not decompress");
   }
   return UnsealedSnapshot{version, std::move(contents)};
