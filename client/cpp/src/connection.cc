@@ -43,6 +43,10 @@ std::string PercentEncode(const std::string& text) {
 }
 
 absl::Status ToStatus(const grpc::Status& status) {
+  // gRPC's own answer to a call that reaches a server as it stops.
+  if (status.error_code() == grpc::StatusCode::CANCELLED && status.error_message() == "CANCELLED") {
+    return absl::UnavailableError("the server is shutting down");
+  }
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
@@ -202,7 +206,7 @@ absl::Status Connection::CallUnary(Message& request, const Route& route, Message
     call->Finish(&response, &status, &waiter);
     waiter.Wait();
     if (!give_up) give_up = std::min(deadline, Clock::now() + reconnect_timeout_);
-    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || !IsSafeToRepeat(request) ||
+    if (!absl::IsUnavailable(ToStatus(status)) || !IsSafeToRepeat(request) ||
         Clock::now() + backoff >= *give_up) {
       return ToStatus(status);
     }

@@ -26,7 +26,7 @@ def test_installed_core(tmp_path):
 
 
 class LossyProxy(grpc.GenericRpcHandler):
-    """Forwards unary calls, and loses the first reply to each open, edit and step."""
+    """Forwards unary calls, and loses the first reply to each edit and step."""
 
     def __init__(self, channel):
         self.channel = channel
@@ -41,8 +41,10 @@ class LossyProxy(grpc.GenericRpcHandler):
             assert context.time_remaining() < 31
             if name == "CloseSession":
                 return b""
+            if name == "OpenSession" and self.calls[name] == 1:
+                context.abort(grpc.StatusCode.CANCELLED, "CANCELLED")  # As a stopping server does.
             reply = self.channel.unary_unary(details.method)(request)
-            if name in ("OpenSession", "EditBodies", "Step") and self.calls[name] == 1:
+            if name in ("EditBodies", "Step") and self.calls[name] == 1:
                 context.abort(grpc.StatusCode.UNAVAILABLE, "lost")
             return reply
 

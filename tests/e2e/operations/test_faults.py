@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import grpc
 import numpy as np
 import pytest
 
@@ -110,6 +111,27 @@ def test_shutdown_saves_idle_sessions_while_a_step_runs(start_server, tmp_path):
     assert len(list(tmp_path.glob("*.snapshot"))) == 3
 
 
+def test_a_call_that_meets_a_stopping_server_is_retried():
+    attempts = []
+
+    def answer(request, context):
+        attempts.append(request)
+        if len(attempts) == 1:
+            context.abort(grpc.StatusCode.CANCELLED, "CANCELLED")  # As gRPC itself does then.
+        return b""
+
+    methods = {"ListSessions": grpc.unary_unary_rpc_method_handler(answer)}
+    handler = grpc.method_handlers_generic_handler(wire.SERVICE, methods)
+    stand_in = grpc.server(ThreadPoolExecutor(1), [handler])
+    port = stand_in.add_insecure_port("127.0.0.1:0")
+    stand_in.start()
+    try:
+        with sc.connect(f"127.0.0.1:{port}") as client:
+            assert client.list_sessions() == [] and len(attempts) == 2
+    finally:
+        stand_in.stop(0)
+
+
 def test_memory_is_given_back(start_server):
     server = start_server()
     client = server.connect()
@@ -161,13 +183,13 @@ def test_ready_means_that_grpc_listens():
             return wire.fetch(http, "/readyz").status == 200
 
     for _ in range(5):
-        with reserved_address() as grpc, reserved_address() as http:
-            command = [BIN_DIR / "splatcollide-server", f"--grpc={grpc}", f"--http={http}"]
+        with reserved_address() as rpc, reserved_address() as http:
+            command = [BIN_DIR / "splatcollide-server", f"--grpc={rpc}", f"--http={http}"]
             process = subprocess.Popen(command, env=environment(), stderr=subprocess.DEVNULL)
             try:
                 while not ready():
                     assert process.poll() is None
-                wire.dial(grpc).close()
+                wire.dial(rpc).close()
             finally:
                 process.kill()
                 process.wait()

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, Union
 import grpc
 
 from ._plans import Plan, Read, Send, Step, Subscribe
-from .errors import Cancelled, Error, from_status
+from .errors import Cancelled, Error, Unavailable, from_status
 from .v1 import service_pb2
 
 T = TypeVar("T")
@@ -56,6 +56,9 @@ def _serialize(request: Any) -> Any:
 
 
 def from_rpc_error(error: Any) -> Error:
+    # gRPC's own answer to a call that reaches a server as it stops. Such a call never ran.
+    if (error.code(), error.details()) == (grpc.StatusCode.CANCELLED, "CANCELLED"):
+        return Unavailable("the server is shutting down")
     return from_status(error.code(), error.details())
 
 
