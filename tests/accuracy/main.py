@@ -19,10 +19,8 @@ from pictures import check_strip, surface_strip
 from place import DEPTH_KEYS, Place
 from surfaces import Open3dSurface, SessionSurface
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import BIN_DIR, ROOT, Server
-
-RENDERER = BIN_DIR / "libsplat_depth.so"
+BUILD = Path(__file__).resolve().parents[2] / "build"
+RENDERER = BUILD / "release/bin/libsplat_depth.so"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -40,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
         "--pictures",
         type=Path,
         metavar="FOLDER",
-        default=ROOT / "build/accuracy",
+        default=BUILD / "accuracy",
         help="where pictures go; by default build/accuracy",
     )
     add("--seed", type=int, help="of the generated place; by default 1")
@@ -95,12 +93,12 @@ def main() -> None:
     if arguments.write:
         write_place(arguments.write, RENDERER, arguments.seed)
         return
-    with tempfile.TemporaryDirectory() as scratch, Server() as server:
+    with tempfile.TemporaryDirectory() as scratch, sc.serve(timeout=600) as client:
         folder = arguments.recording
         if folder is None:
             folder = Path(scratch) / "generated"
             write_place(folder, RENDERER, arguments.seed)
-        score(folder, server.connect(timeout=600), arguments)
+        score(folder, client, arguments)
 
 
 if __name__ == "__main__":
