@@ -1,7 +1,7 @@
 import { Euler, MathUtils, Object3D, Vector3 } from "three";
 
 import type { Session } from "../src/index.js";
-import { Character } from "../src/three/index.js";
+import { Character } from "../src/three/character.js";
 import { isViewerKey, toast } from "./dom.js";
 import type { Stage } from "./stage.js";
 
