@@ -8,6 +8,7 @@
 #include <array>
 
 #include "depth/resample.h"
+#include "geometry/checks.h"
 
 namespace splatcollide {
 namespace {
@@ -20,6 +21,9 @@ constexpr double kMaxSlope = 5.7;
 constexpr double kMinSlope = 1e-3;
 // A surface at 85 degrees to the image recedes this far per unit across. Steeper is an edge.
 constexpr float kSteepestSurface = 12;
+// These keep the time proportional to the pixels. No image of an ordinary shape reaches them.
+constexpr int kMaxStepsPerRay = 8;
+constexpr int kMinSteps = 256;
 
 using Vec2 = glm::vec2;
 
@@ -89,6 +93,7 @@ HeightField ReadHeightField(const DepthFrame& frame, const FrameFormat& format) 
   FrameCamera alike = camera;
   alike.fx = std::max(1.0F, field.pixels_per_unit.x * field.furthest);
   alike.fy = std::max(1.0F, field.pixels_per_unit.y * field.furthest);
+  // At the same size, Reset keeps the pixels.
   const DepthResolution resolution = field.image.resolution();
   field.image.Reset(alike, {.absolute = resolution.StepAt(advance),
                             .relative = resolution.relative,
@@ -109,8 +114,12 @@ Vec2 HalfSlopes(HeightField& field) {
 
 // Writes the depth at which the rays of slopes edge_slope * i / (count - 1) meet the surface.
 void WalkOutwards(const HeightField& field, Vec2 edge_slope, float* depths, int count) {
+  // A step is a pixel, unless the image is so long and thin that they would far outnumber the rays.
   const Vec2 in_pixels = glm::abs(edge_slope * field.pixels_per_unit);
-  const float stride = 1 / std::max(in_pixels.x, in_pixels.y);
+  const Vec2 to_border = field.HalfExtents() / glm::abs(edge_slope);
+  const auto most_steps = static_cast<float>(std::max(kMinSteps, kMaxStepsPerRay * count));
+  const float stride = std::max(1 / std::max(in_pixels.x, in_pixels.y),
+                                std::min(to_border.x, to_border.y) / most_steps);
   const float steepest_rise = kSteepestSurface * stride * glm::length(edge_slope);
   const Vec2 half_extents = field.HalfExtents();
 
@@ -175,9 +184,11 @@ void DecodeOrthographic(const DepthFrame& frame, const FrameFormat& format, Dept
   const Vec2 centre =
       (0.5F * (field.size - 1.0F) - Vec2(camera.cx, camera.cy)) / field.pixels_per_unit;
   pinhole.axes = camera.axes;
-  pinhole.origin = camera.origin + camera.axes * Vec3(centre, field.eye_z);
+  const Vec3 eye = camera.origin + camera.axes * Vec3(centre, field.eye_z);
+  const bool shows_surface = field.furthest > 0 && IsCoordinate(eye);
+  pinhole.origin = shows_surface ? eye : camera.origin;
   image.Reset(pinhole, field.image.resolution());
-  if (field.furthest == 0) return FillFromRays(image, [](Vec3) { return kHole; });
+  if (!shows_surface) return FillFromRays(image, [](Vec3) { return kHole; });
 
   const auto wedge = [&](int axis, float sign) {
     return Wedge(field, pinhole, half_slopes, axis, sign);
