@@ -18,6 +18,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  # This turns off Highway's dispatch at run time, which NEON does not need. Under it, GCC cannot
+  # compile a struct of vectors, whose implicit constructors lack the target's attribute.
+  add_compile_definitions(TOOLCHAIN_MISS_SYS_AUXV_H)
+  # Scalar code then rounds as on x86-64, whose baseline has no fused multiply-add.
+  add_compile_options(-ffp-contract=off)
+endif()
+
 if(SPLATCOLLIDE_SANITIZERS)
   add_compile_options(-fsanitize=${SPLATCOLLIDE_SANITIZERS} -fno-sanitize=function,vptr
                       -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
