@@ -10,7 +10,6 @@ import contextlib
 import itertools
 import multiprocessing
 import pickle
-import statistics
 import sys
 import tempfile
 import threading
@@ -164,9 +163,10 @@ def main():
         parser.error("needs at least 12 seconds and one session")
 
     names = [f"soak-{n}" for n in range(args.sessions)]
+    limits = [] if args.calm else [f"--max_session_bytes={SESSION_MIB}MiB"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(f"--state_dir={folder}/state", f"--max_session_bytes={SESSION_MIB}MiB") as server,
+        Server(f"--state_dir={folder}/state", *limits) as server,
     ):
         frames_file = Path(folder, "frames")
         write_frames(frames_file)
@@ -175,9 +175,10 @@ def main():
 
     quarter, last = len(samples) // 4, samples[-1]
     resident = [sample["process_resident_memory_bytes"] / wire.MIB for sample in samples]
-    medians = [statistics.median(resident[n * quarter : (n + 1) * quarter]) for n in range(4)]
+    # A leak raises the floor; the peaks above it come and go with the overload.
+    floors = [np.quantile(resident[n * quarter : (n + 1) * quarter], 0.25) for n in range(4)]
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
-    print("median resident MiB by quarter:", *(f"{median:.0f}" for median in medians))
+    print("resident MiB by quarter (lower quartile):", *(f"{floor:.0f}" for floor in floors))
     if args.calm:
         # The first quarter is left to scene memory, caches and the allocator to settle.
         print_capacity(samples[quarter], last)
@@ -191,7 +192,7 @@ def main():
     assert not any(sample["splatcollide_load_failures_total"] for sample in samples)
     assert status == 0 and " error " not in log, log
     assert last["splatcollide_streams"] <= len(names), "killed renderers' streams stayed open"
-    assert medians[3] <= ALLOWED_GROWTH * medians[1], "memory grew"
+    assert floors[3] <= ALLOWED_GROWTH * floors[1], "memory grew"
 
 
 if __name__ == "__main__":
