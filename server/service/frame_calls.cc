@@ -10,6 +10,7 @@
 #include "service/frame_batch.h"
 #include "service/frames.h"
 #include "service/handlers.h"
+#include "splatcollide/precision.h"
 
 namespace splatcollide::server::rpc {
 namespace {
@@ -18,6 +19,10 @@ template <typename Response>
 void Acknowledge(const Scene& scene, Response& response) {
   Write(response.mutable_frame(), scene.stamp());
   Write(response.mutable_diagnostics(), scene.diagnostics());
+  if (const auto warning =
+          PrecisionWarning(scene.diagnostics().world_bounds, scene.settings().units_per_meter)) {
+    response.mutable_diagnostics()->add_warnings(*warning);
+  }
 }
 
 // Three threads, joined by two slots that hold only each source's newest frame and the newest

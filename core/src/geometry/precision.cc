@@ -7,6 +7,7 @@
 
 #include "geometry/checks.h"
 #include "geometry/math.h"
+#include "splatcollide/precision.h"
 
 namespace splatcollide {
 namespace {

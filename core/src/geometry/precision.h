@@ -3,8 +3,6 @@
 
 #include <absl/status/status.h>
 
-#include <optional>
-#include <string>
 #include <string_view>
 
 #include "splatcollide/geometry.h"
@@ -14,7 +12,5 @@ namespace splatcollide {
 // Refuses a place where a moving thing of this radius would lose its moves to rounding.
 absl::Status CheckPrecision(std::string_view field, Vec3 position, float radius,
                             float units_per_meter);
-// Says so if small bodies would be refused in all of `bounds`.
-std::optional<std::string> PrecisionWarning(const Aabb& bounds, float units_per_meter);
 
 }  // namespace splatcollide

@@ -132,6 +132,23 @@ def test_a_call_that_meets_a_stopping_server_is_retried():
         stand_in.stop(0)
 
 
+@pytest.mark.filterwarnings("ignore:.*recentre")
+def test_a_georeferenced_scene_is_told_to_recentre(room):
+    far = np.array([5e5, 0, 4.5e6])
+
+    def warnings_at(position):
+        world_to_camera = np.eye(4)
+        world_to_camera[:3, 3] = -position
+        return room.push_depth(wall(), sc.Camera.opencv(intrinsics(), world_to_camera)).warnings
+
+    assert not warnings_at(far / 1000)
+    assert any("recentre" in warning for warning in warnings_at(far))
+    with pytest.raises(sc.InvalidArgument, match=r"position.*16384.*recentre"):
+        room.add_body(sc.Sphere(0.1), position=far, velocity=(0.5, 0, 0))
+    with pytest.raises(sc.InvalidArgument, match=r"feet.*recentre"):
+        room.move_character(far, (0.02, 0, 0))
+
+
 def test_memory_is_given_back(start_server):
     server = start_server()
     client = server.connect()
