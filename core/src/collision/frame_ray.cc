@@ -251,7 +251,8 @@ class Walk {
   [[nodiscard]] HWY_INLINE bool Counts(float t, Pixel pixel) const {
     return t >= 0 && t <= max_distance_ &&
            (frame_.solid.pixels.Contains(pixel) ||
-            (meets_doubted_ && frame_.doubted.pixels.Contains(pixel)));
+            (meets_doubted_ && frame_.doubted.pixels.Contains(pixel))) &&
+           frame_.Reaches(pixel, origin_ + t * direction_);
   }
 
   HWY_INLINE void SetHit(float t, Vec3 normal) {

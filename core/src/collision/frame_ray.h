@@ -1,7 +1,7 @@
 // Casts a ray at the latest frame by walking the pixels under it.
 #pragma once
 
-#include "scene/frame_surface.h"
+#include "scene/frames/frame_surface.h"
 #include "splatcollide/scene.h"
 
 namespace splatcollide {

@@ -10,44 +10,41 @@ HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
-// A surfel is a slab: its patch and the solid beneath. On rough ground, where neighbouring patches
-// do not meet, a ray that slips between two enters the side of a slab.
+// A surfel is half a ball: its disc and the solid beneath. On rough ground, where neighbouring
+// discs do not meet, a ray that slips between two enters the side of one.
 struct RaySearch {
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return ray.Entry(boxes); }
   HWY_INLINE void Visit(const SampleBlock& block) {
-    const auto& tile = static_cast<const SurfelTile&>(block);
-    const float spacing = tile.PatchScale();
-    const std::array<const float*, 3> coordinates{tile.x.data(), tile.y.data(), tile.z.data()};
-    const std::array across{(tile.key.axis() + 1) % 3, (tile.key.axis() + 2) % 3};
-    Floats enter = Splat(0);
-    Floats leave = Splat(0);
-    const auto cross_columns = [&](int lane) HWY_ATTR {
-      enter = Splat(0);
-      leave = Splat(kInfinity);
-      HWY_UNROLL(2)
-      for (const int axis : across) {
-        const Floats middle =
-            (Read(coordinates[axis] + lane) - Splat(origin[axis])) * Splat(ray.inverse[axis]);
-        const Floats half = Splat(kPatchReach * spacing * std::abs(ray.inverse[axis]));
-        enter = hn::Max(enter, middle - half);
-        leave = hn::Min(leave, middle + half);
-      }
-      return hn::And(enter <= leave, Read(&tile.x[lane]) < Splat(kNowhere));
+    const auto& surfels = static_cast<const SurfelBlock&>(block);
+    const Floats widest = Splat(Square(kDiscRadius * block.spacing));
+    Points offset;
+    Floats closest = Splat(0);
+    Floats miss_squared = Splat(0);
+    const auto passes_near = [&](int lane) HWY_ATTR {
+      offset = Minus(PointsOf(block, lane), Splat(origin));
+      closest = Dot(offset, direction);
+      const Points miss = TimesPlus(Splat(-direction), closest, offset);
+      miss_squared = Dot(miss, miss);
+      return hn::And(miss_squared < widest, Read(&block.x[lane]) < Splat(kNowhere));
     };
-    for (uint64_t bits = VectorsWhere(cross_columns); bits != 0; bits &= bits - 1) {
+    for (uint64_t bits = VectorsWhere(passes_near); bits != 0; bits &= bits - 1) {
       const int lane = std::countr_zero(bits);
-      const Mask in_column = cross_columns(lane);
-      const Points normal = NormalsOf(tile, lane);
-      const Floats per_height = Splat(1) / Dot(normal, direction);
-      const Floats at_plane = Dot(normal, Minus(PointsOf(tile, lane), Splat(origin))) * per_height;
-      const Floats at_bottom =
-          hn::NegMulAdd(Splat(0.6F * kPatchDepth * spacing), per_height, at_plane);
+      const Mask near = passes_near(lane);
+      const Mask inner = IsZero(Read(&surfels.normals[lane]) & SplatInt(kOnOutline));
+      const Floats room =
+          hn::IfThenElse(inner, widest, Splat(Square(kOutlineRadius * block.spacing))) -
+          miss_squared;
+      const Floats half_chord = hn::Sqrt(hn::Max(room, Splat(0)));
+      const Points normal = NormalsOf(surfels, lane);
+      const Floats approach = Dot(normal, direction);
+      const Floats at_plane = Dot(normal, offset) / approach;
+      const Floats enter = closest - half_chord;
       const Floats distance = hn::Max(enter, at_plane);
-      // A slab's side yields to a true patch just behind it.
-      const Floats rank = distance + hn::IfThenElseZero(enter > at_plane, Splat(spacing));
-      const Mask hit =
-          AllOf(in_column, per_height < Splat(0), at_plane >= Splat(0), rank < Splat(best_rank),
-                distance <= hn::Min(leave, at_bottom), distance <= Splat(range));
+      // A side yields to a disc just behind it.
+      const Floats rank = distance + hn::IfThenElseZero(enter > at_plane, Splat(block.spacing));
+      const Mask hit = AllOf(near, room > Splat(0), approach < Splat(0), at_plane >= Splat(0),
+                             rank < Splat(best_rank), at_plane <= closest + half_chord,
+                             distance >= Splat(from), distance <= Splat(range));
       if (!Any(hit)) continue;
       best_rank = Least(hn::IfThenElse(hit, rank, Splat(kInfinity)));
       limit = std::min(limit, best_rank);
@@ -59,6 +56,7 @@ struct RaySearch {
   }
 
   Vec3 origin, direction;
+  float from;
   MovingBox ray;
   FoundSample& found;
   float range = found.distance;
@@ -159,8 +157,8 @@ class SweepSearch {
 
 }  // namespace
 
-void CastRayAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, FoundSample& first) {
-  RaySearch search{origin, direction, MovingBox({origin, origin}, direction), first};
+void CastRayAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, float from, FoundSample& first) {
+  RaySearch search{origin, direction, from, MovingBox({origin, origin}, direction), first};
   Traverse(tree, search);
 }
 
@@ -179,8 +177,8 @@ namespace splatcollide {
 HWY_EXPORT(CastRayAtSurfels);
 HWY_EXPORT(SweepConvex);
 
-void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, FoundSample& first) {
-  HWY_DYNAMIC_DISPATCH(CastRayAtSurfels)(tree, origin, direction, first);
+void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, float from, FoundSample& first) {
+  HWY_DYNAMIC_DISPATCH(CastRayAtSurfels)(tree, origin, direction, from, first);
 }
 
 void SweepAtSamples(TreeLink tree, const Convex& convex, Vec3 direction,

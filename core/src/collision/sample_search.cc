@@ -170,6 +170,13 @@ struct ConvexSearch {
   float limit = std::min(found.distance, reach);
 };
 
+// A tile's quarter, or which of eight neighbouring cells a surfel lies in.
+size_t PartOf(const SampleBlock& block, int lane) {
+  if (!block.IsRemembered()) return lane / 32 * 2 + lane / 4 % 2;
+  const glm::ivec3 cell(glm::floor(block.Point(lane) / (kCellSide * block.spacing)));
+  return (cell.x & 1) + 2 * (cell.y & 1) + 4 * (cell.z & 1);
+}
+
 template <class Measure>
 struct GatherSearch {
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return measure.Bound(boxes); }
@@ -179,18 +186,13 @@ struct GatherSearch {
         limit) {
       return;
     }
-    const uint64_t within = distances.LanesUpTo(limit);
-    std::array<FoundSample, 4> nearest;
-    size_t count = 0;
-    for (const unsigned shift : {0U, 4U, 32U, 36U}) {
-      for (uint64_t bits = within & (uint64_t{0x0F0F0F0F} << shift); bits != 0; bits &= bits - 1) {
-        const int lane = std::countr_zero(bits);
-        const float distance = distances.values[lane];
-        if (distance < nearest[count].distance) nearest[count] = {&block, lane, distance};
-      }
-      if (nearest[count]) ++count;
-    }
-    visit_block(std::span(nearest).first(count));
+    std::array<FoundSample, 8> nearest;
+    ForEachBit(distances.LanesUpTo(limit), [&](int lane) {
+      FoundSample& part = nearest[PartOf(block, lane)];
+      if (distances.values[lane] < part.distance) part = {&block, lane, distances.values[lane]};
+    });
+    const auto unused = std::ranges::remove(nearest, nullptr, &FoundSample::block);
+    visit_block({nearest.begin(), unused.begin()});
   }
 
   Measure measure;
@@ -205,7 +207,7 @@ struct BlendSearch {
 
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, place); }
   HWY_INLINE void Visit(const SampleBlock& block) {
-    const auto& tile = static_cast<const SurfelTile&>(block);
+    const auto& tile = static_cast<const SurfelBlock&>(block);
     const auto offset_at = [&](int lane)
                                HWY_ATTR { return Minus(PointsOf(tile, lane), Splat(place)); };
     const uint64_t vectors = VectorsWhere([&](int lane) HWY_ATTR {
@@ -224,12 +226,13 @@ struct BlendSearch {
       total = total + weight;
       offsets = TimesPlus(offset, weight, offsets);
       normals = TimesPlus(normal, weight, normals);
+      rise = hn::MulAdd(Dot(normal, offset), weight, rise);
       const Floats before = Dot(normal, Minus(Splat(query - place), offset));
       others = hn::IfThenElse(hn::AndNot(alike, near), hn::Max(others, before), others);
     }
   }
 
-  Floats total, others;
+  Floats total, rise, others;
   Points offsets, normals;
   Vec3 place, query, facing;
   float limit;
@@ -265,17 +268,21 @@ void NearConvex(TreeLink tree, const Convex& convex, float reach,
 }
 
 SurfelBlend Blend(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query) {
-  const Vec3 facing = seed.tile().Normal(seed.lane);
-  BlendSearch search{Splat(0),       Splat(-kInfinity),
-                     Splat(Vec3(0)), Splat(Vec3(0)),
-                     place,          query,
-                     facing,         Square(BlendSearch::kRadius * seed.block->spacing)};
+  const Vec3 facing = seed.Normal();
+  BlendSearch search{
+      Splat(0),       Splat(0),       Splat(-kInfinity),
+      Splat(Vec3(0)), Splat(Vec3(0)), place,
+      query,          facing,         Square(BlendSearch::kRadius * seed.block->spacing)};
   VisitAllWithin(tree, search);
   const float total = Sum(search.total);
   if (total <= 0) return {seed.Point(), facing};
   const auto sum = [](const Points& p) HWY_ATTR { return Vec3(Sum(p.x), Sum(p.y), Sum(p.z)); };
-  return {place + sum(search.offsets) / total, NormalizeOr(sum(search.normals), facing),
-          Most(search.others)};
+  const Vec3 offset = sum(search.offsets) / total;
+  const Vec3 mean_normal = sum(search.normals) / total;
+  const Vec3 normal = NormalizeOr(mean_normal, facing);
+  // On a curve the points' mean lies as far under the surface as their planes' mean lies over it.
+  const float sag = 0.5F * (Sum(search.rise) / total - glm::dot(mean_normal, offset));
+  return {place + offset + sag * normal, normal, Most(search.others)};
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes

@@ -4,7 +4,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "geometry/convex.h"
-#include "scene/memory_surface.h"
+#include "scene/field/field.h"
 
 namespace splatcollide {
 
@@ -12,18 +12,24 @@ namespace splatcollide {
 struct FoundSample {
   explicit operator bool() const { return block != nullptr; }
   [[nodiscard]] Vec3 Point() const { return block->Point(lane); }
-  [[nodiscard]] const SurfelTile& tile() const { return static_cast<const SurfelTile&>(*block); }
+  [[nodiscard]] Vec3 Normal() const {  // Of a surfel.
+    return static_cast<const SurfelBlock&>(*block).Normal(lane);
+  }
+  [[nodiscard]] bool Has(PackedNormal flag) const {
+    return (static_cast<const SurfelBlock&>(*block).normals[lane] & flag) != 0;
+  }
 
   const SampleBlock* block = nullptr;
   int lane = 0;
   float distance = kInfinity;
 };
 
-// A surfel counts as within `reach` if its patch may be.
+// A surfel counts as within `reach` if its disc may be.
 void FindNearestSample(TreeLink tree, Vec3 point, float reach, FoundSample& nearest);
 // By signed distance from the piece's core, which must not be a point.
 void FindNearestSample(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest);
-// Reports the nearest of each quarter of a block. A hull's distances are lower bounds.
+// Reports the nearest of each part of a block that is about 4 samples wide. A hull's distances are
+// lower bounds.
 void FindSamplesNear(TreeLink tree, const Convex& convex, float reach,
                      absl::FunctionRef<void(std::span<const FoundSample>)> visit_block);
 
@@ -36,8 +42,8 @@ struct SurfelBlend {
 };
 SurfelBlend BlendSurfels(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query);
 
-// The first surfel whose patch a ray meets from the front, before `first.distance`.
-void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, FoundSample& first);
+// The first surfel whose disc a ray meets from the front, between `from` and `first.distance`.
+void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, float from, FoundSample& first);
 // The first sample that a moving piece meets before `first.distance`, of those that `blocks` it.
 void SweepAtSamples(TreeLink tree, const Convex& convex, Vec3 direction,
                     absl::FunctionRef<bool(const FoundSample&)> blocks, FoundSample& first);

@@ -4,6 +4,7 @@
 #include "collision/piece_query.h"
 #include "collision/query_checks.h"
 #include "collision/row_order.h"
+#include "collision/space_state.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
 
@@ -39,10 +40,8 @@ QueryResult QueryShape(const SurfaceView& view, const PlacedShape& placed, float
   std::optional<PieceContact> nearest;
   // A sphere's search is also a search around its centre, which the state of that can reuse.
   std::optional<NearestPlace> near_center;
-  float searched = 0;
   if (shape.kind() == ShapeKind::kSphere) {
-    searched = reach + shape.radius();
-    near_center = view.Nearest(center, searched);
+    near_center = view.Nearest(center, reach + shape.radius());
     if (near_center) nearest = PieceContact::OfBall(*near_center, shape.radius());
   } else {
     nearest = NearestToShape(view, placed, reach, tolerance);
@@ -52,7 +51,7 @@ QueryResult QueryShape(const SurfaceView& view, const PlacedShape& placed, float
     const SurfaceContact& contact = nearest->contact;
     return {State::kContact, true, contact.distance, contact.normal, contact.point};
   }
-  QueryResult result{.state = view.Space(center, near_center, searched)};
+  QueryResult result{.state = StateOfSpace(view, center, near_center)};
   const bool hidden = result.state == State::kHidden;
   if (nearest) {
     result.distance = hidden ? std::min(nearest->contact.distance, -nearest->gap) : nearest->gap;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collision/piece_query.h"
+#include "collision/space_state.h"
 
 namespace splatcollide {
 namespace {
@@ -48,10 +49,14 @@ Hit SweepSolid(const SceneState& scene, const Convex& convex, Vec3 direction, fl
   return SweepPiece(Solid(scene), convex, direction, max_distance);
 }
 
-State SpaceAt(const SceneState& scene, Vec3 point) { return Solid(scene).Space(point); }
+State SpaceAt(const SceneState& scene, Vec3 point) { return StateOfSpace(Solid(scene), point); }
 
 Aabb SolidBounds(const SceneState& scene) {
-  return Union(scene.memory->tree.bounds, scene.frame ? scene.frame->solid.tree.bounds : Aabb());
+  Aabb bounds = scene.field->root->tree.bounds;
+  for (const LatestFrame& latest : scene.frames) {
+    bounds = Union(bounds, latest.surface->solid.tree.bounds);
+  }
+  return bounds;
 }
 
 uint64_t SolidRevision(const SceneState& scene) { return scene.solid_revision; }

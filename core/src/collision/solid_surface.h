@@ -1,5 +1,5 @@
-// The scene's surface as bodies feel it: memory, and what the latest frame adds to it unless
-// several views saw through that.
+// The scene's surface as bodies feel it: memory, and what the latest frames add to it unless
+// memory contradicts that.
 #pragma once
 
 #include <cstdint>

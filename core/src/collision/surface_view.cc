@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "collision/frame_ray.h"
-#include "scene/fusion_constants.h"
+#include "collision/space_state.h"
 
 namespace splatcollide {
 namespace {
@@ -28,89 +28,21 @@ NearestPlace Over(Vec3 point, Vec3 on_plane, Vec3 plane_normal) {
 
 void KeepNearer(std::optional<NearestPlace>& best, const std::optional<NearestPlace>& other,
                 float reach) {
-  if (other && std::abs(other->distance) <= (best ? std::abs(best->distance) : reach)) best = other;
+  if (other &&
+      std::abs(other->distance) <= std::min(best ? std::abs(best->distance) : kInfinity, reach))
+    best = other;
 }
 
-}  // namespace
-
-SurfaceView::SurfaceView(const SceneState& scene, For audience)
-    : scene_(scene), audience_(audience), memory_(scene.memory->tree.link) {
-  if (memory_) trees_[tree_count_++] = memory_;
-  if (!scene.frame) return;
-  for (const FramePart* part : {&scene.frame->solid, &scene.frame->doubted}) {
-    if (part->tree.link) {
-      parts_[part_count_++] = part;
-      trees_[tree_count_++] = part->tree.link;
-    }
-    if (audience == For::kBodies) break;
-  }
-}
-
-float SurfaceView::PixelSlack(Vec3 point) const {
-  if (part_count_ == 0) return 0;
-  const FrameCamera& camera = scene_.frame->image->camera();
-  return 2 * camera.Pitch() * glm::distance(point, camera.origin);
-}
-
-SurfaceSample SurfaceView::Describe(const FoundSample& sample) const {
-  if (sample.block->IsRemembered()) {
-    return {sample.Point(), sample.tile().Normal(sample.lane), sample.distance,
-            sample.block->spacing};
-  }
-  const Footprint footprint = scene_.frame->image->FootprintAt(PixelOf(sample));
-  return {footprint.point, footprint.normal, sample.distance, 1.4F * footprint.Radius()};
-}
-
-// Moving least squares (Levin; Kolluri): the plane of the surfels around the point's foot.
-NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) const {
-  // In spacings: how far the foot is followed from the nearest surfel; how far the surfels' mean
-  // must lag behind it to show a rim; and how far the surface reaches past that mean.
-  constexpr float kFollow = 0.8F;
-  constexpr float kRimLag = 0.4F;
-  constexpr float kInnerReach = 0.5F;
-  constexpr float kRimReach = 0.3F;
-  const float spacing = sample.block->spacing;
-  const Vec3 seed = sample.Point();
-  const Vec3 seed_normal = sample.tile().Normal(sample.lane);
-  const Vec3 to_foot = Sideways(point - seed, seed_normal);
-  const float foot_distance = glm::length(to_foot);
-  const Vec3 place =
-      seed + to_foot * std::min(1.0F, kFollow * spacing / std::max(foot_distance, 1e-30F));
-  SurfelBlend blend = BlendSurfels(memory_, sample, place, point);
-  const bool lags =
-      LengthSquared(Sideways(place - blend.center, blend.normal)) > Square(kRimLag * spacing);
-
-  Vec3 sideways = Sideways(point - blend.center, blend.normal);
-  if (!lags && sample.distance > 3 * spacing && glm::dot(sideways, to_foot) < 0) {
-    // From afar, the foot overshoots on a curved surface: the true one lies between the two.
-    const Vec3 change = to_foot - sideways;
-    const float share = glm::dot(to_foot, change) / LengthSquared(change);
-    blend.center = glm::mix(seed, blend.center, share);
-    blend.normal = glm::normalize(glm::mix(seed_normal, blend.normal, share));
-    sideways = Sideways(point - blend.center, blend.normal);
-  }
-  const float reach = (lags ? kRimReach : kInnerReach) * spacing;
-  if (LengthSquared(sideways) <= Square(reach)) return Over(point, blend.center, blend.normal);
-
-  // Outside a convex crease the point is in front of one face or the other.
-  const bool above = glm::dot(point - blend.center, blend.normal) >= 0;
-  const bool in_front = above || (lags && blend.before_others > 0);
-  NearestPlace nearest = Beside(point, blend.center + glm::normalize(sideways) * reach,
-                                blend.normal, in_front ? 1 : -1);
-  nearest.on_rim = lags;
-  nearest.side_known = !lags || blend.before_others > -kInfinity;
-  return nearest;
-}
-
-NearestPlace SurfaceView::RefineInFrame(Pixel pixel, Vec3 point) const {
-  const FrameSurface& frame = *scene_.frame;
+NearestPlace RefineInFrame(const FrameSurface& frame, Pixel pixel, Vec3 point) {
   const DepthImage& image = *frame.image;
   const Footprint footprint = image.FootprintAt(pixel);
   const NearestPlace over = Over(point, footprint.point, footprint.normal);
   const ImagePoint foot = image.camera().Project(over.point);
   const float off_u = foot.u - static_cast<float>(pixel.u);
   const float off_v = foot.v - static_cast<float>(pixel.v);
-  if (foot.depth > 0 && std::max(std::abs(off_u), std::abs(off_v)) <= 0.5F) return over;
+  if (foot.depth > 0 && std::max(std::abs(off_u), std::abs(off_v)) <= 0.5F &&
+      frame.Reaches(pixel, over.point))
+    return over;
 
   // The foot is in another pixel. Does the plane carry on to there?
   const Vec3 to_foot = over.point - footprint.point;
@@ -121,7 +53,9 @@ NearestPlace SurfaceView::RefineInFrame(Pixel pixel, Vec3 point) const {
     const float span = glm::length(to_foot);
     const bool is_adjacent = std::max(std::abs(off_u), std::abs(off_v)) <= 1.5F;
     const float bend = is_adjacent ? 0.05F * glm::length(there) : 0.02F * span;
-    if (miss <= image.resolution().StepAt(foot.depth) + bend) return over;
+    if (miss <= image.resolution().StepAt(foot.depth) + bend &&
+        frame.Reaches(Pixel::Holding(foot), over.point))
+      return over;
     continues = miss <= span + footprint.Radius();
   }
   // Otherwise the nearest place is on the edge of this pixel's piece.
@@ -131,11 +65,16 @@ NearestPlace SurfaceView::RefineInFrame(Pixel pixel, Vec3 point) const {
   Vec3 along_v = footprint.along_v * share_of(to_foot, footprint.along_v);
   const Vec3 along_u = footprint.along_u * share_of(to_foot - along_v, footprint.along_u);
   along_v = footprint.along_v * share_of(to_foot - along_u, footprint.along_v);
-  NearestPlace nearest = Beside(point, footprint.point + along_u + along_v, footprint.normal,
-                                over.distance >= 0 ? 1 : -1);
+  Vec3 to_edge = along_u + along_v;
+  if (!frame.Reaches(pixel, footprint.point + to_edge)) {
+    to_edge *= std::min(1.0F, frame.max_overhang / glm::length(to_edge));
+    continues = false;
+  }
+  NearestPlace nearest =
+      Beside(point, footprint.point + to_edge, footprint.normal, over.distance >= 0 ? 1 : -1);
   nearest.on_rim = !continues;
   nearest.side_known = false;
-  if (continues && (SpaceInFrame(point) == State::kHidden) != (nearest.distance < 0) &&
+  if (continues && (StateInFrame(frame, point) == State::kHidden) != (nearest.distance < 0) &&
       LengthSquared(to_foot) > Square(over.distance)) {
     // Rough depth tilts a pixel's normal, so far to its side the image knows better.
     nearest.distance = -nearest.distance;
@@ -144,9 +83,7 @@ NearestPlace SurfaceView::RefineInFrame(Pixel pixel, Vec3 point) const {
   return nearest;
 }
 
-std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float reach) const {
-  if (part_count_ == 0) return std::nullopt;
-  const FrameSurface& frame = *scene_.frame;
+std::optional<NearestPlace> BetweenPixels(const FrameSurface& frame, Vec3 point, float reach) {
   const DepthImage& image = *frame.image;
   const ImagePoint projected = image.camera().Project(point);
   if (!image.camera().Sees(projected)) return std::nullopt;
@@ -165,28 +102,121 @@ std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float 
       !frame.IsSurface(image.At(Pixel::Holding(foot)))) {
     return std::nullopt;
   }
-  const NearestPlace nearest = RefineInFrame(Pixel::Holding(foot), point);
+  const NearestPlace nearest = RefineInFrame(frame, Pixel::Holding(foot), point);
   if (!nearest.side_known || std::abs(nearest.distance) > reach) return std::nullopt;
   return nearest;
 }
 
-std::optional<NearestPlace> SurfaceView::NearestRemembered(Vec3 point, float reach) const {
+}  // namespace
+
+SurfaceView::SurfaceView(const SceneState& scene, For audience)
+    : scene_(scene), audience_(audience), memory_(scene.field->root->tree.link) {
+  if (memory_) trees_[tree_count_++] = memory_;
+  for (const LatestFrame& latest : scene.frames) {
+    const FrameSurface& frame = *latest.surface;
+    const size_t first = tree_count_;
+    if (frame.solid.tree.link) trees_[tree_count_++] = frame.solid.tree.link;
+    if (frame.doubted.tree.link && audience == For::kQueries) {
+      trees_[tree_count_++] = frame.doubted.tree.link;
+    }
+    if (tree_count_ > first) frames_[frame_count_++] = &frame;
+  }
+}
+
+float SurfaceView::PixelSlack(Vec3 point) const {
+  float slack = 0;
+  for (const FrameSurface* frame : frames()) {
+    const FrameCamera& camera = frame->image->camera();
+    slack = std::max(slack, 2 * camera.Pitch() * glm::distance(point, camera.origin));
+  }
+  return slack;
+}
+
+SurfaceSample SurfaceView::Describe(const FoundSample& sample) const {
+  if (sample.block->IsRemembered()) {
+    return {sample.Point(), sample.Normal(), sample.distance, sample.block->spacing};
+  }
+  const Footprint footprint = sample.block->frame->image->FootprintAt(PixelOf(sample));
+  return {footprint.point, footprint.normal, sample.distance, 1.4F * footprint.Radius()};
+}
+
+// Moving least squares (Levin; Kolluri): the plane of the surfels around the point's foot.
+NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) const {
+  // In spacings: how far the foot is followed from the nearest surfel; how far the surfels' mean
+  // must lag behind it to show a rim; and how far the surface reaches past that mean.
+  constexpr float kFollow = 0.8F;
+  constexpr float kRimLag = 0.4F;
+  constexpr float kInnerReach = 0.5F;
+  constexpr float kRimReach = 0.3F;
+  const float spacing = sample.block->spacing;
+  const Vec3 seed = sample.Point();
+  const Vec3 seed_normal = sample.Normal();
+
+  const Vec3 to_foot = Sideways(point - seed, seed_normal);
+  const float foot_distance = glm::length(to_foot);
+  const Vec3 place =
+      seed + to_foot * std::min(1.0F, kFollow * spacing / std::max(foot_distance, 1e-30F));
+  SurfelBlend blend = BlendSurfels(memory_, sample, place, point);
+  const bool lags =
+      LengthSquared(Sideways(place - blend.center, blend.normal)) > Square(kRimLag * spacing);
+
+  Vec3 sideways = Sideways(point - blend.center, blend.normal);
+  if (!lags && sample.distance > 3 * spacing && glm::dot(sideways, to_foot) < 0) {
+    // From afar, the foot overshoots on a curved surface: the true one lies between the two.
+    const Vec3 change = to_foot - sideways;
+    const float share = glm::dot(to_foot, change) / LengthSquared(change);
+    blend.center = glm::mix(seed, blend.center, share);
+    blend.normal = glm::normalize(glm::mix(seed_normal, blend.normal, share));
+    sideways = Sideways(point - blend.center, blend.normal);
+  }
+  const float reach = (lags ? kRimReach : kInnerReach) * spacing;
+  if (sample.Has(kOnWire)) {
+    NearestPlace nearest = Beside(point,
+                                  blend.center + (LengthSquared(sideways) <= Square(reach)
+                                                      ? sideways
+                                                      : glm::normalize(sideways) * reach),
+                                  blend.normal, 1);
+    nearest.on_rim = true;
+    return nearest;
+  }
+  if (LengthSquared(sideways) <= Square(reach)) return Over(point, blend.center, blend.normal);
+
+  // Outside a convex crease the point is in front of one face or the other.
+  const bool above = glm::dot(point - blend.center, blend.normal) >= 0;
+  const bool in_front = above || (lags && blend.before_others > 0);
+  NearestPlace nearest = Beside(point, blend.center + glm::normalize(sideways) * reach,
+                                blend.normal, in_front ? 1 : -1);
+  nearest.on_rim = lags;
+  nearest.side_known = !lags || blend.before_others > -kInfinity;
+  return nearest;
+}
+
+std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float reach) const {
   std::optional<NearestPlace> nearest;
-  FoundSample sample;
-  if (memory_) FindNearestSample(memory_, point, reach, sample);
-  if (sample) KeepNearer(nearest, RefineInMemory(sample, point), reach);
+  for (const FrameSurface* frame : frames()) {
+    KeepNearer(nearest, BetweenPixels(*frame, point, reach), reach);
+  }
   return nearest;
 }
 
 std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const {
-  std::optional<NearestPlace> nearest = NearestRemembered(point, reach);
-  if (part_count_ > 0) {
+  std::optional<NearestPlace> nearest;
+  FoundSample surfel;
+  if (memory_) FindNearestSample(memory_, point, reach, surfel);
+  if (surfel) KeepNearer(nearest, RefineInMemory(surfel, point), reach);
+  if (frame_count_ > 0) {
+    // Where both show one surface, memory's is the smoother.
+    constexpr float kMemoryLead = 0.1F;  // In spacings.
+    if (nearest)
+      reach =
+          std::abs(nearest->distance) - (nearest->on_rim ? 0 : kMemoryLead * surfel.block->spacing);
     FoundSample sample;
-    const float frame_reach = (nearest ? std::abs(nearest->distance) : reach) + PixelSlack(point);
-    for (const FramePart* part : std::span(parts_).first(part_count_)) {
-      FindNearestSample(part->tree.link, point, frame_reach, sample);
+    const float frame_reach = reach + PixelSlack(point);
+    for (const TreeLink tree : trees().subspan(memory_ ? 1 : 0)) {
+      FindNearestSample(tree, point, frame_reach, sample);
     }
-    if (sample) KeepNearer(nearest, RefineInFrame(PixelOf(sample), point), reach);
+    if (sample)
+      KeepNearer(nearest, RefineInFrame(*sample.block->frame, PixelOf(sample), point), reach);
     // A search that ended over the surface itself has missed nothing of that surface.
     const auto between = NearestBetweenPixels(point, reach);
     if (between &&
@@ -196,74 +226,51 @@ std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const 
   }
   // Past a rim, a point is inside only if it is hidden. Bodies are never drawn through a rim.
   if (nearest && nearest->on_rim && !nearest->side_known && nearest->distance < 0 &&
-      (audience_ == For::kBodies || Space(point, nearest, kInfinity) != State::kHidden)) {
+      (audience_ == For::kBodies || StateOfSpace(*this, point, nearest) != State::kHidden)) {
     nearest->distance = -nearest->distance;
     nearest->normal = -nearest->normal;
   }
   return nearest;
 }
 
-State SurfaceView::SpaceInFrame(Vec3 point) const {
-  if (!scene_.frame) return State::kUnknown;
-  const DepthImage& image = *scene_.frame->image;
-  const ImagePoint projected = image.camera().Project(point);
-  if (!image.camera().Sees(projected)) return State::kUnknown;
-  const float z = image.Sample(projected);
-  if (projected.depth < z) return State::kClear;
-  return scene_.frame->IsSurface(z) ? State::kHidden : State::kUnknown;
-}
-
-State SurfaceView::Space(Vec3 point, const std::optional<NearestPlace>& nearest,
-                         float searched) const {
-  const State in_frame = SpaceInFrame(point);
-  // While memory holds nothing but this frame, the frame knows all of it, and more finely.
-  const FusionHistory& history = scene_.history;
-  if (history.distinct_frames == 0 || (history.distinct_frames == 1 && history.last_fused)) {
-    return in_frame;
-  }
-  // Near a remembered surface, its sides decide.
-  const auto side = [](const NearestPlace& place) {
-    return place.distance < 0 ? State::kHidden : State::kClear;
-  };
-  const float voxel_size = scene_.memory_info.voxel_size;
-  if (in_frame == State::kClear) {
-    // Memory overrules the frame only as far as views may disagree.
-    const DepthImage& image = *scene_.frame->image;
-    const ImagePoint projected = image.camera().Project(point);
-    if (image.Sample(projected) - projected.depth > 2 * fusion::kMaxBand * voxel_size) {
-      const bool is_in_surface =
-          nearest && nearest->side_known && std::abs(nearest->distance) <= voxel_size;
-      return is_in_surface ? side(*nearest) : State::kClear;
+Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) const {
+  // In spacings: how far past a disc the blended surface is looked for, and how far from the
+  // surfels' mean it ends.
+  constexpr float kMostOnward = 1;
+  constexpr float kRimReach = 0.5F;
+  constexpr int kMostMisses = 6;
+  if (!memory_) return {};
+  float from = 0;
+  for (int misses = 0;; ++misses) {
+    FoundSample surfel{.distance = std::min(max_distance, 8 * kMaxCoordinate)};
+    CastAtSurfels(memory_, origin, direction, from, surfel);
+    if (!surfel) return {};
+    // The first of several overlapping discs stands a little proud of the surface that they blend
+    // to.
+    const float spacing = surfel.block->spacing;
+    const Vec3 point = origin + surfel.distance * direction;
+    const SurfelBlend blend = BlendSurfels(memory_, surfel, point, point);
+    const float approach = glm::dot(blend.normal, direction);
+    const float onward = glm::dot(blend.normal, blend.center - point) / std::min(approach, -1e-6F);
+    const float step = std::clamp(onward, -0.5F * spacing, kMostOnward * spacing);
+    const Vec3 aside = Sideways(point + step * direction - blend.center, blend.normal);
+    const bool passes = onward > step || (LengthSquared(aside) > Square(kRimReach * spacing) &&
+                                          !surfel.Has(kOnOutline));
+    if (passes && misses < kMostMisses && !scene_.field->IsInside(point + spacing * direction)) {
+      from = surfel.distance + 0.01F * spacing;
+      continue;
     }
+    const float distance = std::max(surfel.distance + step, 0.0F);
+    if (distance > max_distance) return {};
+    return {true, distance, approach < 0 ? blend.normal : surfel.Normal(),
+            origin + distance * direction};
   }
-  const float near = SpaceGrid::kVoxelsPerCell * voxel_size;
-  if (nearest && nearest->side_known && std::abs(nearest->distance) <= near) return side(*nearest);
-  const SpaceGrid::Reading reading = scene_.space->Read(point);
-
-  // The grid is too coarse to be trusted within a cell of a surface.
-  const std::optional<NearestPlace> wider = nearest || searched >= reading.cell_size
-                                                ? nearest
-                                                : NearestRemembered(point, reading.cell_size);
-  if (wider && wider->side_known && std::abs(wider->distance) <= reading.cell_size)
-    return side(*wider);
-  if (in_frame == State::kClear) return State::kClear;
-  return reading.state == State::kUnknown ? in_frame : reading.state;
 }
 
 Hit SurfaceView::Raycast(Vec3 origin, Vec3 direction, float max_distance) const {
-  Hit hit;
-  FoundSample surfel{.distance = std::min(max_distance, 8 * kMaxCoordinate)};
-  if (memory_) CastAtSurfels(memory_, origin, direction, surfel);
-  if (surfel) {
-    const Vec3 point = origin + surfel.distance * direction;
-    // Rough ground has no normal so exact that the surfels of other tiles would improve it.
-    const TreeLink around = surfel.tile().rough ? TreeLink(surfel.block) : memory_;
-    const Vec3 normal = BlendSurfels(around, surfel, point, point).normal;
-    hit = {true, surfel.distance,
-           glm::dot(normal, direction) < 0 ? normal : surfel.tile().Normal(surfel.lane), point};
-  }
-  if (part_count_ > 0) {
-    const Hit in_frame = CastAtFrame(*scene_.frame, audience_ == For::kQueries, origin, direction,
+  Hit hit = RaycastMemory(origin, direction, max_distance);
+  for (const FrameSurface* frame : frames()) {
+    const Hit in_frame = CastAtFrame(*frame, audience_ == For::kQueries, origin, direction,
                                      std::min(hit.distance, max_distance));
     if (in_frame.hit) hit = in_frame;
   }

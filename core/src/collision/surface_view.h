@@ -1,4 +1,4 @@
-// The memory and the latest frame as one surface, answering for points and rays.
+// The memory and the latest frames as one surface, answering for points and rays.
 #pragma once
 
 #include <array>
@@ -29,28 +29,26 @@ class SurfaceView {
   // Where the frame's pixels lie far apart, a search may fall between them. This looks instead at
   // the surface under the point's own pixel.
   [[nodiscard]] std::optional<NearestPlace> NearestBetweenPixels(Vec3 point, float reach) const;
-  // `nearest` is the result of a search that reached `searched` from the point.
-  [[nodiscard]] State Space(Vec3 point, const std::optional<NearestPlace>& nearest = {},
-                            float searched = 0) const;
   [[nodiscard]] Hit Raycast(Vec3 origin, Vec3 direction, float max_distance) const;
+  [[nodiscard]] Hit RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) const;
 
   [[nodiscard]] SurfaceSample Describe(const FoundSample& sample) const;
   // How far the frame's nearest sample may be from its surface near `point`, at most angles.
   [[nodiscard]] float PixelSlack(Vec3 point) const;
 
  private:
-  [[nodiscard]] std::optional<NearestPlace> NearestRemembered(Vec3 point, float reach) const;
+  [[nodiscard]] std::span<const FrameSurface* const> frames() const {
+    return {frames_.data(), frame_count_};
+  }
   [[nodiscard]] NearestPlace RefineInMemory(const FoundSample& sample, Vec3 point) const;
-  [[nodiscard]] NearestPlace RefineInFrame(Pixel pixel, Vec3 point) const;
-  [[nodiscard]] State SpaceInFrame(Vec3 point) const;
 
   const SceneState& scene_;
   For audience_;
   TreeLink memory_;
-  std::array<TreeLink, 3> trees_{};
+  std::array<TreeLink, 1 + 2 * Scene::kMaxSources> trees_;
   size_t tree_count_ = 0;
-  std::array<const FramePart*, 2> parts_{};
-  size_t part_count_ = 0;
+  std::array<const FrameSurface*, Scene::kMaxSources> frames_;  // Those with pixels that count.
+  size_t frame_count_ = 0;
 };
 
 }  // namespace splatcollide

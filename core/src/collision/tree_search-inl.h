@@ -9,9 +9,8 @@
 
 #include <bit>
 
-#include "depth/lanes-inl.h"
 #include "geometry/allowance.h"
-#include "scene/memory_surface.h"
+#include "scene/field/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
@@ -27,8 +26,8 @@ HWY_INLINE Points PointsOf(const SampleBlock& block, int lane) {
   return {Read(&block.x[lane]), Read(&block.y[lane]), Read(&block.z[lane])};
 }
 
-HWY_INLINE Points NormalsOf(const SurfelTile& tile, int lane) {
-  return {Read(&tile.normal_x[lane]), Read(&tile.normal_y[lane]), Read(&tile.normal_z[lane])};
+HWY_INLINE Points NormalsOf(const SurfelBlock& block, int lane) {
+  return UnpackNormals(Read(&block.normals[lane]));
 }
 
 // The squared distance from `point` to each box.

@@ -41,6 +41,13 @@ struct FrameCamera {
   // The width of a pixel at depth 1.
   [[nodiscard]] float Pitch() const { return 1 / std::min(fx, fy); }
 
+  // The camera of every n-th pixel, from the first.
+  [[nodiscard]] FrameCamera Thinned(int n) const {
+    const float shrink = 1 / static_cast<float>(n);
+    return {(width + n - 1) / n, (height + n - 1) / n, panorama, fx * shrink, fy * shrink,
+            cx * shrink,         cy * shrink,          origin,   axes};
+  }
+
   bool operator==(const FrameCamera&) const = default;
 
   int width = 0;

@@ -65,6 +65,16 @@ void CodeChoice(ByteReader& in, T& value, T first, T last) {
 
 inline void Code(ByteWriter& out, bool value) { CodeChoice(out, value, false, true); }
 inline void Code(ByteReader& in, bool& value) { CodeChoice(in, value, false, true); }
+// Whether something follows, which the caller then codes.
+inline bool CodeFlag(ByteWriter& out, bool follows) {
+  Code(out, follows);
+  return follows;
+}
+inline bool CodeFlag(ByteReader& in) {
+  bool follows = false;
+  Code(in, follows);
+  return follows;
+}
 void Code(auto& io, Is<Vec3> auto& v) { CodeAll(io, v.x, v.y, v.z); }
 void Code(auto& io, Is<Aabb> auto& box) { CodeAll(io, box.min, box.max); }
 
@@ -85,13 +95,11 @@ void Code(auto& io, Is<Pose> auto& pose) {
 // Whether an optional has a value, which the caller then codes.
 template <class T>
 bool CodePresence(ByteWriter& out, const std::optional<T>& value) {
-  Code(out, value.has_value());
-  return value.has_value();
+  return CodeFlag(out, value.has_value());
 }
 template <class T>
 bool CodePresence(ByteReader& in, std::optional<T>& value) {
-  bool present = false;
-  Code(in, present);
+  const bool present = CodeFlag(in);
   value = present ? std::optional<T>(std::in_place) : std::nullopt;
   return present;
 }

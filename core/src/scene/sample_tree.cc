@@ -11,8 +11,7 @@ using Group = std::span<Subtree>;
 size_t SplitGroup(Group group, size_t granule) {
   Aabb centers;
   for (const Subtree& leaf : group) centers = Union(centers, leaf.bounds.min + leaf.bounds.max);
-  const Vec3 size = centers.max - centers.min;
-  const int axis = size.x >= std::max(size.y, size.z) ? 0 : (size.y >= size.z ? 1 : 2);
+  const int axis = WidestAxis(centers);
   const size_t middle = (group.size() + granule - 1) / granule / 2 * granule;
   std::ranges::nth_element(
       group, group.begin() + static_cast<ptrdiff_t>(middle), {},
@@ -45,6 +44,17 @@ Subtree BuildGroup(Group group, std::vector<TreeNode>& nodes) {
 }
 
 }  // namespace
+
+Aabb BoundsOf(const SampleBlock& block) {
+  Aabb bounds;
+  for (int lane = 0; lane < block.count; ++lane) bounds = Union(bounds, block.Point(lane));
+  return bounds;
+}
+
+int WidestAxis(const Aabb& bounds) {
+  const Vec3 size = bounds.max - bounds.min;
+  return size.x >= std::max(size.y, size.z) ? 0 : (size.y >= size.z ? 1 : 2);
+}
 
 Subtree JoinSubtrees(std::span<const Subtree> children, std::vector<TreeNode>& nodes) {
   if (children.empty()) return {};

@@ -21,17 +21,27 @@ inline constexpr float kNowhere = 1e18F;
 template <class T>
 using BlockLanes = std::array<T, kBlockSize>;
 
-// An 8x8 piece of surface, row by row, in world coordinates.
+struct FrameSurface;
+
+// Samples that lie close together, in world coordinates: surfels, or 8x8 pixels row by row.
 struct alignas(64) SampleBlock {
   [[nodiscard]] Vec3 Point(int lane) const { return {x[lane], y[lane], z[lane]}; }
-  [[nodiscard]] bool IsRemembered() const { return spacing > 0; }
+  [[nodiscard]] bool IsRemembered() const { return frame == nullptr; }
 
   BlockLanes<float> x, y, z;
-  float spacing;    // Between the samples of a SurfelTile; 0 for a tile of the latest frame.
-  int32_t first_u;  // Of a frame's tile: the pixel of lane 0.
-  int32_t first_v;
   uint64_t revision;  // When its samples last changed.
+  // Of surfels: the distance between them, and how many of the first lanes they fill.
+  float spacing;
+  int32_t count;
+  // Of pixels: their frame, and the pixel of lane 0.
+  const FrameSurface* frame;
+  int32_t first_u;
+  int32_t first_v;
 };
+
+// Of the surfels' points.
+Aabb BoundsOf(const SampleBlock& block);
+int WidestAxis(const Aabb& bounds);
 
 struct TreeNode;
 

@@ -1,18 +1,14 @@
 #include "scene/scene_state.h"
-#include "scene/surfel_store.h"
 
 namespace splatcollide {
 
 void DescribeMemory(SceneState& state) {
   MemoryInfo& info = state.memory_info;
-  info.bytes = state.space->bytes();
-  info.surface_samples = 0;
-  for (const MemorySurface::Entry& entry : state.memory->chunks) {
-    info.bytes += entry.chunk->tiles.size() * SurfelStore::kBytesPerTile;
-    info.surface_samples += entry.chunk->solid_count;
-  }
-  info.revision = state.memory->revision;
-  info.bounds = state.memory->tree.bounds;
+  const Branch& root = *state.field->root;
+  info.bytes = root.bytes;
+  info.surface_samples = root.surfel_count;
+  info.revision = state.field->revision;
+  info.bounds = root.tree.bounds;
 }
 
 Scene::Scene() : state_(std::make_shared<SceneState>()) {}
@@ -24,15 +20,17 @@ const FrameDiagnostics& Scene::diagnostics() const { return state_->diagnostics;
 const MemoryInfo& Scene::memory() const { return state_->memory_info; }
 
 uint64_t Scene::ByteSize() const {
-  const FrameSurface* frame = state_->frame.get();
-  if (frame == nullptr) return memory().bytes;
-  return memory().bytes + frame->image->depth().ByteSize() + frame->solid.ByteSize() +
-         frame->doubted.ByteSize();
+  uint64_t bytes = memory().bytes;
+  for (const LatestFrame& latest : state_->frames) {
+    const FrameSurface& frame = *latest.surface;
+    bytes += frame.image->depth().ByteSize() + frame.solid.ByteSize() + frame.doubted.ByteSize();
+  }
+  return bytes;
 }
 
 FramePreview Scene::Preview(uint32_t max_size) const {
-  if (!state_->frame) return {};
-  const DepthImage& image = *state_->frame->image;
+  if (state_->frames.empty()) return {};
+  const DepthImage& image = *state_->frames.front().surface->image;
   const FrameCamera& camera = image.camera();
   const int stride = max_size == 0
                          ? 1

@@ -1,0 +1,140 @@
+// The plane that a voxel and its six neighbours describe, for each Highway target.
+// This file is included once per target, hence the toggling guard.
+#if defined(SPLATCOLLIDE_FUSION_LOCAL_PLANE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPLATCOLLIDE_FUSION_LOCAL_PLANE_INL_H
+#undef SPLATCOLLIDE_FUSION_LOCAL_PLANE_INL_H
+#else
+#define SPLATCOLLIDE_FUSION_LOCAL_PLANE_INL_H
+#endif
+
+#include <cstring>
+
+#include "scene/field/field.h"
+#include "scene/field/lanes-inl.h"
+#include "scene/fusion/noise.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+
+// A brick's voxels, and those that touch its faces, in one array.
+class Neighbourhood {
+ public:
+  static constexpr int kSide = kBrickSide + 2;
+  static constexpr int kSize = kSide * kSide * kSide;
+  static constexpr std::array<int32_t, 3> kStrides{1, kSide, kSide* kSide};
+
+  Neighbourhood(const Field& field, const CubeKey& key, const Shell& shell) {
+    const Cell* cell = shell.cells.data();
+    ForEachBit(shell.mask, [&](int index) {
+      Voxel* first = &voxels_[IndexOf(kCellSide * PlaceInCube(index))];
+      for (size_t row = 0; row < size_t{kCellSide} * kCellSide; ++row) {
+        std::memcpy(first + row % kCellSide * kStrides[1] + row / kCellSide * kStrides[2],
+                    &(*cell)[kCellSide * row], kCellSide * sizeof(Voxel));
+      }
+      ++cell;
+    });
+    for (int face = 0; face < 6; ++face) {
+      Index3 step(0);
+      step[face / 2] = face % 2 == 0 ? -1 : 1;
+      if ((shell.mask & kCellsOnFace[face]) == 0) continue;
+      const Brick* other = AsBrick(field.Find(key.Beside(step)));
+      if (other != nullptr && other->shell) CopyFace(*other->shell, face, step);
+    }
+  }
+
+  static int32_t IndexOf(Index3 voxel) {
+    return voxel.x + 1 + (voxel.y + 1) * kStrides[1] + (voxel.z + 1) * kStrides[2];
+  }
+  static int32_t IndexOf(int cell, int i) {
+    return IndexOf(kCellSide * PlaceInCube(cell) + PlaceInCube(i));
+  }
+  [[nodiscard]] HWY_INLINE Ints At(Ints index) const {
+    return hn::GatherIndex(IntTag(), voxels_.data(), index);
+  }
+
+ private:
+  void CopyFace(const Shell& other, int face, Index3 step) {
+    const int axis = face / 2;
+    const int across = (axis + 1) % 3;
+    const int down = (axis + 2) % 3;
+    const int layer = face % 2 == 0 ? kCellSide - 1 : 0;
+    ForEachBit(other.mask & kCellsOnFace[face ^ 1], [&](int index) {
+      const Voxel* from = other.Find(index)->data() + (layer << 2 * axis);
+      Voxel* to = &voxels_[IndexOf(kCellSide * PlaceInCube(index) + kBrickSide * step +
+                                   layer * glm::abs(step))];
+      for (int v = 0; v < kCellSide; ++v) {
+        for (int u = 0; u < kCellSide; ++u) {
+          to[u * kStrides[across] + v * kStrides[down]] = from[(u << 2 * across) + (v << 2 * down)];
+        }
+      }
+    });
+  }
+
+  std::array<Voxel, kSize> voxels_{};
+};
+
+// The plane that some voxels and their neighbours describe, in voxels.
+struct LocalPlane {
+  HWY_INLINE LocalPlane(const Neighbourhood& voxels, Ints index, const Noise& noise) {
+    const Floats zero = Splat(0);
+    const Ints own = voxels.At(index);
+    distance = Distances(own);
+    evidence = Evidences(own);
+    facing = Facings(own);
+    lowest = distance;
+    highest_unknown = Splat(-kInfinity);
+    bend = zero;
+    neighbours = zero;
+    const auto along = [&](int32_t stride, Floats guess, Floats& inward_step) HWY_ATTR {
+      const Ints before = voxels.At(index - SplatInt(stride));
+      const Ints after = voxels.At(index + SplatInt(stride));
+      const auto is_same_face = [&](Ints other) HWY_ATTR {
+        return hn::And(Evidences(other) > zero,
+                       Dot(Facings(other), facing) > Splat(noise.same_face));
+      };
+      const Mask has_before = is_same_face(before);
+      const Mask has_after = is_same_face(after);
+      const Floats own_rise = Distances(after) - distance;
+      const Floats rise_to = hn::IfThenElse(has_before, distance - Distances(before),
+                                            hn::IfThenElse(has_after, own_rise, guess));
+      const Floats rise_from = hn::IfThenElse(has_after, own_rise, rise_to);
+      lowest = hn::Min(lowest, hn::Min(distance - rise_to, distance + rise_from));
+      const auto if_unknown = [&](Mask has, Ints other, Floats value) HWY_ATTR {
+        return OnlyWhere(hn::AndNot(has, Evidences(other) >= zero), value);
+      };
+      highest_unknown =
+          hn::Max(if_unknown(has_before, before, distance - rise_to), highest_unknown);
+      highest_unknown =
+          hn::Max(if_unknown(has_after, after, distance + rise_from), highest_unknown);
+      bend = bend + Within(rise_from - rise_to, noise.spread);
+      const Floats before_count = hn::IfThenElseZero(has_before, Splat(1));
+      const Floats after_count = hn::IfThenElseZero(has_after, Splat(1));
+      neighbours = neighbours + before_count + after_count;
+      inward_step = after_count - before_count;
+      return (rise_to + rise_from) * Splat(0.5F);
+    };
+    gradient = {along(Neighbourhood::kStrides[0], facing.x, inward.x),
+                along(Neighbourhood::kStrides[1], facing.y, inward.y),
+                along(Neighbourhood::kStrides[2], facing.z, inward.z)};
+    normal = Normalized(TimesPlus(facing, Splat(1e-4F), gradient));  // The gradient may be 0.
+    // Drawn towards its neighbours, where they differ by no more than noise.
+    const Floats smoothed = hn::MulAdd(bend, Splat(fusion::kSmoothing), distance);
+    const Floats steepness =
+        hn::Max(hn::Max(Dot(gradient, normal), distance - lowest), Splat(0.1F));
+    height = Within(smoothed / steepness, 1);
+  }
+
+  Floats distance, evidence;
+  Points facing, gradient, normal;
+  Floats height;           // Of the voxel's centre above the plane.
+  Floats lowest;           // The least distance among the neighbours,
+  Floats highest_unknown;  // and the greatest among those that were carried on.
+  Floats bend;
+  Floats neighbours;  // How many hold the same face.
+  Points inward;      // Towards those neighbours; 0 amid the surface.
+};
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#endif

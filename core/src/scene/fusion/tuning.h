@@ -1,0 +1,117 @@
+// Every constant that shapes scene memory. Lengths are in voxels, and evidence is in good views.
+// "Blur" is the measured noise in voxels: 0 for exact depth, and about 0.2 for a good capture.
+#pragma once
+
+#include <cstdint>
+
+namespace splatcollide::fusion {
+
+// Resolution.
+
+// Unless it is set, the voxel is this many metres times a power of two.
+inline constexpr float kBaseSpacingMeters = 0.025F;
+// A voxel then serves up to this many of its widths from the camera, so it is about 1% of distance.
+inline constexpr float kAutoRange = 140;
+// A voxel that the user chose serves up to this far, which bounds the work of a frame.
+inline constexpr float kChosenRange = 300;
+// Close-ups may halve the usual voxel this often. Each halving takes a view four times as near, or
+// a walk along a wall would fill memory.
+inline constexpr int kCloseUpLevels = 3;
+// Voxels are kept wide enough that the blur is under this; finer ones would hold only noise.
+inline constexpr float kMostBlur = 1.5;
+// A frame leaves alone what is more than this many levels finer than it can resolve.
+inline constexpr int kMostFinerLevels = 2;
+// Space is remembered this many times as far as the farthest surface, and at least this many
+// voxels.
+inline constexpr float kReachPerDepth = 1.5F;
+inline constexpr float kLeastReach = 640;
+// Memory starts with the first frame of which this share is surface.
+inline constexpr float kUsefulShare = 0.01F;
+
+// Reading a frame.
+
+// Frames are thinned until their focal length is under this many pixels: two or three to a voxel.
+inline constexpr float kMostSensorFocal = 300;
+// Bends of up to this many times the frame's roughness are noise, and are smoothed away.
+inline constexpr float kBendPerRoughness = 6;
+// Noisy normals are leant this far towards the camera. At 0 rough ground stands about a fifth
+// prouder; at 1 floors get bumpier.
+inline constexpr float kLeanToCamera = 0.5F;
+// A thing is thin if what lies on both sides of it is further by this share of its depth.
+inline constexpr float kThinGap = 0.1F;
+// The noise is at least this many times a frame's roughness, for views that have nothing to
+// disagree with yet.
+inline constexpr float kNoisePerRoughness = 2;
+// The share by which each new view moves the measured noise.
+inline constexpr float kNoiseRate = 0.1F;
+// Up to the first blur depth counts as exact, as rounding to float16 does. From the second it is
+// noisy in full: normals no longer tell neighbouring faces apart.
+inline constexpr float kLeastBlur = 0.04F;
+inline constexpr float kFullBlur = 0.1F;
+
+// The estimate.
+
+// A view measures voxels this far to either side of the surface. Views that disagree by more are
+// not averaged, but outvote each other.
+inline constexpr float kTruncation = 3.7F;
+// Behind a noisy surface a view's weight fades over the first distance, down to the second, since
+// it only guesses there. The little that remains beyond gives a bottom to the pits in rough ground.
+inline constexpr float kFade = 1.5F;
+inline constexpr float kNoisyFadeEnd = 2;
+inline constexpr float kLeastFade = 0.1F;
+// A view of exact depth sees through a voxel only if all around it is open for this much further.
+inline constexpr float kClearDepth = 2;
+// Seeing through a surface counts by the cosine to it, but at least this much.
+inline constexpr float kLeastSlant = 0.3F;
+// What an outline counts, against a pixel that is square on.
+inline constexpr float kOutlineWeight = 0.5F;
+// A view has a weight of 1 square on from this far. Weight falls with the square of distance, and
+// nearer views count at most so much, as splats are no truer from close by.
+inline constexpr float kGoodViewRange = 70;
+inline constexpr float kMostWeight = 1.5F;
+// A cell is kept voxel by voxel while one of them is this near the surface.
+inline constexpr float kShellReach = 1.2F;
+// Normals at a smaller cosine belong to different faces, for exact and for noisy depth. A voxel
+// keeps to the nearer face, so creases stay sharp and a thin slab keeps both its sides.
+inline constexpr float kSameFaceWhenExact = 0.7F;
+inline constexpr float kSameFaceWhenNoisy = -0.3F;
+// Noise moves a measurement by up to this many times the blur.
+inline constexpr float kSpreadPerBlur = 3;
+// The share of its neighbours' second differences by which a noisy voxel is smoothed; 0.25 would
+// put it at the mean of those beside it.
+inline constexpr float kSmoothing = 0.24F;
+// A noisy voxel with fewer known neighbours than this is a flake, and gives no surfel.
+inline constexpr float kFewestNeighbours = 4;
+
+// Time.
+
+// A camera must move this share of its distance to count as another view.
+inline constexpr float kNewViewAngle = 0.04F;
+// This many frames in a row overrule all earlier views: the scene has changed.
+inline constexpr int kStreakToChange = 12;
+// A change must be at least this large, beyond the noise.
+inline constexpr float kLeastChange = 0.5F;
+// A view at a smaller cosine to a surface cannot overrule others: glossy floors mirror there.
+inline constexpr float kConvincingFacing = 0.5F;
+// The surface this near a resting body holds still: as far as a contact's blend reaches.
+inline constexpr float kSupportMargin = 2;
+// Frames that differ by less than this are alike, and are skipped once they change nothing or
+// this many were fused.
+inline constexpr float kAlike = 0.1F;
+inline constexpr unsigned kUsefulRepeats = 32;
+
+// What the latest frame adds.
+
+// Memory accounts for a pixel that is this near its surface, beyond the noise.
+inline constexpr float kExplained = 1.25F;
+// What memory contradicts turns solid once it has been in view for this many frames. That is a
+// little before memory takes it in, and serves for things that move too fast for that.
+inline constexpr int kFramesToTrust = 9;
+
+// The shares of the budget at which eviction starts and stops.
+inline constexpr double kEvictAbove = 0.9;
+inline constexpr double kEvictDownTo = 0.75;
+// A brick in view has its age renewed this often, which spares copying it every frame.
+inline constexpr uint64_t kRenewalFrames = 8;
+
+}  // namespace splatcollide::fusion

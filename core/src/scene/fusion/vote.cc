@@ -1,0 +1,133 @@
+#include "scene/fusion/vote.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "scene/fusion/vote.cc"
+#include <hwy/foreach_target.h>
+// Per-target headers come after foreach_target.h.
+#include "scene/field/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+namespace {
+
+// A facing has few bits, so it would never follow a smaller share of a new normal.
+constexpr float kLeastFacingRate = 0.3F;
+// A view at a smaller cosine to a face may look right past it.
+constexpr float kEdgeOn = 0.1F;
+// In voxels: smaller moves are not worth new surfels.
+constexpr float kSmallestMove = 1.0F / 200;
+
+HWY_INLINE Floats Count(Mask mask) { return hn::IfThenElseZero(mask, Splat(1)); }
+
+}  // namespace
+
+Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell& before,
+                 Cell& after) {
+  const Floats zero = Splat(0);
+  const Floats one = Splat(1);
+  Floats confirmed = zero, shifted = zero, appeared = zero, vanished = zero;
+  Floats appeared_facing = zero, vanished_facing = zero, misfit = zero;
+  Mask moved = hn::FirstN(FloatTag(), 0);
+  Mask holds_surface = moved;
+  for (int i = 0; i < kCellSize; i += kLanes) {
+    const Ints old = Read(&before[i]);
+    const Floats distance = Distances(old);
+    const Floats evidence = Evidences(old);
+    const Points facing = Facings(old);
+    const Floats weight = Read(&reading.weight[i]);
+    const Floats measure = Read(&reading.distance[i]);
+    const Points normal{Read(&reading.normal[0][i]), Read(&reading.normal[1][i]),
+                        Read(&reading.normal[2][i])};
+    const Mask known = evidence > zero;
+    const Mask measured = weight > zero;
+    const Mask through = weight < zero;
+    const Mask same_face = AllOf(measured, known, Dot(facing, normal) >= Splat(noise.same_face));
+    const Floats slant = hn::Abs(Dot(facing, reading.to_eye));
+
+    const Floats miss = hn::AbsDiff(measure, distance);
+    const Mask was_surface = hn::And(known, hn::Abs(distance) < one);
+    const Mask is_surface = hn::And(measured, hn::Abs(measure) < one);
+    const Mask compared = hn::And(same_face, hn::Or(was_surface, is_surface));
+    const Mask agrees = miss < Splat(fusion::kLeastChange + noise.spread);
+    const Mask appears =
+        hn::And(is_surface, hn::Or(evidence<zero, distance> Splat(
+                                noise.IsExact() ? kInfinity : 0.75F * fusion::kTruncation)));
+    // A surface is also gone if the view shows another face well beyond it.
+    const Mask passed =
+        AllOf(measured, known, hn::Not(same_face), slant > Splat(kEdgeOn),
+              measure > hn::Abs(distance) + Splat(fusion::kLeastChange + noise.spread));
+    // A view that is only biased may see through the voxels just outside.
+    const Mask vanishes = AllOf(was_surface, through, distance < Splat(0.5F));
+    const Mask recedes = hn::AndNot(vanishes, hn::And(was_surface, hn::Or(through, passed)));
+    confirmed = confirmed + Count(hn::And(compared, agrees));
+    shifted = shifted + Count(hn::Or(recedes, hn::AndNot(agrees, compared)));
+    misfit = misfit + hn::IfThenElseZero(compared, miss);
+    appeared = appeared + Count(appears);
+    appeared_facing = appeared_facing + hn::IfThenElseZero(appears, Dot(normal, reading.to_eye));
+    vanished = vanished + Count(vanishes);
+    vanished_facing = vanished_facing + hn::IfThenElseZero(vanishes, slant);
+
+    // A view that grazes a surface says little against it.
+    const Floats against =
+        hn::Abs(weight) * hn::IfThenElse(known, hn::Max(slant, Splat(fusion::kLeastSlant)), one);
+    // Seeing through a voxel says only that its distance is large. Exact depth keeps the distance
+    // and loses evidence, which leaves edges sharp; noisy depth averages it in, which leaves no
+    // holes.
+    const Floats empty = hn::IfThenElseZero(through, against);
+    const Floats gain = hn::IfThenElse(measured, weight, empty * Splat(noise.share));
+    const Floats opposed =
+        evidence - hn::IfThenElse(passed, against, empty) * Splat(1 - noise.share);
+    // Of two faces the voxel keeps the nearer.
+    const Mask other_face = AllOf(measured, known, hn::Not(same_face));
+    Mask replaces =
+        hn::And(other_face, hn::Or(hn::Abs(measure) < hn::Abs(distance), opposed <= zero));
+    Floats added = hn::IfThenZeroElse(other_face, gain);
+    Floats next_evidence = opposed + added;
+    if (say == Say::kOverrule) {
+      const Mask is_open = measure == Splat(kInfinity);
+      replaces = measured;
+      added = zero;
+      next_evidence = hn::IfThenElse(is_open, hn::Min(weight, zero), evidence);
+    }
+    next_evidence = hn::IfThenElse(replaces, weight, next_evidence);
+    const Floats rate =
+        hn::IfThenElse(replaces, one, added / (hn::Max(evidence, zero) + added + Splat(1e-9F)));
+    const Floats move = (hn::Min(measure, Splat(fusion::kTruncation)) - distance) * rate;
+    const Floats next_distance =
+        distance + hn::IfThenElseZero(hn::Abs(move) > Splat(kSmallestMove), move);
+    const Points turned =
+        TimesPlus(Minus(normal, facing), hn::Max(rate, Splat(kLeastFacingRate)), facing);
+    Ints next = PackVoxels(next_distance, next_evidence, Normalized(turned));
+    const Ints facing_bits = SplatInt(kFacingBits);
+    next = Choose(hn::And(measured, rate > zero), next,
+                  hn::AndNot(facing_bits, next) | (old & facing_bits));
+    if (say == Say::kWhereUnknown) next = Choose(IsZero(old), next, old);
+    Write(next, &after[i]);
+
+    const Mask stays_known = Evidences(next) > zero;
+    const Floats kept_distance = Distances(next);
+    const Mask in_shell = hn::Abs(kept_distance) < Splat(fusion::kShellReach);
+    holds_surface = hn::Or(holds_surface, hn::And(stays_known, in_shell));
+    moved = hn::Or(moved,
+                   hn::Or(hn::Xor(known, stays_known), AllOf(stays_known, kept_distance != distance,
+                                                             hn::Or(in_shell, was_surface))));
+  }
+  return {Sum(confirmed), Sum(shifted),         Sum(appeared),
+          Sum(vanished),  Sum(appeared_facing), Sum(vanished_facing),
+          Sum(misfit),    Any(moved),           Any(holds_surface)};
+}
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace splatcollide {
+
+HWY_EXPORT(VoteOnCell);
+
+Tally Vote(const Reading& reading, Say say, const Noise& noise, const Cell& before, Cell& after) {
+  return HWY_DYNAMIC_DISPATCH(VoteOnCell)(reading, say, noise, before, after);
+}
+
+}  // namespace splatcollide
+#endif

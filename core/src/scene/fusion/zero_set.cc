@@ -1,0 +1,186 @@
+// Each voxel that is the last before the surface gives one surfel: its foot on the plane that it
+// and its six neighbours describe. A neighbour that is unknown, or holds another face, is replaced
+// by carrying that plane on. So a slab thinner than a voxel has a surfel on each side.
+#include "scene/fusion/zero_set.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "scene/fusion/zero_set.cc"
+#include <hwy/foreach_target.h>
+// Per-target headers come after foreach_target.h.
+#include "scene/fusion/local_plane-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
+namespace {
+
+// Values of a vector, for scalar code.
+struct Lanes3 {
+  explicit HWY_INLINE Lanes3(const Points& points) {
+    Write(points.x, x.data());
+    Write(points.y, y.data());
+    Write(points.z, z.data());
+  }
+  Vec3 operator[](int i) const { return {x[i], y[i], z[i]}; }
+
+  std::array<float, kLanes> x, y, z;
+};
+
+class Extractor {
+ public:
+  Extractor(const Field& field, const CubeKey& key, const Shell& shell, const Noise& noise,
+            std::vector<Surfel>& surfels)
+      : voxels_(field, key, shell),
+        shell_(shell),
+        noise_(noise),
+        spacing_(field.Spacing(key.level)),
+        first_center_(field.Bounds(key).min + 0.5F * spacing_),
+        surfels_(surfels) {}
+
+  void Run() {
+    for (size_t first = 0; first < shell_.anchors.size(); first += kLanes) {
+      AddOutline(std::span(shell_.anchors)
+                     .subspan(first, std::min<size_t>(kLanes, shell_.anchors.size() - first)));
+    }
+    std::array<int32_t, size_t{kCellSize} * kCellSize + kLanes> candidates;
+    size_t count = 0;
+    const Cell* cell = shell_.cells.data();
+    for (uint64_t cells = shell_.mask; cells != 0; cells &= cells - 1, ++cell) {
+      const int index = std::countr_zero(cells);
+      uint64_t near = 0;
+      for (int i = 0; i < kCellSize; i += kLanes) {
+        const Ints some = Read(&(*cell)[i]);
+        // Disagreeing views can make the distance steeper than the true one.
+        const Mask is_near =
+            AllOf(Evidences(some) > Splat(0), Distances(some) > Splat(-1),
+                  Distances(some) < Splat(std::lerp(1.1F, kMaxDistance, noise_.share)));
+        near |= ToBits(FloatTag(), is_near) << static_cast<unsigned>(i);
+      }
+      ForEachBit(near & ~replaced_[index],
+                 [&](int i) { candidates[count++] = kCellSize * index + i; });
+    }
+    std::fill_n(&candidates[count], kLanes, 0);
+    for (size_t first = 0; first < count; first += kLanes) {
+      AddFeet(Read(&candidates[first]),
+              hn::FirstN(FloatTag(), std::min<size_t>(kLanes, count - first)));
+    }
+  }
+
+ private:
+  // Of voxels numbered as anchors number them.
+  static HWY_INLINE Triple<Ints> PlacesOf(Ints voxel) {
+    const auto coordinate = [](Ints bits) HWY_ATTR {
+      return (bits & SplatInt(3)) | (hn::ShiftRight<4>(bits) & SplatInt(12));
+    };
+    return {coordinate(voxel), coordinate(hn::ShiftRight<2>(voxel)),
+            coordinate(hn::ShiftRight<4>(voxel))};
+  }
+  HWY_INLINE LocalPlane PlaneAt(Ints voxel, Points& center) const {
+    const auto [x, y, z] = PlacesOf(voxel);
+    const FloatTag tag;
+    center = TimesPlus(Points{hn::ConvertTo(tag, x), hn::ConvertTo(tag, y), hn::ConvertTo(tag, z)},
+                       Splat(spacing_), Splat(first_center_));
+    const Ints index = SplatInt(Neighbourhood::IndexOf(Index3(0))) + x +
+                       y * SplatInt(Neighbourhood::kStrides[1]) +
+                       z * SplatInt(Neighbourhood::kStrides[2]);
+    return {voxels_, index, noise_};
+  }
+
+  HWY_INLINE void Emit(Mask emits, const Points& point, Ints normal) {
+    const Lanes3 points(point);
+    std::array<PackedNormal, kLanes> normals;
+    Write(normal, normals.data());
+    ForEachBit(ToBits(FloatTag(), emits),
+               [&](int i) { surfels_.push_back({points[i], normals[i]}); });
+  }
+
+  void AddFeet(Ints voxel, Mask valid) {
+    Points center;
+    const LocalPlane plane = PlaneAt(voxel, center);
+    // The last voxel on the empty side speaks for the surface, or if that is lacking the first
+    // inside.
+    const Mask outside = plane.distance >= Splat(0);
+    const Mask crosses = hn::Or(hn::And(outside, plane.lowest < Splat(0)),
+                                hn::AndNot(outside, plane.highest_unknown >= Splat(0)));
+    const Mask emits =
+        AllOf(valid, crosses,
+              plane.neighbours >= Splat(noise_.IsExact() ? 2 : fusion::kFewestNeighbours));
+    if (!Any(emits)) return;
+    Emit(emits, TimesPlus(plane.normal, plane.height * Splat(-spacing_), center),
+         PackNormals(plane.normal));
+  }
+
+  void AddOutline(std::span<const Anchor> anchors) {
+    std::array<int32_t, kLanes> voxels{}, normals{};
+    std::array<std::array<float, kLanes>, 3> offsets{};
+    for (size_t i = 0; i < anchors.size(); ++i) {
+      voxels[i] = anchors[i].voxel;
+      normals[i] = anchors[i].normal;
+      for (int axis = 0; axis < 3; ++axis) offsets[axis][i] = anchors[i].Offset()[axis];
+    }
+    Points center;
+    const LocalPlane plane = PlaneAt(Read(voxels.data()), center);
+    const Points offset{Read(offsets[0].data()), Read(offsets[1].data()), Read(offsets[2].data())};
+    // Other views may since have shown the surface to go on.
+    const Mask ends = AllOf(hn::FirstN(FloatTag(), anchors.size()), plane.evidence > Splat(0),
+                            plane.neighbours < Splat(6));
+    // One pixel is exact, or else less sure than the voxels.
+    const Points seen_normal = UnpackNormals(Read(normals.data()));
+    const Points normal =
+        Normalized(TimesPlus(Minus(plane.normal, seen_normal), Splat(noise_.share), seen_normal));
+    const Floats above = Within(plane.height + Dot(plane.normal, offset), noise_.spread);
+    const Points place = TimesPlus(plane.normal, hn::Neg(above), offset);
+    const Points point = TimesPlus(place, Splat(spacing_), center);
+    const Mask on_wire =
+        hn::AndNot(IsZero(Read(normals.data()) & SplatInt(kOnWire)), plane.neighbours < Splat(4));
+    const Ints flags = Choose(on_wire, SplatInt(kOnOutline | kOnWire), SplatInt(kOnOutline));
+    Emit(ends, point, PackNormals(normal) | flags);
+    // A voxel holds one face, but a wire is met from all sides.
+    Emit(hn::And(ends, on_wire), point, PackNormals(Times(normal, Splat(-1))) | flags);
+    // The voxel's own foot stays only if it is well within the outline.
+    const Points to_foot = TimesPlus(plane.normal, hn::Neg(plane.height), Times(place, Splat(-1)));
+    const Mask replaces = hn::And(ends, Dot(to_foot, plane.inward) < Splat(0.3F));
+    ForEachBit(ToBits(FloatTag(), replaces), [&](int i) {
+      replaced_[anchors[i].voxel / kCellSize] |= uint64_t{1} << (anchors[i].voxel % kCellSize);
+    });
+  }
+
+  Neighbourhood voxels_;
+  const Shell& shell_;
+  Noise noise_;
+  float spacing_;
+  Vec3 first_center_;
+  std::vector<Surfel>& surfels_;
+  std::array<uint64_t, kCellSize> replaced_{};
+};
+
+}  // namespace
+
+void FindSurfels(const Field& field, const CubeKey& key, const Shell& shell, const Noise& noise,
+                 std::vector<Surfel>& surfels) {
+  Extractor(field, key, shell, noise, surfels).Run();
+}
+
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace splatcollide {
+
+HWY_EXPORT(FindSurfels);
+
+std::shared_ptr<const BrickSurface> ExtractSurface(const Field& field, const CubeKey& key,
+                                                   const Noise& noise, uint64_t revision) {
+  const Brick* brick = AsBrick(field.Find(key));
+  if (brick == nullptr || !brick->shell) return nullptr;
+  thread_local std::vector<Surfel> surfels;
+  surfels.clear();
+  HWY_DYNAMIC_DISPATCH(FindSurfels)(field, key, *brick->shell, noise, surfels);
+  if (surfels.empty()) return nullptr;
+  auto surface = std::make_shared<BrickSurface>();
+  surface->Add(surfels, field.Spacing(key.level), revision);
+  surface->Index();
+  return surface;
+}
+
+}  // namespace splatcollide
+#endif
