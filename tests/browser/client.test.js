@@ -55,6 +55,10 @@ describe("the TypeScript client", () => {
     const rays = await room.raycast([0, 1, 0, 1, 1, 0], [0, -1, 0]);
     assert.deepEqual([...rays.hit], [0, 1]);
     await assert.rejects(room.pushBatch([frame, { ...frame, source: "0" }]), /row 1: source/);
+
+    assert.equal((await room.describe()).frameId, 3);
+    await room.clearMemory({ latestFrames: true });
+    assert.equal((await room.raycast([1, 1, 0], [0, -1, 0])).hit[0], 0);
   });
 
   it("queries, casts and sweeps", async () => {

@@ -128,6 +128,17 @@ TEST_F(ClientTest, SendsOrthographicAndFisheyeFrames) {
               0.1);
 }
 
+TEST_F(ClientTest, PushesABatchAndClearsIt) {
+  EXPECT_EQ(room_.PushFrames({Floor(20), Floor(30)}).value().frame().frame_id(), 2);
+  const auto floor_is_there = [&] {
+    return bool{room_.Raycast({{0, 1, 0}}, {{0, -1, 0}}).value().hits.at(0)};
+  };
+  ASSERT_EQ(room_.ClearMemory(), absl::OkStatus());
+  EXPECT_TRUE(floor_is_there());
+  ASSERT_EQ(room_.ClearMemory(std::nullopt, /*latest_frames=*/true), absl::OkStatus());
+  EXPECT_FALSE(floor_is_there());
+}
+
 TEST_F(ClientTest, MessagesMayExceedFourMebibytes) {
   ASSERT_EQ(room_.PushFrame(Floor(1100)).status(), absl::OkStatus());
   v1::GetFrameRequest request;

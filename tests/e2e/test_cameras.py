@@ -149,3 +149,69 @@ def test_an_excluded_body_does_not_become_scenery(new_session, memory):
 
     assert heights(exclude=False) == near(0.8, 0)
     assert heights(exclude=True) == near(0, 0)
+
+
+def test_each_source_has_its_own_latest_frame(new_session):
+    room = new_session(memory=False)
+    room.push_depth(wall(2), CAMERAS[0], source="a")
+    room.push_depth(wall(3), CAMERAS[1], source="b")
+    assert distances(room) == near(2, 3, np.inf)
+    room.push_depth(wall(4), CAMERAS[2], source="a")
+    assert distances(room) == near(np.inf, 3, 4)
+
+
+def test_a_silent_source_expires_or_is_displaced(new_session):
+    tiny = (
+        np.full((4, 4), 9, np.float32),
+        sc.Camera.opencv(np.eye(3), look_at((0, 50, 0), (1, 50, 0))),
+    )
+    for sources in (["busy"] * 240, [f"new {i}" for i in range(16)]):
+        room = new_session(memory=False)
+        room.push_depth(wall(2), CAMERAS[0], source="silent")
+        for source in sources[:-1]:
+            room.push_depth(*tiny, source=source)
+        assert distances(room)[:1] == near(2)
+        room.push_depth(*tiny, source=sources[-1])
+        assert distances(room)[:1] == near(np.inf)
+
+
+def test_a_batch_is_one_frame_that_no_query_sees_half_of(client, new_name, new_session):
+    room = new_session(memory=False)
+    assert room.push_depth([wall(2)] * 3, CAMERAS).frame_id == 1
+    with room.stream() as stream:
+        for z in [3, 4, 5] * 10:
+            stream.send([wall(z)] * 3, CAMERAS)
+            first, *others = distances(room)
+            assert others == near(first, first)
+    room.push_depth(wall(7), CAMERAS[1], source="1")
+    assert distances(room) == near(5, 7, 5)
+    assert distances(client.restore(new_name(), room.snapshot())) == near(5, 7, 5)
+
+
+def test_clearing_spares_the_latest_frames_unless_asked(new_session, memory):
+    room = new_session(memory=memory)
+    room.push_depth([wall(2), wall(3), wall(4)], CAMERAS)
+    room.clear_memory()
+    assert distances(room) == near(2, 3, 4)
+    room.clear_memory([(2, -1, -1), (4, 1, 1)], latest_frames=True)
+    assert distances(room) == near(2, np.inf, 4)
+    room.clear_memory(latest_frames=True)
+    assert room.query_points(HEADINGS).state.tolist() == [sc.State.UNKNOWN] * 3
+
+
+def test_two_cameras_on_one_stream_show_a_new_object_without_flicker(room):
+    eyes = {"left": (-1, 1.5, 2), "right": (1, 1.5, 2)}
+    with_ball = Scene([*FLOOR.solids, Ball((0, 0.5, 0), 0.2)])
+    empty = {name: FLOOR.frame(eye, (0, 0, 0), **SMALL) for name, eye in eyes.items()}
+    # Only the left camera faces the ball.
+    seeing = with_ball.frame(eyes["left"], (0, 0, 0), **SMALL)
+    away = FLOOR.frame(eyes["right"], (4, 0, 2), **SMALL)
+    with room.stream() as stream:
+        for name, frame in [*empty.items()] * 10:
+            stream.send(*frame, source=name)
+            stream.flush()
+        for name, frame in [("left", seeing), ("right", away)] * 15:
+            stream.send(*frame, source=name)
+            stream.flush()
+            if room.describe().frame_id > 21:
+                assert room.query_spheres((0, 0.72, 0), 0.05).collision[0]
