@@ -128,7 +128,8 @@ bool FrameSurface::Reaches(Pixel pixel, Vec3 place) const {
   const float z = image->At(pixel);
   const ImagePoint seen = camera.Project(place);
   if (std::abs(seen.depth - z) <= std::max(max_overhang, z * kLeastOverhangShare)) return true;
-  // Four pixels in a row, two of them past the place. Three may just be steps between surfaces.
+  // Four pixels in a row, with the place between the middle two. Three may just be steps between
+  // surfaces.
   const float* first = &image->depth().At(pixel.u, pixel.v);
   const ptrdiff_t down = image->depth().stride();
   for (const ptrdiff_t step : {down, -down, ptrdiff_t{1}, ptrdiff_t{-1}}) {
@@ -141,7 +142,7 @@ bool FrameSurface::Reaches(Pixel pixel, Vec3 place) const {
     };
     const float share = (z / seen.depth - 1) / own;
     if (!(share > 0 && share < 2)) continue;
-    if (runs(1) && (runs(2) || runs(-1))) return true;
+    if (runs(1) && runs(-1)) return true;
   }
   return false;
 }
