@@ -3,6 +3,7 @@ find_package(glm CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(PNG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
@@ -18,16 +19,17 @@ target_link_libraries(
   PUBLIC absl::statusor absl::strings glm::glm nlohmann_json::nlohmann_json
   PRIVATE PkgConfig::formats ZLIB::ZLIB zstd::libzstd_shared)
 
-add_library(splatcollide_scan STATIC occupancy.cc plan.cc planner.cc renderer.cc survey.cc)
+file(GLOB planning_sources CONFIGURE_DEPENDS circle/*.cc ground/*.cc visit/*.cc)
+add_library(splatcollide_scan STATIC plan.cc plan_picture.cc renderer.cc ${planning_sources})
 target_compile_options(splatcollide_scan PRIVATE -fno-math-errno)
 # The renderer is built for the same instruction sets as the core's kernels.
 target_compile_definitions(
   splatcollide_scan PRIVATE GLM_ENABLE_EXPERIMENTAL
                             $<TARGET_PROPERTY:splatcollide_core,INTERFACE_COMPILE_DEFINITIONS>)
-target_link_libraries(splatcollide_scan PUBLIC splatcollide_scan_files TBB::tbb
-                      PRIVATE absl::flat_hash_set hwy::hwy hwy::hwy_contrib)
+target_link_libraries(splatcollide_scan PUBLIC splatcollide_scan_files absl::flat_hash_map TBB::tbb
+                      PRIVATE absl::flat_hash_set hwy::hwy hwy::hwy_contrib PNG::PNG)
 
-add_executable(splatcollide-scan flags.cc main.cc upload.cc)
+add_executable(splatcollide-scan flags.cc floor_check.cc main.cc upload.cc verdict.cc)
 target_compile_definitions(splatcollide-scan PRIVATE SPLATCOLLIDE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(splatcollide-scan PRIVATE splatcollide_scan splatcollide::client absl::flags
                                                 absl::flags_parse absl::str_format)

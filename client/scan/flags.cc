@@ -1,5 +1,7 @@
 #include "scan/flags.h"
 
+#include <unistd.h>
+
 #include <cmath>
 #include <cstdlib>
 #include <sstream>
@@ -28,11 +30,17 @@ ABSL_FLAG(std::string, dataparser_transforms, "",
           "nerfstudio's dataparser_transforms.json, which moves --cameras into the splats' frame.");
 ABSL_FLAG(float, radius, 0,
           "Leave out splats this far from the middle, in scene units; 0 finds the background.");
-ABSL_FLAG(int, max_views, 200, "The most views to render.");
-ABSL_FLAG(int, resolution, 640, "Pixels along the longer side of a view.");
+ABSL_FLAG(std::string, start, "",
+          "Where to start walking, as X,Y,Z on or above the floor; by default it is chosen.");
+ABSL_FLAG(float, reach, 0, "Walk no further than this from the start, in scene units; 0 walks on.");
+ABSL_FLAG(std::string, report, "", "Draw the floor, its gaps and the views in this PNG file.");
+ABSL_FLAG(std::optional<int>, max_views, std::nullopt,
+          "The most views to render; by default 3000 of a place, and otherwise 200.");
+ABSL_FLAG(std::optional<int>, resolution, std::nullopt,
+          "Pixels along the longer side of a view; by default 400 in a place, and otherwise 640.");
 ABSL_FLAG(float, units_per_meter, 0, "Scene units in one metre; 0 keeps the session's.");
 ABSL_FLAG(float, voxel_size, 0,
-          "The spacing of the surface, in scene units; 0 is 1.5% of the views' median depth.");
+          "The spacing of the surface, in scene units; 0 suits the scene and the memory.");
 ABSL_FLAG(bool, replace, false, "Forget the session's surface first, instead of adding to it.");
 ABSL_FLAG(int, lod, -1, "A streamed SOG's level of detail, where 0 is the finest; -1 chooses one.");
 ABSL_FLAG(std::string, write_ply, "", "Write the splats to this plain PLY file, and scan nothing.");
@@ -47,11 +55,21 @@ namespace {
 
 constexpr char kUsage[] = "splatcollide-scan FILE --grpc=ADDR --session=NAME [--up=z]";
 
-template <typename T>
-absl::Status CheckRange(const absl::Flag<T>& flag, T low, T high) {
-  const T value = absl::GetFlag(flag);
+template <typename Flag, typename T>
+absl::Status CheckRange(const absl::Flag<Flag>& flag, T low, T high) {
+  const T value = std::optional<T>(absl::GetFlag(flag)).value_or(low);
   if (value >= low && value <= high) return absl::OkStatus();
   return Invalid("--", flag.Name(), " is ", value, "; expected ", low, " to ", high);
+}
+
+std::optional<glm::vec3> ParseVector(const std::string& text) {
+  const std::vector<std::string> parts = absl::StrSplit(text, ',');
+  glm::vec3 vector(0);
+  bool valid = parts.size() == 3;
+  for (int i = 0; valid && i < 3; ++i) {
+    valid = absl::SimpleAtof(parts[i], &vector[i]) && std::abs(vector[i]) <= 1e9F;
+  }
+  return valid ? std::optional(vector) : std::nullopt;
 }
 
 absl::StatusOr<glm::vec3> ParseUp(const std::string& text) {
@@ -64,10 +82,8 @@ absl::StatusOr<glm::vec3> ParseUp(const std::string& text) {
     up[axis[0] - 'x'] = negative ? -1 : 1;
     return up;
   }
-  const std::vector<std::string> parts = absl::StrSplit(text, ',');
-  bool valid = parts.size() == 3;
-  for (int i = 0; valid && i < 3; ++i) valid = absl::SimpleAtof(parts[i], &up[i]);
-  if (valid && std::isnormal(glm::length(up))) return glm::normalize(up);
+  up = ParseVector(text).value_or(up);
+  if (std::isnormal(glm::length(up))) return glm::normalize(up);
   return Invalid("--up is ", Quote(text), "; expected x, y, z, -x, -y, -z or a vector like 0,-1,0");
 }
 
@@ -119,6 +135,26 @@ absl::StatusOr<SurveyHints> ParseHints() {
   return hints;
 }
 
+absl::StatusOr<std::optional<glm::vec3>> ParseStart(const SurveyHints& hints) {
+  const std::string text = absl::GetFlag(FLAGS_start);
+  if (hints.side == Side::kOutside && (!text.empty() || absl::GetFlag(FLAGS_reach) > 0)) {
+    return Invalid("--start and --reach guide a walk, and --from=outside takes none");
+  }
+  const std::optional<glm::vec3> start = ParseVector(text);
+  if (start || text.empty()) return start;
+  return Invalid("--start is ", Quote(text), "; expected a point like 1.5,0,-2");
+}
+
+// A scan is long, so a picture that could not be written is refused before it.
+absl::Status CheckReportFile(const std::filesystem::path& path) {
+  if (path.empty()) return absl::OkStatus();
+  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  if (absl::EndsWithIgnoreCase(path.string(), ".png") && access(folder.c_str(), W_OK) == 0) {
+    return absl::OkStatus();
+  }
+  return Invalid("--report is ", Quote(path.string()), "; expected a .png in a writable folder");
+}
+
 std::optional<float> UnlessZero(const absl::Flag<float>& flag) {
   const float value = absl::GetFlag(flag);
   return value == 0 ? std::nullopt : std::optional(value);
@@ -148,7 +184,8 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
   for (const absl::Status& status :
        {CheckRange(FLAGS_max_views, 1, 10'000), CheckRange(FLAGS_resolution, 64, 2048),
         CheckRange(FLAGS_lod, -1, 63), CheckRange(FLAGS_threads, 0, 1024),
-        CheckRange(FLAGS_units_per_meter, 0.0F, 1e9F), CheckRange(FLAGS_radius, 0.0F, 1e9F),
+        CheckRange(FLAGS_units_per_meter, 0.0F, 1e9F), CheckReportFile(absl::GetFlag(FLAGS_report)),
+        CheckRange(FLAGS_reach, 0.0F, 1e9F), CheckRange(FLAGS_radius, 0.0F, 1e9F),
         CheckRange(FLAGS_voxel_size, 0.0F, 1e9F)}) {
     if (!status.ok()) return status;
   }
@@ -156,11 +193,14 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
   if (!connect.ok()) return connect.status();
   const auto hints = ParseHints();
   if (!hints.ok()) return hints.status();
+  const auto start = ParseStart(*hints);
+  if (!start.ok()) return start.status();
 
   Flags flags{.splat_file = arguments[1],
               .camera_file = absl::GetFlag(FLAGS_cameras),
               .dataparser_file = absl::GetFlag(FLAGS_dataparser_transforms),
               .ply_file = absl::GetFlag(FLAGS_write_ply),
+              .report_file = absl::GetFlag(FLAGS_report),
               .address = absl::GetFlag(FLAGS_grpc),
               .session_name = absl::GetFlag(FLAGS_session),
               .connect = *connect,
@@ -169,7 +209,9 @@ absl::StatusOr<Flags> ParseFlags(int argc, char** argv) {
                           .replace = absl::GetFlag(FLAGS_replace)},
               .plan = {.hints = *hints,
                        .radius = UnlessZero(FLAGS_radius),
-                       .max_views = static_cast<size_t>(absl::GetFlag(FLAGS_max_views)),
+                       .start = *start,
+                       .reach = UnlessZero(FLAGS_reach),
+                       .max_views = absl::GetFlag(FLAGS_max_views),
                        .resolution = absl::GetFlag(FLAGS_resolution)},
               .threads = absl::GetFlag(FLAGS_threads),
               .quiet = absl::GetFlag(FLAGS_quiet)};

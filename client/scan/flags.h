@@ -16,6 +16,7 @@ struct Flags {
   std::filesystem::path camera_file;
   std::filesystem::path dataparser_file;
   std::filesystem::path ply_file;  // To write instead of scanning.
+  std::filesystem::path report_file;
   std::optional<int> level_of_detail;
   std::string address;
   std::string session_name;

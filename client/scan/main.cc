@@ -1,6 +1,5 @@
 // splatcollide-scan: stands in for a GPU renderer, and gives a session the surface of a splat file.
 #include <tbb/global_control.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
@@ -8,36 +7,16 @@
 #include <new>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "scan/camera_file.h"
+#include "scan/console.h"
 #include "scan/files.h"
 #include "scan/flags.h"
 #include "scan/formats/ply_writer.h"
+#include "scan/plan_picture.h"
 #include "scan/splat_file.h"
 
 namespace splatcollide::scan {
 namespace {
-
-template <typename... Args>
-void Say(bool quiet, const absl::FormatSpec<Args...>& format, const Args&... args) {
-  if (quiet) return;
-  absl::PrintF("%s\n", absl::StrFormat(format, args...));
-  std::fflush(stdout);
-}
-
-void Warn(const std::string& text) { absl::FPrintF(stderr, "warning: %s\n", text); }
-
-// A terminal gets one line that changes, and a log a line for each quarter.
-void ShowProgress(size_t done, size_t total) {
-  constexpr size_t kBarWidth = 30;
-  if (isatty(STDERR_FILENO) != 0) {
-    absl::FPrintF(stderr, "\r[%-*s] view %d of %d%s", kBarWidth,
-                  std::string(kBarWidth * done / total, '#'), done, total,
-                  done == total ? "\n" : "");
-  } else if (4 * done / total != 4 * (done - 1) / total) {
-    absl::FPrintF(stderr, "view %d of %d\n", done, total);
-  }
-}
 
 absl::StatusOr<std::vector<View>> ReadCameras(const Flags& flags) {
   if (flags.camera_file.empty()) return std::vector<View>();
@@ -62,54 +41,34 @@ absl::StatusOr<std::vector<View>> ReadCameras(const Flags& flags) {
   return std::move(file->views);
 }
 
-const char* DescribeViews(const Plan& plan) {
-  if (!plan.survey) return "the given cameras";
-  if (plan.survey->side == Side::kInside) return "inside";
-  return plan.survey->ground_normal ? "outside, above the ground" : "outside, all round";
+// A session that exists already gives the scale, and the direction that is up in case of a tie.
+absl::Status AdoptSettings(const client::Client& client, Flags& flags) {
+  const auto existing = client.JoinSession(flags.session_name);
+  if (!existing.ok() && !absl::IsNotFound(existing.status())) return existing.status();
+  flags.plan.hints.units_per_meter = flags.session.units_per_meter.value_or(
+      existing.ok() ? existing->info().settings().units_per_meter() : 1);
+  if (!existing.ok()) return absl::OkStatus();
+  const glm::vec3 gravity = ToVector(existing->info().settings().gravity());
+  if (std::isnormal(glm::length(gravity))) flags.plan.usual_up = -glm::normalize(gravity);
+  return absl::OkStatus();
 }
 
-absl::Status GuessUp(const client::Session& session) {
-  const auto ground = session.Call<v1::EstimateGroundResponse>(v1::EstimateGroundRequest());
-  if (absl::IsFailedPrecondition(ground.status())) {
-    Warn(absl::StrCat("gravity is unchanged; pass --up. ", ground.status().message()));
-    return absl::OkStatus();
+void DescribePlan(const Flags& flags, const Plan& plan) {
+  if (plan.background_count > 0) {
+    Say(flags.quiet, "Left out %d background splats beyond --radius=%.3g", plan.background_count,
+        plan.radius);
   }
-  if (!ground.ok()) return ground.status();
-  const glm::vec3 up = ToVector(ground->up());
-  const glm::vec3 shown = glm::round(up * 1000.0F) / 1000.0F + 0.0F;  // Adding 0 turns -0 into 0.
-  Say(false, "Guessed --up=%g,%g,%g from a ground plane with %.0f%% of the surface", shown.x,
-      shown.y, shown.z, 100 * ground->share());
-  constexpr float kConvincingShare = 0.05F;
-  if (ground->share() < kConvincingShare) Warn("the scene has no clear ground; pass --up");
-  return SetUp(session, up);
+  if (plan.ground && !flags.plan.hints.up) {
+    Say(false, "Guessed --up=%s from a ground plane with %.0f%% of the surface",
+        ToText(plan.ground->up), 100 * plan.ground->share);
+  }
 }
 
-absl::Status Upload(const Flags& flags, const client::Session& session, const Splats& splats,
-                    const Plan& plan) {
-  const auto before = PrepareSession(session, plan, flags.session);
-  if (absl::IsFailedPrecondition(before.status())) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(before.status().message(), "; --replace clears the session's surface"));
-  }
-  if (!before.ok()) return before.status();
-  if (before->memory().surface_samples() > 0) {
-    Warn("adding to the surface that the session already has; --replace clears it first");
-  }
-  Say(flags.quiet, "Scanning %d views from %s, with voxels of %.3g units", plan.views.size(),
-      DescribeViews(plan), before->settings().voxel_size());
-  absl::Status status = PushViews(session, splats, plan, [&](size_t done) {
-    if (!flags.quiet) ShowProgress(done, plan.views.size());
-  });
-  if (!status.ok()) return status;
-  const auto after = session.Describe();
-  if (!after.ok()) return after.status();
-  if (after->memory().surface_samples() == 0) {
-    return absl::FailedPreconditionError("the views left no surface; try another --voxel_size");
-  }
-  if (after->memory().evicted_bytes() > before->memory().evicted_bytes()) {
-    Warn("part of the surface did not fit the session's memory; pass a larger --voxel_size");
-  }
-  return flags.plan.hints.up ? SetUp(session, *flags.plan.hints.up) : GuessUp(session);
+absl::Status WriteReport(const Splats& splats, const Plan& plan, const FloorCheck& floor,
+                         const std::filesystem::path& path) {
+  std::vector<glm::vec3> gaps;
+  for (const uint32_t cell : floor.gaps) gaps.push_back(plan.walk->floor.cells()[cell].Center());
+  return AboutFile(path, DrawPlan(splats, plan, gaps, floor.spacing_meters, path));
 }
 
 absl::Status Run(Flags flags) {
@@ -133,23 +92,23 @@ absl::Status Run(Flags flags) {
   // No session is created or changed until the scan is known to have a surface.
   const auto client = client::Client::Connect(flags.address, flags.connect);
   if (!client.ok()) return client.status();
-  const auto existing = client->JoinSession(flags.session_name);
-  if (!existing.ok() && !absl::IsNotFound(existing.status())) return existing.status();
-  flags.plan.hints.units_per_meter = flags.session.units_per_meter.value_or(
-      existing.ok() ? existing->info().settings().units_per_meter() : 1);
-  const auto plan = PlanScan(*splats, flags.plan);
+  SCAN_RETURN_IF_ERROR(AdoptSettings(*client, flags));
+  auto plan = PlanScan(*splats, flags.plan);
   if (!plan.ok()) return AboutFile(flags.splat_file, plan.status());
-  if (plan->background_count > 0) {
-    Say(flags.quiet, "Left out %d background splats beyond --radius=%.3g", plan->background_count,
-        plan->radius);
-  }
+  DescribePlan(flags, *plan);
 
   const auto session = client->OpenSession(flags.session_name);
   if (!session.ok()) return session.status();
-  if (absl::Status status = Upload(flags, *session, *splats, *plan); !status.ok()) return status;
+  const auto outcome = Upload(*session, *splats, *plan, flags.session, flags.quiet);
+  if (!outcome.ok()) return outcome.status();
+  const Verdict verdict = Judge(*plan, flags.plan, *outcome);
+  for (const std::string& fact : verdict.facts) Say(flags.quiet, "%s", fact);
+  for (const std::string& warning : verdict.warnings) Warn(warning);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  Say(flags.quiet, "Session '%s' is playable after %.1f s", flags.session_name, elapsed.count());
-  return absl::OkStatus();
+  Say(flags.quiet, "Session '%s' %s after %.1f s", flags.session_name,
+      verdict.is_playable ? "is playable" : "has a surface", elapsed.count());
+  if (flags.report_file.empty()) return absl::OkStatus();
+  return WriteReport(*splats, *plan, outcome->floor, flags.report_file);
 }
 
 }  // namespace

@@ -34,11 +34,50 @@ constexpr float kMinAlpha = 1.0F / 255;
 constexpr float kLogMinAlpha = -5.5412635F;
 constexpr float kMaxAlpha = 0.999F;
 constexpr float kFrustumSlack = 0.15F;  // Of the image's size, on each side.
-// Below this transmittance, alpha has rounded to 255.
-constexpr float kOpaque = 0.5F / 255;
 
-void ProjectRun(const Splats& splats, const View& view, float near, size_t run_index,
-                ProjectedRun& run) {
+// Tells the groups of splats that cannot reach a view's pixels.
+class Culler {
+ public:
+  Culler(const View& view, glm::vec2 depths) : view_(view), depths_(depths) {
+    constexpr float kBlurReachPixels = 3;
+    constexpr float kReachSigmas = 3.34F;  // Where an opaque splat's alpha falls to its minimum.
+    for (int side = 0; side < 4; ++side) {
+      const int axis = side / 2;
+      const auto size = static_cast<float>(axis == 0 ? view.width : view.height);
+      const float to_edge =
+          side % 2 == 0 ? size - view.principal_point[axis] : view.principal_point[axis];
+      const glm::vec3 outwards = view.axes[axis] * (side % 2 == 0 ? 1.0F : -1.0F);
+      normals_[side] = outwards - view.axes[2] * (to_edge + kBlurReachPixels) / view.focal[axis];
+      // The projection stretches a splat by the length of its Jacobian's row.
+      const float slope = (std::abs(to_edge) + kFrustumSlack * size) / view.focal[axis];
+      reaches_[side] = kReachSigmas * std::hypot(1.0F, slope);
+    }
+  }
+
+  [[nodiscard]] bool Hides(const GroupBounds& group) const {
+    const glm::vec3 offset = group.center - view_.eye;
+    const auto least_along = [&](glm::vec3 direction) {
+      return glm::dot(direction, offset) - glm::dot(glm::abs(direction), group.half_size);
+    };
+    bool hidden =
+        least_along(view_.axes[2]) > depths_.y || least_along(-view_.axes[2]) > -depths_.x;
+    for (int side = 0; side < 4 && !hidden; ++side) {
+      hidden = least_along(normals_[side]) > reaches_[side] * group.largest_sigma;
+    }
+    return hidden;
+  }
+
+ private:
+  const View& view_;
+  glm::vec2 depths_;
+  std::array<glm::vec3, 4> normals_{};
+  std::array<float, 4> reaches_{};
+};
+
+// `depths` are the nearest and the farthest that are drawn.
+void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, const View& view,
+                glm::vec2 depths, size_t run_index, ProjectedRun& run) {
+  const Culler culler(view, depths);
   const hn::CappedTag<float, Splats::kBlockSize> d;
   using V = decltype(hn::Zero(d));
   using V3 = std::array<V, 3>;
@@ -58,6 +97,10 @@ void ProjectRun(const Splats& splats, const View& view, float near, size_t run_i
   for (auto& keys : run.keys_by_band) keys.clear();
   const size_t end = std::min(splats.size(), (run_index + 1) * kRunSplats);
   for (size_t first = run_index * kRunSplats; first < end; first += hn::Lanes(d)) {
+    if (first % Splats::kGroupSize == 0 && culler.Hides(groups[first / Splats::kGroupSize])) {
+      first += Splats::kGroupSize - hn::Lanes(d);
+      continue;
+    }
     const Splats::Block& block = splats.blocks()[first / Splats::kBlockSize];
     const auto load = [&](const float* column)
                           HWY_ATTR { return hn::Load(d, column + first % Splats::kBlockSize); };
@@ -65,7 +108,8 @@ void ProjectRun(const Splats& splats, const View& view, float near, size_t run_i
                        load(block.center[2]) - eye[2]};
     const V z = dot(axes[2], offset);
     const V opacity = load(block.opacity);
-    auto visible = hn::And(z > all(near), opacity > all(kMinAlpha));
+    auto visible =
+        hn::And(hn::And(z > all(depths.x), z <= all(depths.y)), opacity > all(kMinAlpha));
     if (hn::AllFalse(d, visible)) continue;
 
     // The rows of the projection's Jacobian, in the world's frame.
@@ -154,7 +198,8 @@ struct alignas(64) Tile {
 
 // Blends a splat into a tile whose first pixel centre is at an offset from it. Returns whether the
 // tile still lets light through.
-HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, Tile& tile) {
+HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, float opaque,
+                      Tile& tile) {
   const hn::CappedTag<float, kTilePixels> d;
   bool open = false;
   for (size_t i = 0; i < kTilePixels; i += hn::Lanes(d)) {
@@ -170,7 +215,7 @@ HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, Til
     const auto before = hn::Load(d, tile.transmittance + i);
     const auto left = hn::NegMulAdd(alpha, before, before);
     // Zero keeps the products from decaying into slow subnormal numbers.
-    const auto lit = left > hn::Set(d, kOpaque);
+    const auto lit = left > hn::Set(d, opaque);
     hn::Store(hn::IfThenElseZero(lit, left), d, tile.transmittance + i);
     hn::Store(
         hn::IfThenElse(before > hn::Set(d, 0.5F), hn::Set(d, depth), hn::Load(d, tile.depth + i)),
@@ -180,7 +225,27 @@ HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, Til
   return open;
 }
 
-void RenderBand(std::span<const ProjectedRun> runs, const View& view, int band, DepthImage& image) {
+// The first and last pixel columns that a splat can reach in a row of tiles. A streak that lies
+// aslant fills little of its bounding rectangle. On each line of pixels its ellipse is an interval,
+// whose middle moves in step with the line and which is widest nearest to the splat's centre.
+HWY_INLINE glm::ivec2 ColumnsReached(const Footprint& splat, int first_row) {
+  const glm::vec2 whole(splat.left, splat.right);
+  if (splat.right - splat.left < 3 * kTileSide) return whole;
+  const float low = static_cast<float>(first_row) + 0.5F - splat.y;
+  const float high = low + (kTileSide - 1);
+  const float nearest = std::clamp(0.0F, low, high);
+  const float shear = -splat.xy / (2 * splat.xx);
+  const float spare =
+      splat.log_opacity - kLogMinAlpha + (splat.yy + shear * splat.xy / 2) * nearest * nearest;
+  const float half_width = std::sqrt(std::max(spare, 0.0F) / -splat.xx) + 1;
+  const glm::vec2 reached = splat.x + glm::vec2(std::min(shear * low, shear * high) - half_width,
+                                                std::max(shear * low, shear * high) + half_width);
+  return std::isfinite(reached.x + reached.y) ? glm::clamp(reached, whole.x, whole.y) : whole;
+}
+
+// A pixel is finished once its transmittance is no more than `opaque`.
+void RenderBand(std::span<const ProjectedRun> runs, const View& view, int band, float opaque,
+                DepthImage& image) {
   thread_local const hwy::Sorter sorter;
   thread_local std::vector<uint64_t> sorted;
   std::vector<uint64_t>& keys = sorted;
@@ -211,11 +276,13 @@ void RenderBand(std::span<const ProjectedRun> runs, const View& view, int band, 
     const auto depth = std::bit_cast<float>(static_cast<uint32_t>(keys[rank] >> 32));
     const int last_row = std::min(splat.bottom - top, rows - 1) / kTileSide;
     for (int row = std::max(splat.top - top, 0) / kTileSide; row <= last_row; ++row) {
-      for (int column = splat.left / kTileSide; column <= splat.right / kTileSide; ++column) {
+      const glm::ivec2 reached = ColumnsReached(splat, top + row * kTileSide) / kTileSide;
+      for (int column = reached.x; column <= reached.y; ++column) {
         const size_t tile = row * columns + column;
         if (open[tile] == 0) continue;
         const glm::vec2 corner(column * kTileSide, top + row * kTileSide);
-        open[tile] = Blend(splat, depth, corner + 0.5F - glm::vec2(splat.x, splat.y), tiles[tile]);
+        open[tile] =
+            Blend(splat, depth, corner + 0.5F - glm::vec2(splat.x, splat.y), opaque, tiles[tile]);
         open_count -= 1 - open[tile];
       }
     }
@@ -241,17 +308,36 @@ namespace splatcollide::scan {
 HWY_EXPORT(ProjectRun);
 HWY_EXPORT(RenderBand);
 
-DepthImage Renderer::Render(const View& view) {
+Renderer::Renderer(const Splats& splats, float near, Alpha alpha)
+    // Under half a step of transmittance, alpha has rounded to 255.
+    : splats_(splats), near_(near), opaque_(alpha == Alpha::kExact ? 0.5F / 255 : 0.5F) {
+  for (size_t first = 0; first < splats.size(); first += Splats::kGroupSize) {
+    glm::vec3 low(INFINITY);
+    glm::vec3 high(-INFINITY);
+    float largest_trace = 0;
+    for (size_t i = first; i < std::min(first + Splats::kGroupSize, splats.size()); ++i) {
+      low = glm::min(low, splats.Center(i));
+      high = glm::max(high, splats.Center(i));
+      const glm::mat3 covariance = splats.Covariance(i);
+      largest_trace =
+          std::max(largest_trace, covariance[0][0] + covariance[1][1] + covariance[2][2]);
+    }
+    groups_.push_back({(low + high) / 2.0F, (high - low) / 2.0F, std::sqrt(largest_trace)});
+  }
+}
+
+DepthImage Renderer::Render(const View& view, float far) {
   constexpr size_t kRunSplats = HWY_STATIC_DISPATCH(kRunSplats);
   constexpr int kBandRows = HWY_STATIC_DISPATCH(kBandRows);
   runs_.resize((splats_.size() + kRunSplats - 1) / kRunSplats);
   tbb::parallel_for(size_t{0}, runs_.size(), [&](size_t run) {
-    HWY_DYNAMIC_DISPATCH(ProjectRun)(splats_, view, near_, run, runs_[run]);
+    HWY_DYNAMIC_DISPATCH(ProjectRun)(splats_, groups_, view, {near_, far}, run, runs_[run]);
   });
   const size_t pixels = static_cast<size_t>(view.width) * view.height;
   DepthImage image{std::vector<float>(pixels), std::vector<uint8_t>(pixels)};
-  tbb::parallel_for(0, (view.height + kBandRows - 1) / kBandRows,
-                    [&](int band) { HWY_DYNAMIC_DISPATCH(RenderBand)(runs_, view, band, image); });
+  tbb::parallel_for(0, (view.height + kBandRows - 1) / kBandRows, [&](int band) {
+    HWY_DYNAMIC_DISPATCH(RenderBand)(runs_, view, band, opaque_, image);
+  });
   return image;
 }
 

@@ -30,18 +30,30 @@ struct ProjectedRun {
   std::vector<std::vector<uint64_t>> keys_by_band;
 };
 
+// Around the centres of a group of splats.
+struct GroupBounds {
+  glm::vec3 center;
+  glm::vec3 half_size;
+  float largest_sigma;
+};
+
 // Keeps its buffers between views. The result does not depend on the number of threads.
 class Renderer {
  public:
-  // Splats whose centres are nearer than `near` are left out. `splats` must outlive the renderer.
-  Renderer(const Splats& splats, float near) : splats_(splats), near_(near) {}
+  // Depth is known once alpha passes one half, and stopping there is several times faster.
+  enum class Alpha : bool { kExact, kOpaqueAboveHalf };
 
-  // Neither side of the view may exceed View::kMaxSize.
-  DepthImage Render(const View& view);
+  // Splats whose centres are nearer than `near` are left out. `splats` must outlive the renderer.
+  Renderer(const Splats& splats, float near, Alpha alpha = Alpha::kExact);
+
+  // Neither side of the view may exceed View::kMaxSize. Splats beyond `far` are left out.
+  DepthImage Render(const View& view, float far = INFINITY);
 
  private:
   const Splats& splats_;
   float near_;
+  float opaque_;  // The transmittance at which a pixel is finished.
+  std::vector<GroupBounds> groups_;
   std::vector<ProjectedRun> runs_;
 };
 

@@ -37,6 +37,10 @@ std::vector<T> Thin(const std::vector<T>& items, size_t count) {
   return kept;
 }
 
+inline float Share(size_t part, size_t whole) {
+  return static_cast<float>(part) / static_cast<float>(std::max<size_t>(whole, 1));
+}
+
 // Reorders `values`, which must not be empty.
 inline float Quantile(std::vector<float>& values, double share) {
   const auto nth =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "scan/principal_axes.h"
 
@@ -55,6 +56,43 @@ size_t Splats::Crop(glm::vec3 center, float radius) {
   blocks_.resize((size_ + kBlockSize - 1) / kBlockSize);
   for (size_t i = size_; i % kBlockSize != 0; ++i) Set(i, glm::vec3(0), glm::mat3(0), 0);
   return removed;
+}
+
+// A k-d tree's order: each range is split at its median, along its longest side.
+void Splats::SortByPlace() {
+  struct Entry {
+    glm::vec3 center;
+    uint32_t index;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(size_);
+  for (uint32_t i = 0; i < size_; ++i) entries.push_back({Center(i), i});
+  for (std::vector<std::span<Entry>> pending = {entries}; !pending.empty();) {
+    const std::span<Entry> range = pending.back();
+    pending.pop_back();
+    if (range.size() <= kGroupSize) continue;
+    glm::vec3 low(INFINITY);
+    glm::vec3 high(-INFINITY);
+    for (size_t i = 0; i < range.size(); i += 1 + range.size() / kGroupSize) {
+      low = glm::min(low, range[i].center);
+      high = glm::max(high, range[i].center);
+    }
+    const glm::vec3 size = high - low;
+    const int axis = size.x >= std::max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
+    const size_t half = (range.size() / kGroupSize + 1) / 2 * kGroupSize;
+    std::ranges::nth_element(range, range.begin() + static_cast<std::ptrdiff_t>(half), {},
+                             [&](const Entry& entry) { return entry.center[axis]; });
+    pending.insert(pending.end(), {range.first(half), range.subspan(half)});
+  }
+  Splats sorted;
+  sorted.blocks_.resize(blocks_.size());
+  for (size_t i = 0; i < size_; ++i) {
+    const auto [center, index] = entries[i];
+    sorted.Set(i, center, Covariance(index), Opacity(index));
+    sorted.colors_.push_back(colors_[index]);
+  }
+  blocks_ = std::move(sorted.blocks_);
+  colors_ = std::move(sorted.colors_);
 }
 
 glm::mat3 Splats::Covariance(size_t index) const {

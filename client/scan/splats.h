@@ -30,6 +30,7 @@ inline glm::vec3 ColorOfHarmonic(glm::vec3 coefficients) {
 class Splats {
  public:
   static constexpr size_t kBlockSize = 16;
+  static constexpr size_t kGroupSize = 128;  // Splats that the renderer skips together.
   // Unused rows of the last block are zero, and so transparent.
   struct alignas(64) Block {
     float center[3][kBlockSize];
@@ -45,6 +46,8 @@ class Splats {
   void CountInvalid() { ++invalid_count_; }
   // Removes the splats whose centres lie outside a ball, and returns how many.
   size_t Crop(glm::vec3 center, float radius);
+  // Puts neighbours in space next to each other, so that a view can skip whole runs of splats.
+  void SortByPlace();
 
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] size_t invalid_count() const { return invalid_count_; }

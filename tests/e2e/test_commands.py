@@ -99,6 +99,30 @@ def test_the_command_takes_a_token(start_server, tmp_path):
     assert run_cli("inspect", address, env=environment(SPLATCOLLIDE_TOKEN=token)).returncode == 0
 
 
+@pytest.mark.parametrize("up", [(0, 0, 1), (0, -1, 0), (0.6, 0, -0.8)])
+def test_export_in_the_axes_and_metres_of_gltf(server, client, new_name, tmp_path, up):
+    # A floor 3 m wide and 2 m below the camera, in centimetres.
+    room = client.session(new_name(), units_per_meter=100, gravity=-981 * np.array(up))
+    forward = -np.array(up, float)
+    right = np.cross(forward, (0.0, 1, 0) if up[1] == 0 else (1.0, 0, 0))
+    viewmat = np.eye(4)
+    viewmat[:3, :3] = right, np.cross(forward, right), forward
+    camera = sc.Camera.gsplat([[160, 0, 120], [0, 160, 120], [0, 0, 1]], viewmat)
+    room.push_depth(np.full((240, 240), 200, "f4"), camera)
+    path = tmp_path / "floor.ply"
+    flags = ["--y_up", "--max_error=1", f"--grpc={server.grpc}"]
+    assert cli.main(["export", room.name, str(path), *flags]) == 0
+    header, _, body = path.read_bytes().partition(b"end_header\n")
+    count = int(re.search(rb"vertex (\d+)", header)[1])
+    vertices = np.frombuffer(body, "<f4", 3 * count).reshape(-1, 3)
+    corners = vertices[np.frombuffer(body, "u1, 3<i4", offset=12 * count)["f1"]]
+    assert vertices[:, 1] == pytest.approx(-2, abs=0.01)
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 1] / 2
+    assert areas.sum() == pytest.approx(9, rel=0.05)
+    assert len(corners) < len(room.export_mesh().triangles) / 5
+    room.close()
+
+
 def demo_command(tmp_path, *args):
     return [
         sys.executable,

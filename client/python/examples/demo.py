@@ -33,6 +33,8 @@ BALLS = 5
 DT = 1 / 60
 LONGEST_FALL_SECONDS = 20
 DROP_HEIGHT_IN_RADII = 8
+LARGEST_BALL_METERS = 0.2
+SPOTS = 20
 
 
 class DemoError(Exception):
@@ -114,28 +116,26 @@ def stage_drops(session: sc.Session, recording: sc.Recording) -> Stage:
 
 
 def stage_anywhere(session: sc.Session) -> Stage:
-    """Finds level spots with room above them, spread over the middle of the scene."""
+    """Finds open spots on the ground with room above them."""
     vertices, _ = session.export_mesh()
     if not len(vertices):
         raise DemoError("the scene has no surface")
     up = up_of(session)
-    level = level_axes(up)
-    low, high = np.percentile(vertices @ level.T, (20, 80), axis=0)
-    radius = float(np.linalg.norm(high - low)) / 45
-    grid = np.stack(np.meshgrid(*np.linspace(low, high, 24).T), -1).reshape(-1, 2)
-    floor = session.raycast(grid @ level + up * ((vertices @ up).max() + radius), -up)
-    lifted = floor.point + 2 * radius * up
-    blocked = session.sweep(sc.Spheres(lifted, radius), up * radius * DROP_HEIGHT_IN_RADII).hit
-    spots = lifted[(floor.normal @ up > 0.9) & ~blocked]
+    low, high = np.percentile(vertices @ level_axes(up).T, (20, 80), axis=0)
+    # A ball that suits the scene's size, and falls from under a ceiling.
+    meter = session.describe().settings.units_per_meter
+    radius = min(float(np.linalg.norm(high - low)) / 45, LARGEST_BALL_METERS * meter)
+    height = radius * (DROP_HEIGHT_IN_RADII + 2)
+    spots = session.find_standing_points(SPOTS, radius=2 * radius, height=height)
     if not len(spots):
         raise DemoError("found no level ground to drop balls on; say which way is up with --up")
-    heights = spots @ up  # Most spots are on the ground; from the others a ball might bounce away.
-    spots = spots[np.abs(heights - np.sort(heights)[len(spots) // 2]) < 4 * radius]
-    chosen = [spots[len(spots) // 2]]
+    # The nearest to the best, so that one picture shows them all.
+    spots = session.find_standing_points(SPOTS, near=spots[0], radius=2 * radius, height=height)
+    chosen = [spots[0]]
     while len(chosen) < BALLS:
         gaps = np.linalg.norm(spots[:, None] - np.array(chosen), axis=2).min(axis=1)
         chosen.append(spots[np.argmax(gaps)])
-    starts = np.unique(chosen, axis=0) + up * radius * (DROP_HEIGHT_IN_RADII - 1)
+    starts = np.unique(chosen, axis=0) + up * radius * (DROP_HEIGHT_IN_RADII + 1)
     return Stage(starts, radius, overview(session, starts, radius))
 
 
@@ -173,11 +173,16 @@ def drop_balls(session: sc.Session, stage: Stage) -> list[Array]:
     return [np.array(path) for path in paths.values()]
 
 
+def is_recording(scene: Path) -> bool:
+    """A SOG is a folder too."""
+    return scene.is_dir() and not any(scene.glob("*meta.json"))
+
+
 def run(args: argparse.Namespace, scratch: Path) -> None:
     scene: Path | None = args.scene
     if scene is not None and not scene.exists():
         raise DemoError(f"{scene} does not exist; expected a recording's folder or a splat file")
-    recording = sc.Recording(scene) if scene is not None and scene.is_dir() else None
+    recording = sc.Recording(scene) if scene is not None and is_recording(scene) else None
     splats = scene or scratch / "room.ply"
     if scene is None:
         print(f"Generated a room of {splat_room.write_room(splats):,} splats")
@@ -206,7 +211,7 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev demo", description=__doc__)
-    parser.add_argument("scene", nargs="?", type=Path, metavar="RECORDING|FILE.ply")
+    parser.add_argument("scene", nargs="?", type=Path, metavar="RECORDING|FILE")
     parser.add_argument("--seconds", type=float, help="how long to serve the viewer")
     parser.add_argument("--up", help="a splat file's up, as in --up=-y (default: estimated)")
     parser.add_argument("--picture", type=Path, default=ROOT / "build/demo.png", metavar="FILE")

@@ -15,7 +15,7 @@ const JUMP_HEIGHT = 0.6;
 /** In a scene of a smaller radius than this the walker shrinks to fit. */
 const SMALLEST_SCENE_RADIUS = 3;
 const LOOK_RADIANS_PER_PIXEL = 0.004;
-const START_CANDIDATES = 96;
+const START_CANDIDATES = 32;
 
 /** The walker's metre in scene units. */
 function meterOf(stage: Stage, session: Session): number {
@@ -24,43 +24,25 @@ function meterOf(stage: Stage, session: Session): number {
 
 /** Open, level floor near the camera; undefined if none has been seen. */
 async function findStart(stage: Stage, session: Session): Promise<Vector3 | undefined> {
-  const { up, upright, camera, extent } = stage;
   const meter = meterOf(stage, session);
-  const height = (point: Vector3): number => point.dot(up);
-  // A sunflower spiral covers the scene evenly. Rays pass through a ceiling from behind.
-  const origins = Array.from({ length: START_CANDIDATES }, (_, index) => {
-    const distance = 0.6 * Math.sqrt(index / START_CANDIDATES);
-    return new Vector3(distance * Math.cos(2.4 * index), 0.5, distance * Math.sin(2.4 * index))
-      .applyQuaternion(upright)
-      .multiplyScalar(extent.radius)
-      .add(extent.center);
-  });
-  const hits = await session.raycast(
-    [camera.position, ...origins],
-    up.clone().negate(),
-    undefined,
-    { includeBodies: true },
+  const near = stage.camera.position.clone().addScaledVector(stage.up, -EYE_HEIGHT * meter);
+  const [radius, height] = [RADIUS * meter, HEIGHT * meter];
+  const feet = await session.findStandingPoints(START_CANDIDATES, { near, radius, height });
+  const places = Array.from({ length: feet.length / 3 }, (_, row) =>
+    new Vector3().fromArray(feet, 3 * row),
   );
-  const level = Array.from(hits.hit.keys())
-    .filter((row) => hits.hit[row] && height(new Vector3().fromArray(hits.normal, 3 * row)) > 0.85)
-    .map((row) => new Vector3().fromArray(hits.point, 3 * row));
-  if (level.length === 0) return undefined;
+  if (places.length === 0) return undefined;
 
+  // Standing points take no account of bodies.
   const above = (lift: number): Vector3[] =>
-    level.map((point) => point.clone().addScaledVector(up, lift * meter));
-  const room = await session.queryCapsules(
+    places.map((point) => point.clone().addScaledVector(stage.up, lift * meter));
+  const { collision } = await session.queryCapsules(
     above(MAX_STEP + RADIUS),
     above(HEIGHT - RADIUS),
-    RADIUS * meter,
+    radius,
     { includeBodies: true },
   );
-  const open = level.filter((_, row) => !room.collision[row]);
-  const floorHeight = open.map(height).sort((a, b) => a - b)[Math.floor(open.length / 3)];
-  return open
-    .filter((point) => Math.abs(height(point) - floorHeight) < MAX_STEP * meter)
-    .sort((a, b) => a.distanceTo(camera.position) - b.distanceTo(camera.position))
-    .at(0)
-    ?.addScaledVector(up, 0.05 * meter);
+  return places.find((_, row) => !collision[row]);
 }
 
 /** The keys that are down now. */

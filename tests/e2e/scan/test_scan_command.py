@@ -33,9 +33,23 @@ def test_cameras_from_a_file(server, room, floor, tmp_path, cameras):
     path.write_text(json.dumps(cameras))
     scan(server, floor, f"--session={room.name}", "--up=z", f"--cameras={path}")
     info = room.describe()
-    assert info.frame_id == 1
+    assert info.frame_id == 2  # The view, and a blank one to end with.
     assert info.settings.voxel_size == pytest.approx(0.03)
     assert info.settings.gravity == pytest.approx((0, 0, -9.81))
+    assert floor_height(room) == pytest.approx(0, abs=0.003)
+
+
+def test_old_nerfstudio_data_beside_a_colmap_model(server, room, floor, tmp_path):
+    # The data parser wrote only the swap that it assumes, so the cameras are right as they are.
+    (tmp_path / "colmap/sparse/0").mkdir(parents=True)
+    (tmp_path / "transforms.json").write_text(json.dumps(NERFSTUDIO))
+    swap = {"transform": [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0]], "scale": 1}
+    (tmp_path / "parser.json").write_text(json.dumps(swap))
+    files = (
+        f"--cameras={tmp_path}/transforms.json",
+        f"--dataparser_transforms={tmp_path}/parser.json",
+    )
+    scan(server, floor, f"--session={room.name}", "--up=z", *files)
     assert floor_height(room) == pytest.approx(0, abs=0.003)
 
 
@@ -105,7 +119,11 @@ def test_a_failed_scan_replaces_nothing(server, room, floor, tmp_path):
 
 @pytest.mark.parametrize(
     "flag",
-    ["--up=w", "--up=0,0,0", "--up=1,nan,0", "--from=top", "--resolution=0", "--voxel_size=nan"],
+    [
+        *("--up=w", "--up=0,0,0", "--up=1,nan,0", "--from=top", "--resolution=0", "--lod=-2"),
+        *("--voxel_size=nan", "--start=1,2", "--start=0,inf,0", "--reach=-1", "--max_views=0"),
+        *("--report=plan.jpg", "--report=absent/plan.png"),
+    ],
 )
 def test_bad_flags_are_named(server, floor, flag):
     assert f"{flag.partition('=')[0]} is " in scan(server, floor, flag, succeeds=False)
@@ -127,4 +145,4 @@ def test_token_and_tls(start_server, floor, tmp_path):
     assert "cannot connect" in scan(server, floor, succeeds=False)
     scan(server, floor, trust, *QUICK, f"--token_file={tokens}")
     scan(server, floor, trust, *QUICK, SPLATCOLLIDE_TOKEN=token)
-    assert server.connect(token=token, tls=cert).session("floor").describe().frame_id == 4
+    assert server.connect(token=token, tls=cert).session("floor").describe().frame_id == 6

@@ -19,7 +19,7 @@ def degrees_between(a, b):
 def check_guess(output, session, up):
     printed = [float(part) for part in re.search(r"Guessed --up=(\S+)", output)[1].split(",")]
     gravity = np.array(session.describe().settings.gravity)
-    assert degrees_between(printed, up) < 5, output
+    assert degrees_between(printed, up) < 1.5, output
     assert degrees_between(printed, -gravity) < 0.1
 
 
@@ -33,6 +33,7 @@ def test_playbot(server, room, tmp_path, tilt):
     output = scan(server, path, f"--session={room.name}")
     up = turn.apply([0, 0, 1])
     check_guess(output, room, up)
+    assert "playable" not in output
 
     starts = turn.apply([drop.start for drop in scene.drops])
     contacts = turn.apply([drop.contact for drop in scene.drops])
@@ -77,6 +78,7 @@ def share_known(session, floor, up, meter=1.0):
 def test_room_is_scanned_from_inside(scanned_room):
     room, output = scanned_room
     assert "from inside" in output
+    assert "is playable" in output
     assert re.search(r"view (\d+) of \1", output)
     check_guess(output, room, [0, 1, 0])
     known = share_known(room, open_floor(), [0, 1, 0])
@@ -87,6 +89,38 @@ def test_room_is_scanned_from_inside(scanned_room):
     assert room.raycast([1, 1, 1], downwards, 20).hit.mean() > 0.998, "the room has holes"
     behind = room.query_points([[0, -0.3, 0], [3.8, 1, 0], [-2.7, 0.3, -2.2]])
     assert (behind.state == sc.State.HIDDEN).all()
+
+
+def test_the_report_of_the_room_is_true(scanned_room):
+    room, output = scanned_room
+    area, closed = re.search(r"floor: (\d+) square metres, (\S+)% of it closed", output).groups()
+    assert len(open_floor()) * 0.05**2 - 3 < float(area) <= 7 * 6
+    assert float(closed) > 99
+    feet = [float(part) for part in re.search(r"A place to stand: (\S+)", output)[1].split(",")]
+    move = room.move_character(feet, [0, -0.05, 0])
+    assert move.grounded
+    assert move.position == pytest.approx(feet, abs=0.02)
+    assert not room.get_frame().depth.any()
+    assert room.describe().settings.max_depth == 1000
+
+
+def test_standing_points_and_a_small_collider(scanned_room):
+    room, _ = scanned_room
+    feet = room.find_standing_points(10, near=(1.7, 0, -1.4), radius=0.25)
+    assert feet.shape == (10, 3)
+    for block in splat_room.FURNITURE:
+        assert block.distance(feet + np.array([0, 0.73, 0])).min() > 0.2
+    assert np.abs(feet[:, 1]).max() < 0.05
+    assert np.linalg.norm(feet[0] - (1.7, 0, -1.4)) < 1.2
+    with pytest.raises(sc.InvalidArgument, match="count"):
+        room.find_standing_points(0)
+
+    region = (-1, -0.2, -1), (1, 0.2, 2)
+    whole, simple = room.export_mesh(region), room.export_mesh(region, max_error=0.02)
+    assert len(simple.triangles) < len(whole.triangles) / 10
+    corners = simple.vertices[simple.triangles]
+    sides = corners[:, 1:] - corners[:, :1]
+    assert np.cross(sides[:, 0], sides[:, 1])[:, 1].sum() / 2 == pytest.approx(6, abs=0.15)
 
 
 @pytest.mark.parametrize(

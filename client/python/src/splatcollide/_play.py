@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import json
 import signal
 import socket
 import subprocess
-from collections.abc import Sequence
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -16,8 +19,7 @@ from .errors import FailedPrecondition, NotFound, Unavailable
 from .local import LocalClient
 
 SUMMARY = "scan a splat file into a server of its own, and serve the viewer"
-# What the viewer's splat renderer reads. Of other scenes it shows the surface.
-_DRAWABLE = (".ksplat", ".ply", ".sog", ".splat", ".spz")
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def _usual_address(port: int) -> str:
@@ -29,16 +31,43 @@ def _usual_address(port: int) -> str:
     return "127.0.0.1:0"
 
 
-def serve_for_viewing(scene: Path, session: str, grpc: str | None, http: str | None) -> LocalClient:
+def _viewer_reads(scene: Path) -> bool:
+    """Whether its splat renderer takes the file as it is. That lags behind the newest versions."""
+    suffix = scene.suffix.lower()
+    with contextlib.suppress(OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile):
+        if suffix == ".spz":
+            with scene.open("rb") as file:
+                return file.read(2) == _GZIP_MAGIC
+        if suffix == ".sog":
+            with zipfile.ZipFile(scene) as bundle:
+                return bool(json.loads(bundle.read("meta.json"))["version"] == 2)
+    return scene.is_file() and suffix in (".ply", ".splat")
+
+
+def _file_to_draw(scene: Path, scratch: Path) -> Path | None:
+    """None for what holds no splats. If it should, the scan says what is wrong with it."""
+    if _viewer_reads(scene):
+        return scene
+    copy = scratch / "scene.ply"
+    command = [find_program("splatcollide-scan"), str(scene), f"--write_ply={copy}"]
+    return None if subprocess.run(command, check=False, capture_output=True).returncode else copy
+
+
+@contextlib.contextmanager
+def serve_for_viewing(
+    scene: Path, session: str, grpc: str | None, http: str | None
+) -> Iterator[LocalClient]:
     """A server on the usual ports, unless others are given, whose viewer draws the scene."""
-    drawable = scene.is_file() and scene.suffix.lower() in _DRAWABLE
-    return LocalClient(
-        timeout=120,
-        grpc=grpc or _usual_address(50051),
-        http=http or _usual_address(8080),
-        viewer_splats=scene if drawable else None,
-        viewer_splats_session=session if drawable else None,
-    )
+    with tempfile.TemporaryDirectory(prefix="splatcollide-") as scratch:
+        drawn = _file_to_draw(scene, Path(scratch))
+        with LocalClient(
+            timeout=120,
+            grpc=grpc or _usual_address(50051),
+            http=http or _usual_address(8080),
+            viewer_splats=drawn,
+            viewer_splats_session=session if drawn else None,
+        ) as client:
+            yield client
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,7 +89,7 @@ def play(argv: Sequence[str]) -> None:
     file: Path = args.file.absolute()
     if not file.exists():
         raise NotFound(f"{args.file} does not exist; expected a splat file")
-    name = args.session or file.stem
+    name = args.session or (file.parent if file.name.endswith("meta.json") else file).stem
     scanner = find_program("splatcollide-scan")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with serve_for_viewing(file, name, args.grpc, args.http) as client:

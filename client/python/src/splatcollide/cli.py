@@ -210,11 +210,16 @@ def _restore(client: Client, args: argparse.Namespace) -> None:
 def _export(client: Client, args: argparse.Namespace) -> None:
     mesh_format(args.file)
     session = _named_session(client, args)
-    mesh = session.export_mesh()
+    mesh = session.export_mesh(args.region, args.max_error)
+    if not len(mesh.triangles) and args.region:
+        raise FailedPrecondition(f"session {session.name!r} has no surface in --region")
     if not len(mesh.triangles):
         raise FailedPrecondition(
             f"session {session.name!r} has no surface yet; send it depth first"
         )
+    if args.y_up:
+        settings = session.describe().settings
+        mesh = mesh.to_y_up(settings.gravity, settings.units_per_meter)
     mesh.save(args.file)
     print(f"wrote {len(mesh.triangles):,} triangles of session {session.name!r} to {args.file}")
 
@@ -224,6 +229,13 @@ def _positive(text: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+
+
+def _box(text: str) -> list[float]:
+    with contextlib.suppress(ValueError):
+        if len(numbers := [float(part) for part in text.split(",")]) == 6:
+            return numbers
+    raise argparse.ArgumentTypeError(f"{text!r} is not two corners, as in -1,0,-1,1,2,1")
 
 
 def _flag(parser: argparse.ArgumentParser, name: str, help: str, **options: Any) -> None:
@@ -282,11 +294,11 @@ def _parser() -> argparse.ArgumentParser:
 
     restore = command(_restore, "make a session from a snapshot file")
     _flag(restore, "replace", "overwrite a session of that name", action="store_true")
-    for sub in (
-        command(_snapshot, "write a whole session to a file"),
-        restore,
-        command(_export, "write a session's surface as a .glb or .ply mesh"),
-    ):
+    export = command(_export, "write a session's surface as a .glb or .ply mesh")
+    _flag(export, "region", "keep this box only", type=_box, metavar="X0,Y0,Z0,X1,Y1,Z1")
+    _flag(export, "max_error", "simplify, within about this distance", type=float, default=0.0)
+    _flag(export, "y_up", "turn gravity to -y and scale to metres", action="store_true")
+    for sub in (command(_snapshot, "write a whole session to a file"), restore, export):
         sub.add_argument("name", nargs="?", metavar="SESSION", help="the same as --session")
         sub.add_argument("file", type=Path, metavar="FILE")
     return parser

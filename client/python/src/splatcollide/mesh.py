@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrays as arrays
-from ._arrays import Floats
+from ._arrays import ArrayLike, Floats
 from ._files import write_atomically
 from .errors import InvalidArgument
 from .v1 import surface_pb2 as pb
@@ -34,11 +34,29 @@ def _glb_chunk(kind: bytes, data: bytes, padding: bytes) -> bytes:
     return struct.pack("<I4s", len(data), kind) + data
 
 
+def _reflection(normal: NDArray[np.float64]) -> NDArray[np.float64]:
+    matrix: NDArray[np.float64] = np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal)
+    return matrix
+
+
 class Mesh(NamedTuple):
     """Triangles in scene coordinates, counter-clockwise from the empty side."""
 
     vertices: Floats  # (V, 3)
     triangles: NDArray[np.uint32]  # (T, 3)
+
+    def to_y_up(self, gravity: ArrayLike, units_per_meter: float = 1) -> Mesh:
+        """In glTF's axes and metres: turned the shortest way that makes gravity point along -y."""
+        down = np.array(arrays.numbers(gravity, 3, "gravity"))
+        if not 0 < np.linalg.norm(down) < np.inf:
+            raise InvalidArgument(f"gravity is {down.tolist()}; expected a direction")
+        if not 0 < units_per_meter < np.inf:
+            raise InvalidArgument(f"units_per_meter is {units_per_meter}; expected more than 0")
+        up, y = -down / np.linalg.norm(down), np.array([0.0, 1, 0])
+        # Two reflections make the turn. Upside down, any will do, and this one is about x.
+        halfway = up + y if np.linalg.norm(up + y) > 1e-9 else np.array([0.0, 0, 1])
+        turn = _reflection(y) @ _reflection(halfway)
+        return Mesh((self.vertices @ turn.T / units_per_meter).astype(np.float32), self.triangles)
 
     def to_glb(self) -> bytes:
         """Binary glTF 2.0."""

@@ -1,4 +1,4 @@
-#include "scan/survey.h"
+#include "scan/circle/survey.h"
 
 #include <algorithm>
 #include <array>
@@ -19,10 +19,6 @@ constexpr int kRays = 96;
 // Beside a wall or above the ground, at most half of all directions are blocked. In a room with no
 // ceiling, about two thirds are.
 constexpr float kEnclosedShare = 0.6F;
-
-float Share(size_t part, size_t whole) {
-  return static_cast<float>(part) / static_cast<float>(std::max<size_t>(whole, 1));
-}
 
 struct Plane {
   [[nodiscard]] float Height(glm::vec3 point) const { return glm::dot(normal, point) - offset; }

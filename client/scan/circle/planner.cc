@@ -1,6 +1,6 @@
 // Greedy set cover with lazy evaluation (Minoux, 1978). A view earns, for each patch that it sees,
 // the quality of that sight times what the patch still needs.
-#include "scan/planner.h"
+#include "scan/circle/planner.h"
 
 #include <tbb/parallel_for.h>
 

@@ -1,4 +1,4 @@
-#include "scan/occupancy.h"
+#include "scan/circle/occupancy.h"
 
 #include <algorithm>
 #include <array>

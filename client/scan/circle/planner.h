@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "scan/occupancy.h"
+#include "scan/circle/occupancy.h"
 #include "scan/view.h"
 
 namespace splatcollide::scan {

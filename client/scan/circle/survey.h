@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "scan/occupancy.h"
+#include "scan/circle/occupancy.h"
 
 namespace splatcollide::scan {
 
