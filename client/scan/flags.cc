@@ -106,6 +106,7 @@ absl::StatusOr<client::ConnectOptions> ParseConnection() {
   const auto token = ReadToken(absl::GetFlag(FLAGS_token_file));
   if (!token.ok()) return token.status();
   client::ConnectOptions options{.token = *token};
+  options.timeout = std::chrono::minutes(5);  // Finding a place to stand meshes the whole scene.
   if (absl::GetFlag(FLAGS_tls)) options.tls.emplace();
   if (const std::string path = absl::GetFlag(FLAGS_tls_ca); !path.empty()) {
     const auto pem = ReadTextFile(path);

@@ -26,7 +26,7 @@ def test_a_floor_with_a_hole_is_not_playable(server, room, tmp_path):
     output = scan(server, path, f"--session={room.name}", *QUICK, f"--report={tmp_path}/plan.png")
     assert "playable" not in output
     gaps = float(re.search(r"warning: (\S+)% of the floor has gaps.*--report", output)[1])
-    assert gaps == pytest.approx(100 * 1.8**2 / 6**2, abs=2.5)
+    assert gaps == pytest.approx(100 * 2**2 / 6**2, abs=2.5)
     picture = (tmp_path / "plan.png").read_bytes()
     assert picture.startswith(b"\x89PNG")
     assert min(struct.unpack(">II", picture[16:24])) > 1000
