@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace splatcollide {
 namespace {
@@ -20,18 +21,30 @@ void Fill(std::span<const Surfel> surfels, SurfelBlock& block) {
   }
 }
 
-// Halves the surfels along their widest axis until each part fits one block.
-void Distribute(std::span<Surfel> surfels, std::span<SurfelBlock> blocks) {
+// Halves the surfels along their widest axis until each part fits one block. A counting sort into
+// slices finds the middle nearly enough, without a branch to mispredict.
+void Distribute(std::span<Surfel> surfels, std::span<Surfel> spare, Aabb bounds,
+                std::span<SurfelBlock> blocks) {
   if (blocks.size() == 1) return Fill(surfels, blocks[0]);
-  Aabb bounds;
-  for (const Surfel& surfel : surfels) bounds = Union(bounds, surfel.point);
+  constexpr int kSlices = 32;
   const int axis = WidestAxis(bounds);
+  const float low = bounds.min[axis];
+  const float per_slice = kSlices / std::max(bounds.max[axis] - low, 1e-30F);
+  const auto slice_of = [&](const Surfel& surfel) {
+    return static_cast<int>(
+        std::clamp((surfel.point[axis] - low) * per_slice, 0.0F, kSlices - 1.0F));
+  };
+  std::array<uint32_t, kSlices + 1> starts{};
+  for (const Surfel& surfel : surfels) ++starts[slice_of(surfel) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (const Surfel& surfel : surfels) spare[starts[slice_of(surfel)]++] = surfel;
+
   const size_t first_blocks = blocks.size() / 2;
   const size_t middle = surfels.size() * first_blocks / blocks.size();
-  std::ranges::nth_element(surfels, surfels.begin() + static_cast<ptrdiff_t>(middle), {},
-                           [axis](const Surfel& surfel) { return surfel.point[axis]; });
-  Distribute(surfels.first(middle), blocks.first(first_blocks));
-  Distribute(surfels.subspan(middle), blocks.subspan(first_blocks));
+  Aabb first = bounds;
+  first.max[axis] = bounds.min[axis] = spare[middle].point[axis];
+  Distribute(spare.first(middle), surfels.first(middle), first, blocks.first(first_blocks));
+  Distribute(spare.subspan(middle), surfels.subspan(middle), bounds, blocks.subspan(first_blocks));
 }
 
 }  // namespace
@@ -42,7 +55,11 @@ void BrickSurface::Add(std::span<Surfel> surfels, float spacing, uint64_t revisi
   blocks.reserve(first + BlocksFor(surfels.size()));
   blocks.resize(first + BlocksFor(surfels.size()));
   const std::span added = std::span(blocks).subspan(first);
-  Distribute(surfels, added);
+  Aabb bounds;
+  for (const Surfel& surfel : surfels) bounds = Union(bounds, surfel.point);
+  thread_local std::vector<Surfel> spare;
+  spare.resize(surfels.size());
+  Distribute(surfels, spare, bounds, added);
   for (SurfelBlock& block : added) {
     block.spacing = spacing;
     block.revision = revision;

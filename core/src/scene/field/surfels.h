@@ -46,7 +46,7 @@ struct BrickSurface {
   BrickSurface(const BrickSurface&) = delete;
   BrickSurface& operator=(const BrickSurface&) = delete;
 
-  // Appends surfels, reordering them so that each block is compact.
+  // Appends surfels, in blocks that are compact. It overwrites `surfels`.
   void Add(std::span<Surfel> surfels, float spacing, uint64_t revision);
   // Builds the tree and the count from the blocks.
   void Index();

@@ -40,6 +40,7 @@ class Explainer {
  private:
   Newcomers::Tile JudgeTile(Pixel first) {
     constexpr int kAcross = kNewcomerSide / kPatchSide;
+    if (IsPlainlyExplained(first)) return {};
     std::array<Pixel, size_t{kAcross} * kAcross> doubted;
     size_t count = 0;
     for (int i = 0; i < kAcross * kAcross; ++i) {
@@ -62,6 +63,23 @@ class Explainer {
     }
     if (count < kFewestPatches) return {};
     return {image_.At(doubted[count / 2]), static_cast<uint8_t>(frames)};
+  }
+
+  // In a tile of nearly one depth nothing thin can hide, so a few pixels speak for it.
+  bool IsPlainlyExplained(Pixel first) {
+    constexpr int kLevel = std::countr_zero(unsigned{kNewcomerSide});
+    if (sensor_.closeness.size() <= kLevel) return false;
+    const Pixel tile{first.u >> kLevel, first.v >> kLevel};
+    const float farthest = sensor_.farthest[kLevel].At(tile.u, tile.v);
+    const float closest = sensor_.closeness[kLevel].At(tile.u, tile.v);
+    if (closest == 0) return true;
+    // An exact frame may end at a slant within a smaller range.
+    if (farthest * closest > 1 + (is_exact_ ? 0.5F : 2) * fusion::kThinGap) return false;
+    return std::ranges::all_of(
+        std::array<Pixel, 4>{{{1, 2}, {5, 1}, {2, 6}, {6, 5}}}, [&](Pixel at) {
+          const Pixel pixel{first.u + at.u, first.v + at.v};
+          return sensor_.normals.At(pixel.u, pixel.v) != 0 && Judge(pixel) == Verdict::kExplained;
+        });
   }
 
   // The nearest, so that no wire is passed over.

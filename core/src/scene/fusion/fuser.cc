@@ -28,12 +28,14 @@ Resolution ChooseResolution(const SensorImage& sensor, const SceneState& state) 
     range = std::clamp(fusion::kMostBlur * median_depth / std::max(resolution.noise, 1e-30F), range,
                        fusion::kChosenRange);
   } else {
-    // A scene that has only ever been seen from close by is a small one.
+    // A scene that has only ever been seen from close by is a small one. Levels round up, so
+    // three quarters gives the nearest.
     const float usual = fusion::kBaseSpacingMeters * state.settings.units_per_meter;
     resolution.usual = level_of(std::min(0.75F * usual, state.history.widest_view / range));
-    resolution.finest =
-        std::max(resolution.usual - fusion::kCloseUpLevels,
-                 level_of(std::min(resolution.noise / fusion::kMostBlur, median_depth / range)));
+    resolution.finest = std::max(
+        resolution.usual - fusion::kCloseUpLevels,
+        level_of(std::min(resolution.noise / fusion::kMostBlur,
+                          std::max(field.Spacing(resolution.usual), median_depth / range))));
   }
   // Floats must still resolve a small share of a voxel.
   constexpr float kMostVoxelsFromOrigin = 1 << 20;
@@ -92,9 +94,13 @@ bool Fuser::Fuse(FrameSurface& frame, std::span<const Aabb> supports, LatestFram
   }
   if (state.settings.voxel_size == 0 &&
       frame.survey.diagnostics.valid_share >= fusion::kUsefulShare) {
-    // A close-up refines only what it shows, so it does not speak for the scene.
-    const float usual = std::max(resolution.median_spacing, field.Spacing(resolution.usual));
-    info.voxel_size = info.voxel_size > 0 ? std::min(info.voxel_size, usual) : usual;
+    // The first frame names the voxel, and nearer ones lower it. A close-up refines only what it
+    // shows, so it does not speak for the scene.
+    const float nominal = std::clamp(fusion::kVoxelPerDepth * sensor_.median_depth, 1e-7F, 1e6F);
+    info.voxel_size =
+        info.voxel_size > 0
+            ? std::min(info.voxel_size, std::max(nominal, field.Spacing(resolution.usual)))
+            : nominal;
   }
   NoteViewpoint(eye, info.voxel_size, state.viewpoints);
   return result.changed || latest.newcomers != nullptr;

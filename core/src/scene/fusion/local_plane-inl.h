@@ -48,6 +48,7 @@ class Neighbourhood {
   static int32_t IndexOf(int cell, int i) {
     return IndexOf(kCellSide * PlaceInCube(cell) + PlaceInCube(i));
   }
+  [[nodiscard]] const Voxel* data() const { return voxels_.data(); }
   [[nodiscard]] HWY_INLINE Ints At(Ints index) const {
     return hn::GatherIndex(IntTag(), voxels_.data(), index);
   }

@@ -12,13 +12,15 @@ namespace splatcollide::fusion {
 inline constexpr float kBaseSpacingMeters = 0.025F;
 // A voxel then serves up to this many of its widths from the camera, so it is about 1% of distance.
 inline constexpr float kAutoRange = 140;
+// The voxel size that is reported, as a share of the median depth.
+inline constexpr float kVoxelPerDepth = 0.01F;
 // A voxel that the user chose serves up to this far, which bounds the work of a frame.
 inline constexpr float kChosenRange = 300;
 // Close-ups may halve the usual voxel this often. Each halving takes a view four times as near, or
 // a walk along a wall would fill memory.
 inline constexpr int kCloseUpLevels = 3;
 // Voxels are kept wide enough that the blur is under this; finer ones would hold only noise.
-inline constexpr float kMostBlur = 1.5;
+inline constexpr float kMostBlur = 0.4F;
 // A frame leaves alone what is more than this many levels finer than it can resolve.
 inline constexpr int kMostFinerLevels = 2;
 // Space is remembered this many times as far as the farthest surface, and at least this many

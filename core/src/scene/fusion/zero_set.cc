@@ -47,14 +47,16 @@ class Extractor {
     for (uint64_t cells = shell_.mask; cells != 0; cells &= cells - 1, ++cell) {
       const int index = std::countr_zero(cells);
       uint64_t near = 0;
+      uint64_t steep = 0;
       for (int i = 0; i < kCellSize; i += kLanes) {
         const Ints some = Read(&(*cell)[i]);
-        // Disagreeing views can make the distance steeper than the true one.
-        const Mask is_near =
-            AllOf(Evidences(some) > Splat(0), Distances(some) > Splat(-1),
-                  Distances(some) < Splat(std::lerp(1.1F, kMaxDistance, noise_.share)));
-        near |= ToBits(FloatTag(), is_near) << static_cast<unsigned>(i);
+        const Mask known = hn::And(Evidences(some) > Splat(0), Distances(some) > Splat(-1));
+        const Mask is_near = Distances(some) < Splat(kLastVoxelReach);
+        near |= ToBits(FloatTag(), hn::And(known, is_near)) << static_cast<unsigned>(i);
+        steep |= ToBits(FloatTag(), hn::AndNot(is_near, known)) << static_cast<unsigned>(i);
       }
+      // Disagreeing views can make the distance steeper than the true one.
+      if (!noise_.IsExact()) near |= steep & BesideInside(index);
       ForEachBit(near & ~replaced_[index],
                  [&](int i) { candidates[count++] = kCellSize * index + i; });
     }
@@ -66,6 +68,24 @@ class Extractor {
   }
 
  private:
+  // In voxels: no true distance is greater at the last voxel before a surface.
+  static constexpr float kLastVoxelReach = 1.1F;
+
+  // A bit for each voxel of a cell that has a neighbour with a negative distance.
+  [[nodiscard]] HWY_INLINE uint64_t BesideInside(int cell) const {
+    const hn::CappedTag<int32_t, kCellSide> tag;
+    uint64_t bits = 0;
+    for (int i = 0; i < kCellSize; i += static_cast<int>(hn::MaxLanes(tag))) {
+      const Voxel* first = voxels_.data() + Neighbourhood::IndexOf(cell, i);
+      auto signs = hn::Zero(tag);
+      for (const int32_t stride : Neighbourhood::kStrides) {
+        signs = signs | hn::LoadU(tag, first - stride) | hn::LoadU(tag, first + stride);
+      }
+      bits |= ToBits(tag, signs < hn::Zero(tag)) << static_cast<unsigned>(i);
+    }
+    return bits;
+  }
+
   // Of voxels numbered as anchors number them.
   static HWY_INLINE Triple<Ints> PlacesOf(Ints voxel) {
     const auto coordinate = [](Ints bits) HWY_ATTR {
