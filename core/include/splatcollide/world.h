@@ -148,6 +148,8 @@ struct CharacterResult {
   Vec3 ground_normal{0};
   BodyId ground_body = 0;
   bool unknown_ahead = false;
+  bool stuck = false;       // It is in something and cannot get free, so it has not moved.
+  Vec3 ground_velocity{0};  // Of the ground body, at the feet.
 };
 
 struct WorldState;

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kRowsPerTask = 256;
 
+bool Yields(const Body& body, float mass) { return body.pushable() && body.mass < mass; }
+
 }  // namespace
 
 BodySearch::BodySearch(const WorldState& world, const BodyFilter& filter)
@@ -25,10 +27,15 @@ bool BodySearch::Includes(const Body& body) const {
   return (body.layer & mask_) != 0 && !std::ranges::binary_search(ignored_, body.id);
 }
 
-void BodySearch::Nearest(const Convex& piece, float reach, QueryResult& best) const {
+bool BodySearch::IsLighter(BodyId id, float mass) const {
+  return Yields(*std::ranges::lower_bound(bodies_, id, {}, &Body::id), mass);
+}
+
+void BodySearch::Nearest(const Convex& piece, float reach, QueryResult& best,
+                         float least_mass) const {
   index_.ForEachOverlap(Inflate(piece.Bounds(), reach), [&](uint32_t index) {
     const Body& body = bodies_[index];
-    if (!Includes(body)) return true;
+    if (!Includes(body) || Yields(body, least_mass)) return true;
     ForEachPiece(body, [&](const auto& target) {
       const Separation found = FindSeparation(target, piece);
       if (found.distance > reach || found.distance >= best.distance) return;

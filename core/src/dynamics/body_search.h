@@ -12,8 +12,12 @@ class BodySearch {
  public:
   BodySearch(const WorldState& world, const BodyFilter& filter);
 
-  // Each replaces `best` if a body is nearer. Directions are of unit length.
-  void Nearest(const Convex& piece, float reach, QueryResult& best) const;
+  // Whether contacts move the body, and it has less than `mass`.
+  [[nodiscard]] bool IsLighter(BodyId id, float mass) const;
+
+  // Each replaces `best` if a body is nearer. Directions are of unit length. Nearest leaves out
+  // the bodies that are lighter than `least_mass`.
+  void Nearest(const Convex& piece, float reach, QueryResult& best, float least_mass = 0) const;
   void Raycast(Vec3 origin, Vec3 direction, float max_distance, Hit& best) const;
   void Sweep(const Convex& piece, Vec3 direction, float max_distance, Hit& best) const;
 
