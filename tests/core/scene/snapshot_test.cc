@@ -108,11 +108,33 @@ TEST(SnapshotTest, DamagedTruncatedNewerAndOversizedSnapshotsAreRefused) {
   EXPECT_TRUE(absl::IsResourceExhausted(DecodeSnapshot(bytes, 1000).status()));
 }
 
-// The fixture is Simulation::Start(0) as version 1 wrote it. It is never written again.
-TEST(SnapshotTest, AVersion1SnapshotOpensWhole) {
-  std::stringstream bytes;
-  bytes << std::ifstream(FIXTURE_DIR "/yard_v1.snapshot", std::ios::binary).rdbuf();
-  Simulation simulation = Simulation::From(bytes.str());
+// Each fixture is Simulation::Start(0) as its version wrote it. None is ever written again.
+class FixtureTest : public ::testing::TestWithParam<int> {
+ protected:
+  static Simulation Open() {
+    std::stringstream bytes;
+    bytes << std::ifstream(FIXTURE_DIR "/yard_v" + std::to_string(GetParam()) + ".snapshot",
+                           std::ios::binary)
+                 .rdbuf();
+    return Simulation::From(bytes.str());
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Version, FixtureTest, ::testing::Values(1, 2));
+
+TEST_P(FixtureTest, ItsSurfaceStaysThroughAnotherSaveAndMoreFrames) {
+  Simulation simulation = Simulation::From(Open().Bytes());
+  for (const int view : {3, 4, 5}) {
+    Random random(view);
+    for (int i = 0; i < 200; ++i) {
+      const Vec3 above(random.Uniform(-0.5F, 0.1F), 1, random.Uniform(-0.4F, 0.4F));
+      ASSERT_NEAR(Cast(simulation.builder.scene(), {above, {0, -1, 0}}).distance, 1, 0.005);
+    }
+    Show(simulation.builder, SmallView(view, 0));
+  }
+}
+
+TEST_P(FixtureTest, OpensWhole) {
+  Simulation simulation = Open();
   const Scene scene = simulation.builder.scene();
   EXPECT_EQ(scene.stamp().frame_id, 3);
   EXPECT_EQ(scene.settings().thickness, 2);
