@@ -194,7 +194,7 @@ NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) 
 std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float reach) const {
   std::optional<NearestPlace> nearest;
   for (const FrameSurface* frame : frames()) {
-    KeepNearer(nearest, BetweenPixels(*frame, point, reach), reach);
+    if (frame->solid.tree.link) KeepNearer(nearest, BetweenPixels(*frame, point, reach), reach);
   }
   return nearest;
 }
@@ -238,6 +238,7 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
   // surfels' mean it ends.
   constexpr float kMostOnward = 1;
   constexpr float kRimReach = 0.5F;
+  constexpr float kEvenReach = 0.25F;  // A mean this near has surfels on all sides.
   constexpr int kMostMisses = 6;
   if (!memory_) return {};
   float from = 0;
@@ -249,7 +250,12 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
     // to.
     const float spacing = surfel.block->spacing;
     const Vec3 point = origin + surfel.distance * direction;
-    const SurfelBlend blend = BlendSurfels(memory_, surfel, point, point);
+    // The disc's own block is enough if it has surfels all around the point.
+    SurfelBlend blend = BlendSurfels(TreeLink(surfel.block), surfel, point, point);
+    if (LengthSquared(Sideways(point - blend.center, blend.normal)) >
+        Square(kEvenReach * spacing)) {
+      blend = BlendSurfels(memory_, surfel, point, point);
+    }
     const float approach = glm::dot(blend.normal, direction);
     const float onward = glm::dot(blend.normal, blend.center - point) / std::min(approach, -1e-6F);
     const float step = std::clamp(onward, -0.5F * spacing, kMostOnward * spacing);
