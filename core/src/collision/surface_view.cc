@@ -238,7 +238,7 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
   // surfels' mean it ends.
   constexpr float kMostOnward = 1;
   constexpr float kRimReach = 0.5F;
-  constexpr float kEvenReach = 0.25F;  // A mean this near has surfels on all sides.
+  constexpr float kEvenReach = 0.15F;  // A mean this near has surfels on all sides.
   constexpr int kMostMisses = 6;
   if (!memory_) return {};
   float from = 0;

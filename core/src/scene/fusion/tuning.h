@@ -59,7 +59,7 @@ inline constexpr float kTruncation = 3.7F;
 // Behind a noisy surface a view's weight fades over the first distance, down to the second, since
 // it only guesses there. The little that remains beyond gives a bottom to the pits in rough ground.
 inline constexpr float kFade = 1.5F;
-inline constexpr float kNoisyFadeEnd = 2;
+inline constexpr float kNoisyFadeEnd = 2.3F;
 inline constexpr float kLeastFade = 0.1F;
 // A view of exact depth sees through a voxel only if all around it is open for this much further.
 inline constexpr float kClearDepth = 2;
