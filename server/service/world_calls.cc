@@ -213,6 +213,8 @@ Status MoveCharacters(Call& call, const v1::MoveCharactersRequest& request,
   writer.Write(response.mutable_ground_normals(), results, &CharacterResult::ground_normal);
   writer.Write(response.mutable_ground_body_ids(), results, &CharacterResult::ground_body);
   writer.Write(response.mutable_unknown_ahead(), results, &CharacterResult::unknown_ahead);
+  writer.Write(response.mutable_stuck(), results, &CharacterResult::stuck);
+  writer.Write(response.mutable_ground_velocities(), results, &CharacterResult::ground_velocity);
   return absl::OkStatus();
 }
 

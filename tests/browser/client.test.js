@@ -210,6 +210,7 @@ describe("the TypeScript client", () => {
 
     const move = await room.moveCharacter([0, 0.05, 0], [0.5, -0.2, 0]);
     assertNear([...move.position, Number(move.grounded)], [0.5, 0, 0, 1], 0.03);
+    assert.deepEqual([move.stuck, move.groundVelocity], [false, [0, 0, 0]]);
   });
 
   it("watches the server's clock", async () => {

@@ -209,6 +209,19 @@ def test_a_character_stands_on_bodies_and_pushes_them(room):
     assert through.position[0] == pytest.approx(feet[0] + 3)
 
 
+def test_a_character_rides_a_lift_until_the_ceiling_stops_it(room):
+    room.add_body(sc.Box(2), (0, -2, 0), kind="kinematic", velocity=(0.5, 2, 0))
+    room.add_body(sc.Box(2), (0, 4.7, 0), kind="static")
+    feet = np.zeros(3)
+    for _ in range(29):
+        m = room.move_character(feet, (0, -0.01, 0))
+        assert m.grounded and not m.stuck
+        room.step(1 / 60)
+        feet = m.position + m.ground_velocity / 60
+    assert feet == pytest.approx(np.array([0.5, 2, 0]) * 29 / 60, abs=0.002)
+    assert room.move_character(feet + np.array([0, 0.2, 0]), (0.1, 0, 0)).stuck
+
+
 def test_the_clock_and_two_watchers(server, floor):
     other = server.connect().session(floor.name, create=False)
     with floor.watch(include_shapes=True, include_contacts=True) as first, other.watch() as second:

@@ -56,6 +56,10 @@ export interface CharacterMove extends FrameStamp {
   groundBodyId: number;
   /** The ground just ahead has never been seen. */
   unknownAhead: boolean;
+  /** It is inside something and cannot get free, so it has not moved. */
+  stuck: boolean;
+  /** Of the body that it stands on, at its feet. */
+  groundVelocity: Vec3;
 }
 
 /** The fields of `CharacterMove`, one row for each character. */
@@ -65,6 +69,8 @@ export interface CharacterMoves extends FrameStamp {
   groundNormal: Float32Array;
   groundBodyId: Float64Array;
   unknownAhead: Uint8Array;
+  stuck: Uint8Array;
+  groundVelocity: Float32Array;
 }
 
 export function encodeMoves(
@@ -99,11 +105,13 @@ export function decodeMoves(reply: pb.MoveCharactersResponse): CharacterMoves {
     groundNormal: unpackFloats(reply.groundNormals),
     groundBodyId: unpackIds(reply.groundBodyIds, grounded.length),
     unknownAhead: unpackBytes(reply.unknownAhead),
+    stuck: unpackBytes(reply.stuck),
+    groundVelocity: unpackFloats(reply.groundVelocities),
   };
 }
 
 export function firstMove(moves: CharacterMoves): CharacterMove {
-  const { position, groundNormal } = moves;
+  const { position, groundNormal, groundVelocity } = moves;
   return {
     ...moves,
     position: [position[0], position[1], position[2]],
@@ -111,5 +119,7 @@ export function firstMove(moves: CharacterMoves): CharacterMove {
     groundNormal: [groundNormal[0], groundNormal[1], groundNormal[2]],
     groundBodyId: moves.groundBodyId[0],
     unknownAhead: moves.unknownAhead[0] === 1,
+    stuck: moves.stuck[0] === 1,
+    groundVelocity: [groundVelocity[0], groundVelocity[1], groundVelocity[2]],
   };
 }

@@ -237,6 +237,10 @@ class CharacterMove(_Stamped):
         self.ground_normal: Floats = arrays.read_vectors(reply.ground_normals)[rows]
         self.ground_body_id: Ints = arrays.read_ids(reply.ground_body_ids)[rows]
         self.unknown_ahead: Bools = arrays.read_bools(reply.unknown_ahead)[rows]
+        # An older server sends neither; resizing an empty array fills it with zeros.
+        self.stuck: Bools = np.resize(arrays.read_bools(reply.stuck), len(positions))[rows]
+        velocities = np.resize(arrays.read_vectors(reply.ground_velocities), positions.shape)
+        self.ground_velocity: Floats = velocities[rows]
 
 
 @dataclass(frozen=True)

@@ -250,20 +250,24 @@ class MoveCharactersRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., feet: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., displacements: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., radii: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., heights: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_steps: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_slopes_deg: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., masses: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., dt: _Optional[float] = ..., targets: _Optional[_Union[_queries_pb2.Targets, _Mapping]] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
 
 class MoveCharactersResponse(_message.Message):
-    __slots__ = ["frame", "ground_body_ids", "ground_normals", "grounded", "positions", "unknown_ahead"]
+    __slots__ = ["frame", "ground_body_ids", "ground_normals", "ground_velocities", "grounded", "positions", "stuck", "unknown_ahead"]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     GROUNDED_FIELD_NUMBER: _ClassVar[int]
     GROUND_BODY_IDS_FIELD_NUMBER: _ClassVar[int]
     GROUND_NORMALS_FIELD_NUMBER: _ClassVar[int]
+    GROUND_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    STUCK_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_AHEAD_FIELD_NUMBER: _ClassVar[int]
     frame: _frames_pb2.FrameStamp
     ground_body_ids: _arrays_pb2.Ids
     ground_normals: _arrays_pb2.Floats
+    ground_velocities: _arrays_pb2.Floats
     grounded: _arrays_pb2.Bools
     positions: _arrays_pb2.Floats
+    stuck: _arrays_pb2.Bools
     unknown_ahead: _arrays_pb2.Bools
-    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., grounded: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., ground_body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., unknown_ahead: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ...) -> None: ...
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., grounded: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., ground_body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., unknown_ahead: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., stuck: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
 
 class PushBodies(_message.Message):
     __slots__ = ["angular", "ids", "linear", "points"]
