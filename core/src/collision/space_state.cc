@@ -93,6 +93,11 @@ State StateOfSpace(const SurfaceView& view, Vec3 point,
   const bool has_voxels = place.brick->shell && place.brick->shell->Find(place.cell()) != nullptr;
   if ((space & kSeenEmpty) != 0 && (space & kEmptinessBits) != 0 && !has_voxels)
     return State::kClear;
+  // One noisy view may see a centre through a gap that the mean of all views closes.
+  if ((space & kSeenEmpty) == 0 && has_voxels && !Noise(scene.history.noise / spacing).IsExact() &&
+      scene.field->IsInside(point)) {
+    return State::kHidden;
+  }
   return IsReachedFromSeenSpace(view, point, place,
                                 is_behind ? std::optional<SurfaceContact>(nearest) : std::nullopt)
              ? State::kClear

@@ -188,8 +188,10 @@ def test_the_limit_on_grpc_connections(start_server):
     first = server.connect()
     first.list_sessions()
     server.connect().list_sessions()
+    refused = server.connect(reconnect_timeout=0)
     with pytest.raises(sc.Unavailable):
-        server.connect(reconnect_timeout=0).list_sessions()
+        refused.list_sessions()
+    refused.close()  # Or its retries would take the place that comes free.
     first.close()
     server.connect().list_sessions()
 

@@ -1,4 +1,5 @@
 // The normals and outlines of a sensor image, from its inverse depth.
+#include <algorithm>
 #include <optional>
 
 #include "scene/fusion/sensor_image.h"
@@ -68,12 +69,13 @@ struct Run {
   Mask has_plane;  // and its slope can be trusted beyond it.
 };
 
+constexpr int kThinReach = 2;  // In pixels.
+
 // Far background lies on both sides of the pixel, within about a voxel.
 HWY_INLINE Mask IsThin(const float* pixel, ptrdiff_t stride) {
-  constexpr ptrdiff_t kReach = 2;
   const auto nearest_beside = [&](ptrdiff_t across, ptrdiff_t along) HWY_ATTR {
     const auto at = [&](ptrdiff_t side, ptrdiff_t ahead) HWY_ATTR {
-      return Read(pixel + side * kReach * across + ahead * 2 * kReach * along);
+      return Read(pixel + side * kThinReach * across + ahead * 2 * kThinReach * along);
     };
     // The tip of a corner is thin too, but widens to both sides.
     return hn::Max(hn::Max(at(-1, 0), at(1, 0)),
@@ -148,8 +150,9 @@ void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, Sensor
       const uint64_t convex = ToBits(FloatTag(), hn::Or(hn::AndNot(across.smooth, across.convex),
                                                         hn::AndNot(down.smooth, down.convex)));
       ForEachBit(ToBits(FloatTag(), on_outline), [&](int i) {
-        // The image's own border is no outline.
-        if (v == 0 || v == camera.height - 1 || u + i == 0 || u + i >= camera.width - 1) return;
+        // The image's own border is no outline, and makes nothing thin.
+        const int inset = std::min({v, camera.height - 1 - v, u + i, camera.width - 1 - u - i});
+        if (inset < (((thin >> i) & 1U) != 0 ? kThinReach : 1)) return;
         const std::optional<Pixel> origin = OriginOf({u + i, v}, sensor, frame);
         if (!origin) return;
         const Footprint seen = frame.FootprintAt(*origin);
