@@ -97,10 +97,14 @@ absl::Status EditList::Read(const std::string& path, const v1::BodyEdit& edit) {
       return ReadPush(path + ".force", edit.force(), true);
     case v1::BodyEdit::kRemove:
       return ReadRemove(path, edit.remove());
+    case v1::BodyEdit::kAddCharacters:
+      return ReadAddCharacters(path + ".add_characters", edit.add_characters());
+    case v1::BodyEdit::kDrive:
+      return ReadDrive(path + ".drive", edit.drive());
     case v1::BodyEdit::KIND_NOT_SET:
       break;
   }
-  return Invalid(path, "empty", "add, update, impulse, force or remove");
+  return Invalid(path, "empty", "add, update, impulse, force, remove, add_characters or drive");
 }
 
 absl::StatusOr<size_t> EditList::Begin(const std::string& path, const Batch& batch) {
@@ -108,17 +112,62 @@ absl::StatusOr<size_t> EditList::Begin(const std::string& path, const Batch& bat
   return reader_.CountRows(batch, 2 * sizeof(BodyEdit));  // A vector grows by doubling.
 }
 
+absl::Status EditList::Grow(size_t bodies) {
+  growth_ += static_cast<int64_t>(bodies);
+  peak_growth_ = std::max(peak_growth_, growth_);
+  return CheckBodyCount(0);
+}
+
 absl::Status EditList::ReadAdd(const std::string& path, const v1::AddBodies& add) {
   Batch batch = reader_.NewBatch();
   const ShapeColumns shapes = reader_.ReadShapeColumns(batch, path + ".shapes", add.shapes());
   const PropertyColumns properties(batch, path, add.properties());
   ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
-  growth_ += static_cast<int64_t>(rows);
-  peak_growth_ = std::max(peak_growth_, growth_);
-  RETURN_IF_ERROR(CheckBodyCount(0));
+  RETURN_IF_ERROR(Grow(rows));
   for (size_t row = 0; row < rows; ++row) {
     ASSIGN_OR_RETURN(PlacedShape placed, shapes.At(row));
     edits_.emplace_back(AddBody{std::move(placed), properties[row]});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EditList::ReadAddCharacters(const std::string& path, const v1::AddCharacters& add) {
+  Batch batch = reader_.NewBatch(path);
+  const auto sizes = [&](const char* name, const v1::Floats& column) {
+    return batch.Floats<float>(name, column, Need::kOptional, kSize);
+  };
+  const auto feet = batch.Floats<Vec3>("feet", add.feet(), Need::kRequired, kCoordinate);
+  const auto radii = sizes("radii", add.radii());
+  const auto heights = sizes("heights", add.heights());
+  const auto max_steps = sizes("max_steps", add.max_steps());
+  const auto max_slopes = sizes("max_slopes_deg", add.max_slopes_deg());
+  const auto timeouts = sizes("timeouts", add.timeouts());
+  const auto stops = batch.Bools("stop_at_unknown", add.stop_at_unknown());
+  const PropertyColumns properties(batch, path, add.properties());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
+  RETURN_IF_ERROR(Grow(rows));
+  for (size_t row = 0; row < rows; ++row) {
+    AddCharacter edit{feet[row], radii.Find(row), heights.Find(row), max_steps.Find(row)};
+    edit.max_slope_deg = max_slopes.Find(row).value_or(edit.max_slope_deg);
+    edit.stop_at_unknown = stops.Find(row).value_or(0) != 0;
+    edit.timeout_seconds = timeouts.Find(row).value_or(0);
+    edit.properties = properties[row];
+    edits_.emplace_back(edit);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EditList::ReadDrive(const std::string& path, const v1::DriveCharacters& drive) {
+  Batch batch = reader_.NewBatch(path);
+  const auto ids = batch.Ids("ids", drive.ids());
+  const auto velocities =
+      batch.Floats<Vec3>("velocities", drive.velocities(), Need::kRequired, kCoordinate);
+  const auto jumps = batch.Floats<float>("jumps", drive.jumps(), Need::kOptional, kSize);
+  const auto sequences = batch.Uints("sequences", drive.sequences());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
+  for (size_t row = 0; row < rows; ++row) {
+    edits_.emplace_back(DriveCharacter{ids[row], velocities[row], jumps.Find(row).value_or(0),
+                                       sequences.Find(row).value_or(0)});
   }
   return absl::OkStatus();
 }

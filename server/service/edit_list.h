@@ -30,6 +30,9 @@ class EditList {
   };
 
   absl::StatusOr<size_t> Begin(const std::string& path, const Batch& batch);
+  absl::Status Grow(size_t bodies);
+  absl::Status ReadAddCharacters(const std::string& path, const v1::AddCharacters& add);
+  absl::Status ReadDrive(const std::string& path, const v1::DriveCharacters& drive);
   absl::Status ReadUpdate(const std::string& path, const v1::UpdateBodies& update);
   absl::Status ReadPush(const std::string& path, const v1::PushBodies& push, bool is_force);
   absl::Status ReadRemove(const std::string& path, const v1::Ids& remove);

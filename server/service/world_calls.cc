@@ -16,6 +16,24 @@ constexpr uint64_t kReplyBytesPerBody = 256;  // As the core's state, a message 
 constexpr uint64_t kReplyBytesPerEvent = 160;
 constexpr uint64_t kReplyBytesPerContact = 72;
 
+// For a MoveCharactersResponse or CharacterStates.
+void WriteFooting(auto& out, const auto& rows, const ColumnWriter& writer) {
+  writer.Write(out.mutable_grounded(), rows, &CharacterResult::grounded);
+  writer.Write(out.mutable_ground_normals(), rows, &CharacterResult::ground_normal);
+  writer.Write(out.mutable_ground_body_ids(), rows, &CharacterResult::ground_body);
+  writer.Write(out.mutable_ground_velocities(), rows, &CharacterResult::ground_velocity);
+  writer.Write(out.mutable_unknown_ahead(), rows, &CharacterResult::unknown_ahead);
+  writer.Write(out.mutable_stuck(), rows, &CharacterResult::stuck);
+}
+
+void WriteCharacters(v1::CharacterStates& out, const World& world, const ColumnWriter& writer) {
+  const std::vector<CharacterState> characters = world.Characters();
+  writer.Write(out.mutable_ids(), characters, &CharacterState::id);
+  WriteFooting(out, characters, writer);
+  writer.Write(out.mutable_sequences(), characters, &CharacterState::sequence);
+  writer.Write(out.mutable_driven_seconds(), characters, &CharacterState::driven_seconds);
+}
+
 void WriteBodies(v1::BodyStates& out, const World& world, const ColumnWriter& writer) {
   const std::vector<BodyState> bodies = world.States();
   writer.Write(out.mutable_ids(), bodies, &BodyState::id);
@@ -25,6 +43,7 @@ void WriteBodies(v1::BodyStates& out, const World& world, const ColumnWriter& wr
   writer.Write(out.mutable_velocities(), bodies, &BodyState::velocity);
   writer.Write(out.mutable_angular_velocities(), bodies, &BodyState::angular_velocity);
   writer.Write(out.mutable_asleep(), bodies, &BodyState::asleep);
+  if (world.character_count() > 0) WriteCharacters(*out.mutable_characters(), world, writer);
 }
 
 template <typename Response>
@@ -92,6 +111,7 @@ absl::StatusOr<std::vector<CharacterMove>> ReadMoves(RequestReader& reader,
   const auto max_steps = optional("max_steps", request.max_steps());
   const auto max_slopes = optional("max_slopes_deg", request.max_slopes_deg());
   const auto masses = optional("masses", request.masses());
+  const auto stops = batch.Bools("stop_at_unknown", request.stop_at_unknown());
   ASSIGN_OR_RETURN(const size_t rows, reader.CountRows(batch));
   std::vector<CharacterMove> moves(rows);
   for (size_t row = 0; row < rows; ++row) {
@@ -99,6 +119,7 @@ absl::StatusOr<std::vector<CharacterMove>> ReadMoves(RequestReader& reader,
     move = {feet[row], displacements[row], radii.Find(row), heights.Find(row), max_steps.Find(row)};
     move.max_slope_deg = max_slopes.Find(row).value_or(move.max_slope_deg);
     move.mass = masses.Find(row).value_or(move.mass);
+    move.stop_at_unknown = stops.Find(row).value_or(0) != 0;
   }
   return moves;
 }
@@ -194,6 +215,7 @@ Status MoveCharacters(Call& call, const v1::MoveCharactersRequest& request,
   ASSIGN_OR_RETURN(const auto turn, call.BeginWork(moves.size() * kWorkPerMove));
   const auto walk = [&](World& world, const Scene& scene) {
     Write(response.mutable_frame(), scene.stamp());
+    response.set_time(world.time());
     return world.MoveCharacters(scene, moves, options, results, call.cancelled());
   };
   if (options.include_bodies) {
@@ -209,12 +231,7 @@ Status MoveCharacters(Call& call, const v1::MoveCharactersRequest& request,
 
   const ColumnWriter writer = reader.Writer(request.form());
   writer.Write(response.mutable_positions(), results, &CharacterResult::position);
-  writer.Write(response.mutable_grounded(), results, &CharacterResult::grounded);
-  writer.Write(response.mutable_ground_normals(), results, &CharacterResult::ground_normal);
-  writer.Write(response.mutable_ground_body_ids(), results, &CharacterResult::ground_body);
-  writer.Write(response.mutable_unknown_ahead(), results, &CharacterResult::unknown_ahead);
-  writer.Write(response.mutable_stuck(), results, &CharacterResult::stuck);
-  writer.Write(response.mutable_ground_velocities(), results, &CharacterResult::ground_velocity);
+  WriteFooting(response, results, writer);
   return absl::OkStatus();
 }
 

@@ -29,17 +29,18 @@ double SessionView::FrameAgeSeconds() const {
 absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, double dt,
                                   uint32_t steps) {
   constexpr double kSubstepsPerSecond = 240;
-  constexpr uint64_t kFewestParts = 100;  // A substep has a cost of its own.
-  constexpr double kCountless = 1e19;     // Fits 64 bits.
+  constexpr uint64_t kFewestParts = 100;      // A substep has a cost of its own.
+  constexpr uint64_t kPartsPerCharacter = 8;  // Beyond its one, for its walk.
+  constexpr double kCountless = 1e19;         // Fits 64 bits.
   if (!(dt > 0) || !std::isfinite(dt)) {
     return Invalid("dt", absl::StrCat(dt), "a finite number of seconds above 0");
   }
   if (steps == 0) return Invalid("steps", "0", "at least 1");
   // A dt of 1/60 that has been through a float is still four substeps.
   const double substeps = std::ceil(dt * kSubstepsPerSecond * (1 - 1e-6)) * steps;
+  const uint64_t parts = world.part_count() + kPartsPerCharacter * world.character_count();
   const auto work = static_cast<uint64_t>(
-      std::min(substeps * static_cast<double>(std::max<uint64_t>(world.part_count(), kFewestParts)),
-               kCountless));
+      std::min(substeps * static_cast<double>(std::max(parts, kFewestParts)), kCountless));
   RETURN_IF_ERROR(CheckLimit("the work of dt and steps (substeps x bodies' parts, at least 100)",
                              work, "max_work_per_call", limits.max_work_per_call));
   return work;

@@ -85,6 +85,17 @@ TEST_F(ClientTest, BodiesFlyLandAndGo) {
   }
 }
 
+TEST_F(ClientTest, CharactersWalkAndJump) {
+  const auto ids =
+      room_.AddCharacters({{0, 0, 0}, {0, 0, 0.5}}, {.radius = 0.2, .height = 1}).value();
+  ASSERT_EQ(room_.DriveCharacters(ids, {{1, 0, 0}}, {0, 3}), absl::OkStatus());
+  const StepResult state = room_.Step(0.2).value();
+  EXPECT_EQ(state.characters.ids, ids);
+  EXPECT_EQ(state.characters.grounded, (std::vector{true, false}));
+  EXPECT_NEAR(state.positions.at(0).x, 0.2, 1e-3);
+  EXPECT_NEAR(state.positions.at(1).y, 3 * 0.2 - 9.81 * 0.02, 0.01);
+}
+
 TEST_F(ClientTest, BodyOptionsReachEveryProperty) {
   BodyOptions options{.velocities = {{1, 0, 0}},
                       .angular_velocities = {{0, 0, 1}},

@@ -222,6 +222,32 @@ def test_a_character_rides_a_lift_until_the_ceiling_stops_it(room):
     assert room.move_character(feet + np.array([0, 0.2, 0]), (0.1, 0, 0)).stuck
 
 
+def test_characters_as_bodies(server, room):
+    lift = room.add_body(sc.Box(2), (0, -2, 0), kind="kinematic", velocity=(0, 2, 0))
+    hero = room.add_character((0, 0, 0), radius=0.2, height=1, mass=50)
+    others = room.add_characters([(0, 0, 1), (9, 0, 0)], layer=2)
+    room.drive_characters(hero, (1, 0, 0), sequence=5)
+    room.drive_characters(others, (0, 0, 0), jump=4)
+    s = room.step(DT, 30)
+    assert s.positions[s.row(hero)] == pytest.approx([0.5, 1, 0], abs=0.002)
+    assert s.positions[s.row(others), 1] == pytest.approx([3 - G / 8, -G / 8], abs=0.002)
+    c = s.characters
+    assert c.ids.tolist() == [hero, *others] and c.row(hero) == 0
+    assert c.grounded.tolist() == [True, False, False] and not c.stuck.any()
+    assert (c.ground_body_id[0], c.ground_velocity[0, 1], c.ground_normal[0, 1]) == (lift, 2, 1)
+    assert (c.sequence[0], c.driven_seconds[0]) == (5, pytest.approx(0.5))
+    hit = room.raycast((0.5, 5, 0), (0, -1, 0), 9, include_bodies=True)
+    assert (hit.body_id[0], hit.distance[0]) == (hero, pytest.approx(3, abs=0.002))
+
+    copy = server.connect().restore(room.name + "-copy", room.snapshot())
+    assert np.array_equal(copy.step(DT, 30).positions, room.step(DT, 30).positions)
+    copy.close()
+    with pytest.raises(sc.InvalidArgument, match=r"drive row 1: id is 1; expected that of a char"):
+        room.drive_characters([hero, lift], (0, 0, 0))
+    room.remove_bodies(c.ids)
+    assert len(room.bodies().characters) == 0
+
+
 def test_the_clock_and_two_watchers(server, floor):
     other = server.connect().session(floor.name, create=False)
     with floor.watch(include_shapes=True, include_contacts=True) as first, other.watch() as second:

@@ -144,6 +144,34 @@ absl::Status Session::RemoveBodies(absl::Span<const uint64_t> ids) const {
   return Call<v1::EditBodiesResponse>(std::move(request)).status();
 }
 
+absl::StatusOr<std::vector<uint64_t>> Session::AddCharacters(
+    absl::Span<const Vec3> feet, const CharacterOptions& options) const {
+  v1::EditBodiesRequest request;
+  v1::AddCharacters& add = *request.add_edits()->mutable_add_characters();
+  *add.mutable_feet() = Pack(feet);
+  if (options.radius) add.mutable_radii()->add_values(*options.radius);
+  if (options.height) add.mutable_heights()->add_values(*options.height);
+  if (options.max_step) add.mutable_max_steps()->add_values(*options.max_step);
+  if (options.max_slope_deg) add.mutable_max_slopes_deg()->add_values(*options.max_slope_deg);
+  add.mutable_stop_at_unknown()->add_values(options.stop_at_unknown);
+  add.mutable_timeouts()->add_values(options.timeout_seconds);
+  *add.mutable_properties() = ToMessage(options.body);
+  const auto reply = Call<v1::EditBodiesResponse>(std::move(request));
+  if (!reply.ok()) return reply.status();
+  return Unpack(reply->added_ids());
+}
+
+absl::Status Session::DriveCharacters(absl::Span<const uint64_t> ids,
+                                      absl::Span<const Vec3> velocities,
+                                      absl::Span<const float> jump_speeds) const {
+  v1::EditBodiesRequest request;
+  v1::DriveCharacters& drive = *request.add_edits()->mutable_drive();
+  *drive.mutable_ids() = Pack(ids);
+  *drive.mutable_velocities() = Pack(velocities);
+  if (!jump_speeds.empty()) *drive.mutable_jumps() = Pack(jump_speeds);
+  return Call<v1::EditBodiesResponse>(std::move(request)).status();
+}
+
 absl::StatusOr<StepResult> Session::Step(double dt_seconds, uint32_t steps) const {
   v1::StepRequest request;
   request.set_dt(dt_seconds);
@@ -164,7 +192,8 @@ absl::StatusOr<StepResult> Session::Step(double dt_seconds, uint32_t steps) cons
                     .angular_velocities = UnpackVectors(bodies.angular_velocities()),
                     .asleep = Unpack(bodies.asleep()),
                     .events = *std::move(events),
-                    .events_dropped = reply->events().dropped()};
+                    .events_dropped = reply->events().dropped(),
+                    .characters = Unpack(bodies.characters())};
 }
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ConnectOptions& options) {

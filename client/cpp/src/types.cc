@@ -171,6 +171,16 @@ std::vector<uint64_t> Unpack(const v1::Ids& column) { return UnpackRows<uint64_t
 std::vector<bool> Unpack(const v1::Bools& column) { return UnpackBytes<bool>(column); }
 std::vector<v1::State> Unpack(const v1::States& column) { return UnpackBytes<v1::State>(column); }
 
+Characters Unpack(const v1::CharacterStates& characters) {
+  return {.ids = Unpack(characters.ids()),
+          .grounded = Unpack(characters.grounded()),
+          .ground_normals = UnpackVectors(characters.ground_normals()),
+          .ground_body_ids = Unpack(characters.ground_body_ids()),
+          .ground_velocities = UnpackVectors(characters.ground_velocities()),
+          .unknown_ahead = Unpack(characters.unknown_ahead()),
+          .stuck = Unpack(characters.stuck())};
+}
+
 absl::StatusOr<std::vector<Event>> Unpack(const v1::Events& events) {
   const auto kinds = UnpackBytes<v1::EventKind>(events.kinds());
   const auto ticks = Unpack(events.ticks());

@@ -71,7 +71,30 @@ struct RemoveBody {
   BodyId id = 0;
 };
 
-using BodyEdit = std::variant<AddBody, UpdateBody, PushBody, RemoveBody>;
+// An upright capsule that walks, falls and rides with each step. Its position is that of its feet.
+// Unset lengths take their default, scaled by `units_per_meter`.
+struct AddCharacter {
+  Vec3 feet{0};
+  std::optional<float> radius;    // 0.3 m.
+  std::optional<float> height;    // 1.7 m.
+  std::optional<float> max_step;  // 0.3 m.
+  float max_slope_deg = 45;
+  bool stop_at_unknown = false;  // As in CharacterMove.
+  float timeout_seconds = 0;     // If not 0, it is lost after this long without a drive.
+  // The mass is 70 kg by default. Its kind, response, density, locks and `sensor` are fixed.
+  BodyProperties properties;
+};
+
+struct DriveCharacter {
+  BodyId id = 0;
+  Vec3 velocity{0};  // Over its ground, until the next drive. The part along gravity is left out.
+  float jump_speed = 0;  // It leaves the ground at this speed, if it stands at the next step.
+  // If not 0, the velocity is ignored when a drive with a higher number has come before.
+  uint32_t sequence = 0;
+};
+
+using BodyEdit =
+    std::variant<AddBody, UpdateBody, PushBody, RemoveBody, AddCharacter, DriveCharacter>;
 
 struct BodyState {
   BodyId id = 0;
@@ -133,6 +156,8 @@ struct CharacterMove {
   std::optional<float> max_step;  // 0.3 m.
   float max_slope_deg = 45;
   float mass = 70;  // In kg; 0 pushes nothing.
+  // It does not walk off into space that was never seen, unless something below would catch it.
+  bool stop_at_unknown = false;
 };
 
 struct CharacterOptions {
@@ -150,6 +175,12 @@ struct CharacterResult {
   bool unknown_ahead = false;
   bool stuck = false;       // It is in something and cannot get free, so it has not moved.
   Vec3 ground_velocity{0};  // Of the ground body, at the feet.
+};
+
+struct CharacterState : CharacterResult {
+  BodyId id = 0;
+  uint32_t sequence = 0;     // The highest of its drives.
+  float driven_seconds = 0;  // Simulated since its velocity was last set.
 };
 
 struct WorldState;
@@ -192,12 +223,14 @@ class World {
   [[nodiscard]] uint64_t tick() const;
   [[nodiscard]] double time() const;  // In seconds.
   [[nodiscard]] size_t body_count() const;
+  [[nodiscard]] size_t character_count() const;
   [[nodiscard]] size_t part_count() const;  // A compound counts its parts, any other body 1.
   // Grows whenever Shapes() would change.
   [[nodiscard]] uint64_t shapes_revision() const;
   [[nodiscard]] uint64_t ByteSize() const;
-  [[nodiscard]] std::vector<BodyState> States() const;  // In order of id.
-  [[nodiscard]] std::vector<BodyShape> Shapes() const;  // In order of id.
+  [[nodiscard]] std::vector<BodyState> States() const;           // In order of id.
+  [[nodiscard]] std::vector<BodyShape> Shapes() const;           // In order of id.
+  [[nodiscard]] std::vector<CharacterState> Characters() const;  // In order of id.
   [[nodiscard]] std::vector<ContactPoint> Contacts() const;
   // Around the bodies that touch the scene.
   [[nodiscard]] std::vector<Aabb> SupportRegions() const;

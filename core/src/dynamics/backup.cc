@@ -31,6 +31,7 @@ void Backup::Copy() {
   WorldData& data = world_.data;
   WorldData& copy = world_.work.backup;
   MakeRoom(data.bodies, copy.bodies);
+  MakeRoom(data.characters, copy.characters);
   MakeRoom(data.contacts, copy.contacts);
   MakeRoom(data.patches, copy.patches);
 

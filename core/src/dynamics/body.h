@@ -58,6 +58,7 @@ struct Body {
   bool can_sleep = true;
   CombineRule restitution_rule = CombineRule::kAverage;
   CombineRule friction_rule = CombineRule::kAverage;
+  bool is_character = false;
   bool isotropic = true;  // Its inertia is the same about every axis.
 
   Pose pose;

@@ -11,13 +11,15 @@ namespace {
 
 constexpr size_t kRowsPerTask = 256;
 
-bool Yields(const Body& body, float mass) { return body.pushable() && body.mass < mass; }
+bool Yields(const Body& body, float mass) {
+  return body.is_character ? mass > 0 : body.pushable() && body.mass < mass;
+}
 
 }  // namespace
 
 BodySearch::BodySearch(const WorldState& world, const BodyFilter& filter)
     : bodies_(world.data.bodies),
-      index_(world.QueryIndex()),
+      index_(&world.QueryIndex()),
       mask_(filter.mask),
       ignored_(filter.ignore.begin(), filter.ignore.end()) {
   std::ranges::sort(ignored_);
@@ -33,7 +35,8 @@ bool BodySearch::IsLighter(BodyId id, float mass) const {
 
 void BodySearch::Nearest(const Convex& piece, float reach, QueryResult& best,
                          float least_mass) const {
-  index_.ForEachOverlap(Inflate(piece.Bounds(), reach), [&](uint32_t index) {
+  const Aabb box = Inflate(piece.Bounds(), reach);
+  const auto visit = [&](uint32_t index) {
     const Body& body = bodies_[index];
     if (!Includes(body) || Yields(body, least_mass)) return true;
     ForEachPiece(body, [&](const auto& target) {
@@ -45,14 +48,18 @@ void BodySearch::Nearest(const Convex& piece, float reach, QueryResult& best,
       best.body = body.id;
     });
     return true;
-  });
+  };
+  if (index_ != nullptr) index_->ForEachOverlap(box, visit);
+  for (const NearbyBody& body : nearby_) {
+    if (Overlaps(body.bounds, box)) visit(body.index);
+  }
 }
 
 template <class Cast>
 void BodySearch::FindFirst(const Aabb& box, Vec3 direction, float max_distance, Hit& best,
                            Cast&& cast) const {
   float limit = std::min(max_distance, best.distance);
-  index_.ForEachAlong(box, direction, limit, [&](uint32_t index) {
+  const auto visit = [&](uint32_t index) {
     const Body& body = bodies_[index];
     if (!Includes(body)) return;
     ForEachPiece(body, [&](const auto& target) {
@@ -61,7 +68,12 @@ void BodySearch::FindFirst(const Aabb& box, Vec3 direction, float max_distance, 
       best = {true, hit->distance, hit->normal, hit->point, body.id};
       limit = hit->distance;
     });
-  });
+  };
+  if (index_ != nullptr) index_->ForEachAlong(box, direction, limit, visit);
+  const Aabb path = Union(box, Aabb{box.min + limit * direction, box.max + limit * direction});
+  for (const NearbyBody& body : nearby_) {
+    if (Overlaps(body.bounds, path)) visit(body.index);
+  }
 }
 
 void BodySearch::Raycast(Vec3 origin, Vec3 direction, float max_distance, Hit& best) const {

@@ -1,4 +1,6 @@
-// A batch of characters' moves: their checks, and what they do to bodies and learn from them.
+// Making and driving characters that are bodies, and moving those that the caller owns.
+#include "dynamics/character.h"
+
 #include <absl/strings/str_cat.h>
 
 #include "dynamics/walker.h"
@@ -8,6 +10,25 @@
 
 namespace splatcollide {
 namespace {
+
+constexpr float kDefaultMass = 70;
+constexpr uint32_t kNoTurning = 0b111000;
+
+// An inelastic collision between the body and the character's mass at its wanted speed.
+void ApplyPush(WorldState& world, const Tuning& tuning, const CharacterMove& move, double dt,
+               const Push& push) {
+  Body& body = world.data.bodies[*world.data.IndexOf(push.body)];
+  const double closing =
+      glm::dot(move.displacement, push.direction) / dt - glm::dot(body.velocity, push.direction);
+  if (!body.pushable() || body.is_character || closing <= 0 || move.mass == 0) return;
+  const double gain =
+      std::min<double>(closing * move.mass / (move.mass + body.mass), tuning.max_speed);
+  Wake(body, world.work.waking_islands);
+  body.velocity += static_cast<float>(gain) * push.direction;
+  body.LimitVelocity(tuning);
+}
+
+}  // namespace
 
 absl::Status CheckMove(const CharacterMove& move, const Tuning& tuning) {
   const float radius = move.radius.value_or(tuning.character_radius);
@@ -26,27 +47,90 @@ absl::Status CheckMove(const CharacterMove& move, const Tuning& tuning) {
   return CheckPrecision("feet", move.feet, radius, tuning.meter);
 }
 
-Vec3 GroundVelocity(const WorldState& world, const CharacterResult& result) {
-  if (result.ground_body == 0) return Vec3(0);
-  const Body& body = world.data.bodies[*world.data.IndexOf(result.ground_body)];
-  return body.velocity + glm::cross(body.angular_velocity, result.position - body.center);
+absl::Status MakeCharacter(const AddCharacter& add, const Tuning& tuning, Shape& last_shape,
+                           Character& character, Body& body) {
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckMove(
+      {add.feet, Vec3(0), add.radius, add.height, add.max_step, add.max_slope_deg}, tuning));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("timeout", add.timeout_seconds, 0, kMaxCoordinate));
+  character.timeout_seconds = add.timeout_seconds;
+  character.radius = add.radius.value_or(tuning.character_radius);
+  character.height = add.height.value_or(tuning.character_height);
+  character.max_step = add.max_step.value_or(tuning.character_step);
+  character.max_slope_deg = add.max_slope_deg;
+  character.stop_at_unknown = add.stop_at_unknown;
+
+  const float middle = 0.5F * character.height;
+  const std::span<const PlacedShape> last = last_shape.parts();
+  if (last.empty() || last[0].shape.radius() != character.radius ||
+      last[0].pose.position.y != middle) {
+    const PlacedShape capsule{*Shape::Capsule(character.radius, middle - character.radius),
+                              {{0, middle, 0}}};
+    const absl::StatusOr<Shape> shape = Shape::Compound({&capsule, 1});
+    SPLATCOLLIDE_RETURN_IF_ERROR(shape.status());
+    last_shape = *shape;
+  }
+  body.shape = last_shape;
+  body.is_character = true;
+  body.mass = kDefaultMass;
+  body.density = 0;
+  body.locked_axes = kNoTurning;
+  body.continuous = false;  // The walker casts it.
+  // Bodies slip along it, and bounce off it by their own restitution.
+  body.friction = 0;
+  body.friction_rule = CombineRule::kProduct;
+  body.restitution_rule = CombineRule::kMaximum;
+  return absl::OkStatus();
 }
 
-// An inelastic collision between the body and the character's mass at its wanted speed.
-void ApplyPush(WorldState& world, const Tuning& tuning, const CharacterMove& move, double dt,
-               const Push& push) {
-  Body& body = world.data.bodies[*world.data.IndexOf(push.body)];
-  const double closing =
-      glm::dot(move.displacement, push.direction) / dt - glm::dot(body.velocity, push.direction);
-  if (!body.pushable() || closing <= 0 || move.mass == 0) return;
-  const double gain =
-      std::min<double>(closing * move.mass / (move.mass + body.mass), tuning.max_speed);
-  Wake(body, world.work.waking_islands);
-  body.velocity += static_cast<float>(gain) * push.direction;
-  body.LimitVelocity(tuning);
+absl::Status CheckCharacterBody(const Body& body) {
+  for (const auto& [field, is_kept] : {std::pair("kind", body.dynamic()),
+                                       {"response", body.response == ContactResponse::kBounce},
+                                       {"sensor", !body.sensor},
+                                       {"density", body.density == 0},
+                                       {"locked_axes", body.locked_axes == kNoTurning}}) {
+    if (!is_kept) return Invalid(field, "given for a character", "none");
+  }
+  return absl::OkStatus();
 }
 
-}  // namespace
+absl::Status ApplyDrive(const DriveCharacter& drive, const Tuning& tuning, double now_seconds,
+                        Character& character) {
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckCoordinate("velocity", drive.velocity));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckRange("jump", drive.jump_speed, 0, tuning.max_speed));
+  character.jump_speed = std::max(character.jump_speed, drive.jump_speed);
+  if (drive.sequence != 0 && drive.sequence < character.sequence) return absl::OkStatus();
+  character.walk = ClampLength(drive.velocity, tuning.max_speed);
+  character.sequence = std::max(character.sequence, drive.sequence);
+  character.driven_at_seconds = now_seconds;
+  return absl::OkStatus();
+}
+
+Quat Upright(Quat rotation, Vec3 up) {
+  const Vec3 axis = rotation * Vec3(0, 1, 0);
+  if (LengthSquared(axis - up) < 1e-12F) return glm::normalize(rotation);
+  return glm::normalize(Quat(axis, up) * rotation);
+}
+
+Vec3 GroundVelocity(const WorldData& data, const CharacterResult& footing) {
+  const std::optional<uint32_t> index = data.IndexOf(footing.ground_body);
+  if (!index) return Vec3(0);
+  const Body& body = data.bodies[*index];
+  return body.velocity + glm::cross(body.angular_velocity, footing.position - body.center);
+}
+
+size_t World::character_count() const { return state_->data.characters.size(); }
+
+std::vector<CharacterState> World::Characters() const {
+  const WorldData& data = state_->data;
+  std::vector<CharacterState> states;
+  states.reserve(data.characters.size());
+  for (const Character& character : data.characters) {
+    states.push_back({character.footing, character.id, character.sequence,
+                      static_cast<float>(data.time - character.driven_at_seconds)});
+    states.back().position = data.bodies[*data.IndexOf(character.id)].pose.position;
+  }
+  return states;
+}
 
 absl::Status World::MoveCharacters(const Scene& scene, std::span<const CharacterMove> moves,
                                    const CharacterOptions& options,
@@ -63,13 +147,14 @@ absl::Status World::MoveCharacters(const Scene& scene, std::span<const Character
   }
   std::optional<BodySearch> bodies;
   if (options.include_bodies && body_count() > 0) bodies.emplace(*state_, options.filter);
+  const Surroundings surroundings{options.include_scene ? &scene.state() : nullptr,
+                                  bodies ? &*bodies : nullptr, scene.settings(), tuning};
   std::vector<Pushes> pushes(moves.size());
   SPLATCOLLIDE_RETURN_IF_ERROR(
       ForEachRange(moves.size(), 8, cancelled, [&](size_t begin, size_t end) {
         for (size_t row = begin; row < end; ++row) {
-          results[row] = Walk(scene, options.include_scene, bodies ? &*bodies : nullptr, moves[row],
-                              pushes[row]);
-          results[row].ground_velocity = GroundVelocity(*state_, results[row]);
+          results[row] = Walk(surroundings, moves[row], /*stood=*/false, pushes[row]);
+          results[row].ground_velocity = GroundVelocity(state_->data, results[row]);
         }
       }));
   for (size_t row = 0; row < moves.size(); ++row) {

@@ -64,6 +64,8 @@ struct Contact {
   float slack = 0;
   bool touching = false;  // A begin event was sent, and no end event yet.
   bool has_patches = false;
+  bool walked =
+      false;  // In this round a character's walker deals with it, and the solver does not.
 };
 
 }  // namespace splatcollide

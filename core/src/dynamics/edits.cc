@@ -83,7 +83,7 @@ Vec3 AddWithin(Vec3 velocity, glm::dvec3 change, float limit) {
 class Editor {
  public:
   Editor(const Scene& scene, WorldState& world)
-      : tuning_(scene), world_(world), next_id_(world.data.next_id) {}
+      : tuning_(scene), up_(UpOf(scene.settings())), world_(world), next_id_(world.data.next_id) {}
 
   absl::Status operator()(const AddBody& add) {
     Draft draft;
@@ -98,6 +98,31 @@ class Editor {
     return absl::OkStatus();
   }
 
+  absl::Status operator()(const AddCharacter& add) {
+    Draft draft{.character = Character()};
+    Body& body = draft.body;
+    body.id = draft.character->id = next_id_++;
+    SPLATCOLLIDE_RETURN_IF_ERROR(
+        MakeCharacter(add, tuning_, character_shape_, *draft.character, body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(add.properties, body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckCharacterBody(body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(Place({add.feet, Upright(Pose().rotation, up_)}, body));
+    draft.character->drift = body.velocity;
+    draft.character->driven_at_seconds = world_.data.time;
+    added_.push_back(std::move(draft));
+    ++added_characters_;
+    shapes_changed_ = true;
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const DriveCharacter& drive) {
+    Draft* draft = Find(drive.id);
+    if (draft == nullptr) return Missing(drive.id);
+    if (!draft->character) return Invalid("id", absl::StrCat(drive.id), "that of a character");
+    return ApplyDrive(drive, tuning_, world_.data.time, *draft->character);
+  }
+
   absl::Status operator()(const UpdateBody& update) {
     Draft* draft = Find(update.id);
     if (draft == nullptr) return Missing(update.id);
@@ -106,6 +131,7 @@ class Editor {
     const auto role = [&body] { return std::tuple(body.kind, body.sensor, body.layer, body.mask); };
     const auto old_role = role();
     SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(properties, body));
+    if (draft->character) SPLATCOLLIDE_RETURN_IF_ERROR(UpdateCharacter(update, *draft));
     if (update.shape) body.shape = *update.shape;
     if (update.shape || properties.density || properties.kind) {
       SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(body));
@@ -137,8 +163,8 @@ class Editor {
       body.force = AddWithin(body.force, linear, kMaxPush);
       body.torque = AddWithin(body.torque, angular, kMaxPush);
     } else {
-      body.velocity =
-          AddWithin(body.velocity, glm::dvec3(body.InverseMass()) * linear, tuning_.max_speed);
+      Vec3& velocity = draft->character ? draft->character->drift : body.velocity;
+      velocity = AddWithin(velocity, glm::dvec3(body.InverseMass()) * linear, tuning_.max_speed);
       body.angular_velocity =
           AddWithin(body.angular_velocity, glm::dmat3(body.InverseInertia()) * angular, kMaxSpin);
     }
@@ -167,6 +193,7 @@ class Editor {
       body.asleep = false;
       Wake(body, waking_islands);
       body.edited = true;
+      if (draft.character) CharacterOf(body.id) = *draft.character;
       if (draft.fate == Fate::kKept) continue;
       fates.resize(data.bodies.size(), Fate::kKept);
       fates[index] = draft.fate;
@@ -178,6 +205,7 @@ class Editor {
       ids.push_back(draft.body.id);
       if (draft.fate == Fate::kRemoved) continue;
       draft.body.asleep = draft.body.kind == BodyKind::kStatic;
+      if (draft.character) data.characters.push_back(*draft.character);
       data.bodies.push_back(std::move(draft.body));
       data.proxies.emplace_back();
     }
@@ -191,6 +219,7 @@ class Editor {
  private:
   struct Draft {
     Body body;
+    std::optional<Character> character;
     Fate fate = Fate::kKept;
   };
 
@@ -207,8 +236,28 @@ class Editor {
       const auto [slot, is_new] = WithRoom(changed_).try_emplace(*index);
       draft = &slot->second;
       if (is_new) draft->body = data.bodies[*index];
+      if (is_new && draft->body.is_character) draft->character = CharacterOf(id);
     }
     return draft != nullptr && draft->fate != Fate::kRemoved ? draft : nullptr;
+  }
+
+  Character& CharacterOf(BodyId id) {
+    return *std::ranges::lower_bound(world_.data.characters, id, {}, &Character::id);
+  }
+
+  absl::Status UpdateCharacter(const UpdateBody& update, Draft& draft) const {
+    if (update.shape) return Invalid("shape", "given for a character", "none");
+    Character& character = *draft.character;
+    if (update.position) {
+      character.was_placed = true;
+      character.footing = {};
+    }
+    if (update.position || update.properties.velocity) {
+      character.drift =
+          ClampLength(update.properties.velocity.value_or(Vec3(0)), tuning_.max_speed);
+      character.lag = Vec3(0);
+    }
+    return CheckCharacterBody(draft.body);
   }
 
   absl::Status Reshape(Body& body) const {
@@ -256,6 +305,9 @@ class Editor {
       data.bodies.reserve(std::max(needed, data.bodies.size() + data.bodies.size() / 8));
     }
     data.proxies.reserve(data.bodies.capacity());
+    const size_t characters = data.characters.size() + added_characters_;
+    if (characters > data.characters.capacity())
+      data.characters.reserve(characters + characters / 8);
   }
 
   void GiveRoomBack() {
@@ -263,16 +315,20 @@ class Editor {
     if (data.bodies.size() >= data.bodies.capacity() / 2) return;
     world_.work.Free();
     data.bodies.shrink_to_fit();
+    data.characters.shrink_to_fit();
     data.proxies.shrink_to_fit();
     data.contacts.shrink_to_fit();
     data.patches.shrink_to_fit();
   }
 
   Tuning tuning_;
+  Vec3 up_;
   WorldState& world_;
   BodyId next_id_;
   absl::flat_hash_map<uint32_t, Draft> changed_;  // By index.
   std::vector<Draft> added_;
+  size_t added_characters_ = 0;
+  Shape character_shape_;  // The last one made.
   bool shapes_changed_ = false;
 };
 

@@ -360,6 +360,7 @@ void UpdatePatches(const Round& round) {
       Motion& a = round.work.motions[contact.a];
       const Motion& b = round.MotionOf(contact.b);
       const bool with_scene = contact.b == Contact::kScene;
+      if (with_scene && round.data.bodies[contact.a].is_character) continue;  // Its walker looks.
       const bool scene_changed = with_scene && NoteSceneChange(round, contact);
       const float spare = contact.slack - a.swing - b.swing;
       if (scene_changed || a.edited || b.edited || !(spare > 0) ||

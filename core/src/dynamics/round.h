@@ -78,6 +78,14 @@ void HaltStopBodies(const Round& round);
 // Takes back the part of a move that the contacts did not foresee and that passes a surface.
 void UndoTunnelling(const Round& round);
 
+// character_step.cc
+// Removes those that have not been driven within their timeout.
+void RemoveAbandonedCharacters(const Round& round, WorldState& world);
+// Gives characters their velocities, and takes from the solver the contacts that they walk along.
+void SteerCharacters(const Round& round);
+// Replaces the moves that characters made as bodies by the walker's.
+void WalkCharacters(const Round& round);
+
 // events.cc: takes the moves off each contact's slack, and reports where touch began or ended.
 void ReportContacts(const Round& round, bool step_has_more_rounds);
 

@@ -76,7 +76,7 @@ void SolveContacts(const Round& round) {
     const Motion& a = round.work.motions[contact.a];
     const Motion& b = round.MotionOf(contact.b);
     const bool solved = (a.role == Role::kPushed || b.role == Role::kPushed) &&
-                        a.role != Role::kAbsent && b.role != Role::kAbsent;
+                        a.role != Role::kAbsent && b.role != Role::kAbsent && !contact.walked;
     for (Patch& patch : data.patches[index]) {
       if (solved) {
         lists[task].push_back({&patch, contact.a, contact.b, static_cast<uint16_t>(patch.count),
@@ -196,6 +196,7 @@ void ReportPendingEvents(const Round& round) {
 void RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) {
   Allowance::CheckCancelled();
   ++round.data.rounds;
+  RemoveAbandonedCharacters(round, world);
   ReportPendingEvents(round);
   WakeOnSceneChange(round);
   WakeIslands(round.data, round.work.waking_islands);
@@ -207,10 +208,12 @@ void RunRound(const Round& round, WorldState& world, bool step_has_more_rounds) 
   UpdatePatches(round);
   HaltStopBodies(round);
   if (WakeOnTouch(round)) ListAwakeContacts(round);
+  SteerCharacters(round);
   AssignRoles(round);
   SolveContacts(round);
   MoveBodies(round);
   UndoTunnelling(round);
+  WalkCharacters(round);
   ReportContacts(round, step_has_more_rounds);
   PutIslandsToSleep(round);
   WakeIslands(round.data, round.work.waking_islands);

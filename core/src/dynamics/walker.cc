@@ -26,16 +26,16 @@ constexpr float kGoldenAngle = 2.39996F;
 
 class Walker {
  public:
-  Walker(const Scene& scene, bool include_scene, const BodySearch* bodies,
-         const CharacterMove& move, Pushes& pushes)
-      : scene_(include_scene ? &scene.state() : nullptr),
-        bodies_(bodies),
+  Walker(const Surroundings& surroundings, const CharacterMove& move, Pushes& pushes)
+      : scene_(surroundings.scene),
+        bodies_(surroundings.bodies),
         pushes_(pushes),
-        settings_(scene.settings()),
-        tuning_(scene),
+        settings_(surroundings.settings),
+        tuning_(surroundings.tuning),
         up_(UpOf(settings_)),
         side_(glm::normalize(
             glm::cross(up_, std::abs(up_.x) < 0.5F ? Vec3(1, 0, 0) : Vec3(0, 1, 0)))),
+        stop_at_unknown_(move.stop_at_unknown),
         mass_(move.mass),
         radius_(move.radius.value_or(tuning_.character_radius)),
         height_(move.height.value_or(tuning_.character_height)),
@@ -46,14 +46,14 @@ class Walker {
         knee_(std::clamp(move.max_step.value_or(tuning_.character_step) + skin_,
                          radius_ * (1 - std::cos(max_slope_)), kMaxKneePerHeight * height_)) {}
 
-  CharacterResult Walk(Vec3 start, Vec3 displacement) {
+  CharacterResult Walk(Vec3 start, Vec3 displacement, bool stood) {
     const float rise = Height(displacement);
     const Vec3 across = Flatten(displacement);
     const bool jumps = rise > 1e-4F * glm::length(displacement);
     std::optional<Vec3> freed = PushOut(start);
     // One that is set down in a heap of bumps may get free from the top of them.
     if (!freed) freed = PushOut(FindGround(start, 0, false).feet);
-    Stance stance = Settle(freed.value_or(start), 2 * skin_, false);
+    Stance stance = Settle(freed.value_or(start), stood ? knee_ : 2 * skin_, false);
     if (!freed || jumps) stance.feet = freed.value_or(start);
 
     const float stride = std::min(kStridePerRadius * radius_, knee_ / std::tan(max_slope_));
@@ -61,8 +61,9 @@ class Walker {
         std::clamp<float>(std::ceil(glm::length(across) / stride), 1, kMaxStrides);
     for (int i = 0; freed && i < static_cast<int>(strides); ++i) {
       const Stance before = stance;
-      if (jumps) stance = {Slide(stance.feet, rise / strides * up_)};
+      if (jumps) stance = {Settle(Slide(stance.feet, rise / strides * up_), 0, false).feet};
       if (across != Vec3(0)) stance = Stride(stance, across / strides);
+      if (!jumps && before.grounded && !stance.grounded && StopsAt(stance.feet)) stance = before;
       if (!jumps && !stance.grounded) stance = Fall(stance.feet, -rise / strides);
       // Casts pass into the unseen side of a surface, where it must not get stuck.
       if (stance.feet != before.feet && !PushOut(stance.feet)) stance = before;
@@ -76,6 +77,10 @@ class Walker {
         .ground_body = stance.body,
         .unknown_ahead = IsGroundUnseen(stance.feet + 2 * radius_ * NormalizeOr(across, Vec3(0))),
         .stuck = !freed};
+  }
+
+  Vec3 Carry(Vec3 feet, Vec3 displacement) {
+    return Slide(Slide(feet, Height(displacement) * up_), Flatten(displacement));
   }
 
  private:
@@ -238,6 +243,10 @@ class Walker {
     return !wall || wall->on_rim || wall->distance > 0;
   }
 
+  [[nodiscard]] bool StopsAt(Vec3 feet) const {
+    return stop_at_unknown_ && IsGroundUnseen(feet) && !Ray(feet, -up_, tuning_.lost_depth).hit;
+  }
+
   [[nodiscard]] bool HasGroundNear(Vec3 feet) const {
     const float band = 2 * tuning_.unseen_depth;
     for (int i = 1; i < kSupportRays; ++i) {
@@ -306,9 +315,10 @@ class Walker {
   const BodySearch* bodies_;
   Pushes& pushes_;
   const Settings& settings_;
-  Tuning tuning_;
+  const Tuning& tuning_;
   Vec3 up_;
   Vec3 side_;
+  bool stop_at_unknown_;
   float mass_;
   float radius_;
   float height_;
@@ -319,9 +329,22 @@ class Walker {
 
 }  // namespace
 
-CharacterResult Walk(const Scene& scene, bool include_scene, const BodySearch* bodies,
-                     const CharacterMove& move, Pushes& pushes) {
-  return Walker(scene, include_scene, bodies, move, pushes).Walk(move.feet, move.displacement);
+CharacterResult Walk(const Surroundings& surroundings, const CharacterMove& move, bool stood,
+                     Pushes& pushes) {
+  return Walker(surroundings, move, pushes).Walk(move.feet, move.displacement, stood);
+}
+
+Vec3 Carry(const Surroundings& surroundings, const CharacterMove& move) {
+  Pushes pushes;
+  return Walker(surroundings, move, pushes).Carry(move.feet, move.displacement);
+}
+
+Aabb ReachOf(const CharacterMove& move, const Tuning& tuning, Vec3 up) {
+  // It looks for ground a diameter ahead, and may be pushed out by a radius.
+  const float around = 3 * *move.radius + glm::length(move.displacement);
+  const float below = move.stop_at_unknown ? tuning.lost_depth : *move.max_step;
+  const Vec3 low = move.feet - below * up;
+  return Inflate(Union(Aabb{low, low}, move.feet + *move.height * up), around);
 }
 
 }  // namespace splatcollide

@@ -21,8 +21,20 @@ struct Push {
 };
 using Pushes = absl::InlinedVector<Push, 2>;
 
-// Makes one move. `bodies` is null if they are left out.
-CharacterResult Walk(const Scene& scene, bool include_scene, const BodySearch* bodies,
-                     const CharacterMove& move, Pushes& pushes);
+// What a character moves through. The scene or the bodies are null if they are left out.
+struct Surroundings {
+  const SceneState* scene;
+  const BodySearch* bodies;
+  const Settings& settings;
+  const Tuning& tuning;
+};
+
+// Makes one move. One that `stood` before it follows ground that has since sunk by up to a step.
+CharacterResult Walk(const Surroundings& surroundings, const CharacterMove& move, bool stood,
+                     Pushes& pushes);
+// The feet after a move that does not follow the ground, and only slides along what is in the way.
+Vec3 Carry(const Surroundings& surroundings, const CharacterMove& move);
+// Holds all that a move looks at. Its lengths must be set.
+Aabb ReachOf(const CharacterMove& move, const Tuning& tuning, Vec3 up);
 
 }  // namespace splatcollide

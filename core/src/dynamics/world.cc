@@ -32,7 +32,8 @@ Event WorldData::EventOf(EventKind kind, uint32_t contact) const {
 int64_t WorldData::MeteredBytes() const {
   size_t bytes = bodies.capacity() * sizeof(Body) + proxies.capacity() * sizeof(Proxy) +
                  contacts.capacity() * sizeof(Contact) + patches.capacity() * sizeof(Patches) +
-                 pending_events.capacity() * sizeof(Event);
+                 pending_events.capacity() * sizeof(Event) +
+                 characters.capacity() * sizeof(Character);
   for (const Patches& of_contact : patches) {
     if (of_contact.capacity() > 1) bytes += of_contact.capacity() * sizeof(Patch);
   }
@@ -79,6 +80,9 @@ void WorldState::Drop(std::span<const Fate> fates) {
   data.patches.resize(kept);
   WakeIslands(data, work.waking_islands);
 
+  std::erase_if(data.characters, [&](const Character& character) {
+    return fates[*data.IndexOf(character.id)] == Fate::kRemoved;
+  });
   std::vector<uint32_t> new_indices(fates.size());
   kept = 0;
   for (size_t i = 0; i < fates.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "dynamics/world_codec.h"
 
+#include "dynamics/character_codec.h"
 #include "dynamics/world_state.h"
 #include "geometry/codec.h"
 #include "geometry/shape_codec.h"
@@ -183,7 +184,7 @@ void WriteWorld(const World& world, ByteWriter& out) {
   CodePatchesOfContacts(out, world.state().data);
 }
 
-World ReadWorld(ByteReader& in) {
+World ReadWorld(ByteReader& in, MeteredVector<Character> characters) {
   auto state = std::make_unique<WorldState>();
   WorldData& data = state->data;
   CodeWorld(in, data);
@@ -192,6 +193,8 @@ World ReadWorld(ByteReader& in) {
   for (Event& event : data.pending_events) event.kind = EventKind::kEnd;
   in.Require(in.ok() && CompleteBodies(data), "the bodies are inconsistent");
   in.Require(in.ok() && CompleteContacts(data), "the contacts are inconsistent");
+  data.characters = std::move(characters);
+  in.Require(in.ok() && CompleteCharacters(data), "the characters are inconsistent");
   return in.ok() ? World(std::move(state)) : World();
 }
 

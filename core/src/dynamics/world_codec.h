@@ -1,6 +1,8 @@
 // A world in a snapshot, with all that later steps need to come out bit-identical.
 #pragma once
 
+#include "dynamics/character.h"
+#include "geometry/allowance.h"
 #include "geometry/bytes.h"
 #include "splatcollide/world.h"
 
@@ -9,6 +11,6 @@ namespace splatcollide {
 void WriteWorld(const World& world, ByteWriter& out);
 // Bytes that no world could have written, or one beyond the budget, fail `in` and give an empty
 // one.
-World ReadWorld(ByteReader& in);
+World ReadWorld(ByteReader& in, MeteredVector<Character> characters = {});
 
 }  // namespace splatcollide

@@ -11,6 +11,7 @@
 
 #include "collision/spatial_hash.h"
 #include "dynamics/body.h"
+#include "dynamics/character.h"
 #include "dynamics/contact.h"
 #include "dynamics/hash_tables.h"
 #include "dynamics/solver.h"
@@ -52,7 +53,8 @@ struct WorldData {
   uint64_t shapes_revision = 0;
   SceneRecord seen;
 
-  MeteredVector<Body> bodies;  // In order of id.
+  MeteredVector<Body> bodies;           // In order of id.
+  MeteredVector<Character> characters;  // Likewise.
   MeteredVector<Proxy> proxies;
   MeteredVector<Contact> contacts;
   MeteredVector<Patches> patches;       // Of each contact.
@@ -112,6 +114,7 @@ struct Workspace {
   MeteredVector<uint32_t> sort_starts;
   MeteredVector<uint32_t> sort_places;
   MeteredVector<uint32_t> island_roots;
+  MeteredVector<CharacterTurn> character_turns;  // In order of body.
   std::vector<BodyId> waking_islands;
   using Pair = std::pair<BodyId, BodyId>;
   absl::flat_hash_map<Pair, size_t, absl::Hash<Pair>, std::equal_to<>,
@@ -137,6 +140,9 @@ struct WorldState {
   mutable SpatialHash index;
   mutable bool index_valid = false;
 };
+
+// Of the ground body at the feet; zero without one.
+Vec3 GroundVelocity(const WorldData& data, const CharacterResult& footing);
 
 // Wakes a body, and with it all that fell asleep with it once WakeIslands is called.
 void Wake(Body& body, std::vector<BodyId>& waking_islands);

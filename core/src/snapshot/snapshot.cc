@@ -1,5 +1,6 @@
 #include "splatcollide/snapshot.h"
 
+#include "dynamics/character_codec.h"
 #include "dynamics/world_codec.h"
 #include "geometry/codec.h"
 #include "geometry/shape_codec.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr std::string_view kSceneSection = "scene";
 constexpr std::string_view kShapesSection = "shapes";
 constexpr std::string_view kBodiesSection = "bodies";
+constexpr std::string_view kCharactersSection = "characters";
 
 using ShapeEntries = std::vector<std::pair<uint64_t, Shape>>;
 
@@ -46,6 +48,9 @@ std::string EncodeSnapshot(const Scene& scene, const World& world, const ShapeRe
   WriteSection(out, kShapesSection, IfUnknown::kRefuse,
                [&] { CodeRegistry(out, registry.next_id, registry.shapes); });
   WriteSection(out, kBodiesSection, IfUnknown::kRefuse, [&] { WriteWorld(world, out); });
+  if (world.character_count() > 0) {
+    WriteSection(out, kCharactersSection, IfUnknown::kRefuse, [&] { WriteCharacters(world, out); });
+  }
   return SealSnapshot(out.bytes());
 }
 
@@ -54,10 +59,15 @@ absl::StatusOr<Snapshot> DecodeSnapshot(std::string_view bytes, uint64_t max_byt
   SPLATCOLLIDE_RETURN_IF_ERROR(unsealed.status());
   ByteReader in(unsealed->contents, unsealed->version, max_bytes);
   Snapshot snapshot;
-  const std::array<SectionReader, 3> readers{{
+  MeteredVector<Character> characters;
+  const std::array<SectionReader, 4> readers{{
       {.name = kSceneSection, .read_fields = [&] { snapshot.scene = ReadScene(in); }},
       {.name = kShapesSection, .read_fields = [&] { snapshot.registry = ReadRegistry(in); }},
-      {.name = kBodiesSection, .read_fields = [&] { snapshot.world = ReadWorld(in); }},
+      {.name = kCharactersSection,
+       .may_be_absent = true,
+       .read_fields = [&] { characters = ReadCharacters(in); }},
+      {.name = kBodiesSection,
+       .read_fields = [&] { snapshot.world = ReadWorld(in, std::move(characters)); }},
   }};
   SPLATCOLLIDE_RETURN_IF_ERROR(ReadSections(in, readers));
   return snapshot;

@@ -159,5 +159,18 @@ TEST_P(FixtureTest, OpensWhole) {
   EXPECT_GT(bodies[1].velocity.y, -5);
 }
 
+// Made on a lift that rises at 2 m/s: character 2 walks along x at 1 m/s, and 3 has just jumped.
+TEST(SnapshotTest, TheFixtureWithCharactersGoesOn) {
+  std::stringstream bytes;
+  bytes << std::ifstream(FIXTURE_DIR "/characters_v2.snapshot", std::ios::binary).rdbuf();
+  Simulation simulation = Simulation::From(bytes.str());
+  EXPECT_OK(simulation.world.Step(simulation.builder.scene(), 1.0 / 60, 30).status());
+  const std::vector<CharacterState> characters = simulation.world.Characters();
+  ASSERT_EQ(characters.size(), 2);
+  EXPECT_EQ(characters[0].ground_body, 1);
+  EXPECT_LT(glm::distance(characters[0].position, Vec3(0.6, 1.2, 0)), 0.002);
+  EXPECT_NEAR(characters[1].position.y, 6 * 0.6 - 9.81 * 0.18, 0.002);
+}
+
 }  // namespace
 }  // namespace splatcollide::testing

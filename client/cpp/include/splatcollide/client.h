@@ -64,6 +64,12 @@ class Session {
                                                   absl::Span<const Vec3> positions,
                                                   const BodyOptions& options = {}) const;
   absl::Status RemoveBodies(absl::Span<const uint64_t> ids) const;
+  // Adds a character at each place, and returns the ids of their bodies.
+  absl::StatusOr<std::vector<uint64_t>> AddCharacters(absl::Span<const Vec3> feet,
+                                                      const CharacterOptions& options = {}) const;
+  // The walking velocities hold until they are changed. Those that stand jump at `jump_speeds`.
+  absl::Status DriveCharacters(absl::Span<const uint64_t> ids, absl::Span<const Vec3> velocities,
+                               absl::Span<const float> jump_speeds = {}) const;
   // Advances by dt_seconds * steps.
   absl::StatusOr<StepResult> Step(double dt_seconds, uint32_t steps = 1) const;
 

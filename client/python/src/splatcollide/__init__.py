@@ -5,7 +5,18 @@ from ._query_calls import Targets
 from ._version import __version__
 from .camera import Camera
 from .client import Client, Session, Watch, connect
-from .edits import AddBodies, BodyOptions, Edit, Force, Impulse, Lock, RemoveBodies, UpdateBodies
+from .edits import (
+    AddBodies,
+    AddCharacters,
+    BodyOptions,
+    DriveCharacters,
+    Edit,
+    Force,
+    Impulse,
+    Lock,
+    RemoveBodies,
+    UpdateBodies,
+)
 from .errors import (
     Aborted,
     AlreadyExists,
@@ -37,6 +48,7 @@ from .results import (
     Bodies,
     BodyStates,
     CharacterMove,
+    Characters,
     Clock,
     Collisions,
     Event,
@@ -71,6 +83,7 @@ from .stream import FrameStream
 __all__ = [
     "Aborted",
     "AddBodies",
+    "AddCharacters",
     "AlreadyExists",
     "Batch",
     "Bodies",
@@ -83,12 +96,14 @@ __all__ = [
     "Capsule",
     "Capsules",
     "CharacterMove",
+    "Characters",
     "Client",
     "Clock",
     "Collisions",
     "Compound",
     "DataLoss",
     "DeadlineExceeded",
+    "DriveCharacters",
     "Edit",
     "Error",
     "Event",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _arrays as arrays
 from . import _plans
@@ -12,13 +12,16 @@ from ._plans import Endpoint, Plan, SessionLink
 from ._query_calls import Targets, write_targets
 from .edits import (
     AddBodies,
+    AddCharacters,
     BodyOptions,
+    DriveCharacters,
     Edit,
     Force,
     Impulse,
     RemoveBodies,
     UpdateBodies,
     check_single_row,
+    write_build,
 )
 from .errors import InvalidArgument
 from .results import Bodies, CharacterMove, Clock, Simulation, StepResult
@@ -156,6 +159,82 @@ def simulate(
     return Simulation((yield from self._call(pb.SimulateResponse, request)))
 
 
+def add_characters(
+    self: SessionLink,
+    feet: ArrayLike,
+    radius: ArrayLike | None = None,
+    height: ArrayLike | None = None,
+    max_step: ArrayLike | None = None,
+    max_slope_deg: ArrayLike | None = None,
+    *,
+    stop_at_unknown: ArrayLike = False,
+    timeout: ArrayLike = 0.0,
+    **options: Unpack[BodyOptions],
+) -> Plan[Ints]:
+    """As `add_character`, at each of (N, 3) feet. Returns the ids."""
+    sizes = (radius, height, max_step, max_slope_deg)
+    return edit(
+        self,
+        AddCharacters(feet, *sizes, stop_at_unknown=stop_at_unknown, timeout=timeout, **options),
+    )
+
+
+def add_character(
+    self: SessionLink,
+    feet: ArrayLike,
+    radius: float | None = None,
+    height: float | None = None,
+    max_step: float | None = None,
+    max_slope_deg: float | None = None,
+    mass: float | None = None,
+    *,
+    stop_at_unknown: bool = False,
+    timeout: float = 0.0,
+    **options: Any,
+) -> Plan[int]:
+    """Adds an upright capsule that walks, falls and rides with each step. Returns its body's id.
+
+    The defaults are a radius of 0.3 m, a height of 1.7 m, steps of 0.3 m, slopes of 45 degrees and
+    70 kg. With a `timeout`, it is lost after that many simulated seconds without a drive. The other
+    options are a body's, such as `layer` and `mask`.
+    """
+    options["mass"] = mass
+    check_single_row(options)
+    given = {
+        "radius": radius,
+        "height": height,
+        "max_step": max_step,
+        "max_slope_deg": max_slope_deg,
+    }
+    sizes = [None if size is None else arrays.number(size, name) for name, size in given.items()]
+    feet = arrays.numbers(feet, 3, "feet")
+    ids = yield from add_characters(
+        self,
+        feet,
+        *sizes,
+        stop_at_unknown=bool(stop_at_unknown),
+        timeout=arrays.number(timeout, "timeout"),
+        **options,
+    )
+    return int(ids[0])
+
+
+def drive_characters(
+    self: SessionLink,
+    ids: ArrayLike,
+    velocity: ArrayLike,
+    jump: ArrayLike = 0.0,
+    *,
+    sequence: ArrayLike = 0,
+) -> Plan[None]:
+    """Sets the walking velocity of one character or many, which holds until it is changed.
+
+    One that stands at the next step leaves the ground at the speed `jump`. A velocity is ignored
+    if its `sequence` is not 0 and a higher one has come before.
+    """
+    yield from edit(self, DriveCharacters(ids, velocity, jump, sequence=sequence))
+
+
 def move_character(
     self: SessionLink,
     feet: ArrayLike,
@@ -167,6 +246,7 @@ def move_character(
     *,
     mass: ArrayLike | None = None,
     dt: float | None = None,
+    stop_at_unknown: ArrayLike = False,
     **targets: Unpack[Targets],
 ) -> Plan[CharacterMove]:
     """Walks one upright capsule, or (N, 3) of them, against the scene and the bodies.
@@ -182,17 +262,18 @@ def move_character(
         request_id=_plans.request_id(None),
         form=PACKED,
     )
-    request.feet.packed = pack_floats(feet, 3, "feet")
+    write_build(
+        request,
+        feet,
+        stop_at_unknown,
+        radius=radius,
+        height=height,
+        max_step=max_step,
+        max_slope_deg=max_slope_deg,
+    )
     request.displacements.packed = pack_floats(displacement, 3, "displacement")
-    for column, value, name in (
-        (request.radii, radius, "radius"),
-        (request.heights, height, "height"),
-        (request.max_steps, max_step, "max_step"),
-        (request.max_slopes_deg, max_slope_deg, "max_slope_deg"),
-        (request.masses, mass, "mass"),
-    ):
-        if value is not None:
-            column.packed = pack_floats(value, 1, name)
+    if mass is not None:
+        request.masses.packed = pack_floats(mass, 1, "mass")
     if targets:
         write_targets({"include_bodies": True, **targets}, request.targets)
     reply = yield from self._call(pb.MoveCharactersResponse, request)

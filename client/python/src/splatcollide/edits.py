@@ -212,3 +212,68 @@ class RemoveBodies(Edit):
     def __init__(self, ids: ArrayLike) -> None:
         super().__init__()
         self.message.remove.packed = pack_ids(ids, "ids")
+
+
+def write_build(
+    message: pb.AddCharacters | pb.MoveCharactersRequest,
+    feet: ArrayLike,
+    stop_at_unknown: ArrayLike,
+    **sizes: ArrayLike | None,
+) -> None:
+    """`sizes` are the radius, height, step and slope, under the caller's names."""
+    message.feet.packed = pack_floats(feet, 3, "feet")
+    message.stop_at_unknown.packed = arrays.pack_bools(stop_at_unknown, "stop_at_unknown")
+    columns = (message.radii, message.heights, message.max_steps, message.max_slopes_deg)
+    for column, (name, value) in zip(columns, sizes.items()):
+        if value is not None:
+            column.packed = pack_floats(value, 1, name)
+
+
+class AddCharacters(Edit):
+    """New characters: upright capsules that walk, fall and ride with each step."""
+
+    def __init__(
+        self,
+        feet: ArrayLike,
+        radius: ArrayLike | None = None,
+        height: ArrayLike | None = None,
+        max_step: ArrayLike | None = None,
+        max_slope_deg: ArrayLike | None = None,
+        *,
+        stop_at_unknown: ArrayLike = False,
+        timeout: ArrayLike = 0.0,
+        **options: Unpack[BodyOptions],
+    ) -> None:
+        super().__init__()
+        add = self.message.add_characters
+        if _write_properties(options, add.properties) is not None:
+            raise TypeError("a character starts upright, so it takes no rotation")
+        add.timeouts.packed = pack_floats(timeout, 1, "timeout")
+        write_build(
+            add,
+            feet,
+            stop_at_unknown,
+            radius=radius,
+            height=height,
+            max_step=max_step,
+            max_slope_deg=max_slope_deg,
+        )
+
+
+class DriveCharacters(Edit):
+    """Sets walking velocities, which hold until they are changed."""
+
+    def __init__(
+        self,
+        ids: ArrayLike,
+        velocity: ArrayLike,
+        jump: ArrayLike = 0.0,
+        *,
+        sequence: ArrayLike = 0,
+    ) -> None:
+        super().__init__()
+        drive = self.message.drive
+        drive.ids.packed = pack_ids(ids, "ids")
+        drive.velocities.packed = pack_floats(velocity, 3, "velocity")
+        drive.jumps.packed = pack_floats(jump, 1, "jump")
+        drive.sequences.packed = arrays.whole_numbers(sequence, 32, "sequence").tobytes()

@@ -154,6 +154,36 @@ class Events(_Result):
         return (self[row] for row in range(len(self)))
 
 
+def _row_of(ids: ArrayLike, among: Ints, what: str) -> Any:
+    wanted = arrays.to_numpy(ids, "ids")
+    missing = wanted[~np.isin(wanted, among)]
+    if missing.size:
+        raise NotFound(f"body {missing[0]} is not among these {what}")
+    return np.searchsorted(among, wanted)
+
+
+class Characters(_Result):
+    """The bodies that are characters, in order of id, as their last step left them."""
+
+    def __init__(self, message: bodies_pb2.CharacterStates) -> None:
+        self.ids: Ints = arrays.read_ids(message.ids)
+        self.grounded: Bools = arrays.read_bools(message.grounded)
+        self.ground_normal: Floats = arrays.read_vectors(message.ground_normals)
+        self.ground_body_id: Ints = arrays.read_ids(message.ground_body_ids)
+        self.ground_velocity: Floats = arrays.read_vectors(message.ground_velocities)
+        self.unknown_ahead: Bools = arrays.read_bools(message.unknown_ahead)
+        self.stuck: Bools = arrays.read_bools(message.stuck)
+        self.sequence: NDArray[np.uint32] = arrays.read_uints(message.sequences)
+        self.driven_seconds: Floats = arrays.read_floats(message.driven_seconds)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def row(self, ids: ArrayLike) -> Any:
+        """The row of a character, or the rows of several, in these columns."""
+        return _row_of(ids, self.ids, "characters")
+
+
 class BodyStates(_Result):
     """Bodies in order of id. Rotations are quaternions x, y, z, w."""
 
@@ -164,14 +194,15 @@ class BodyStates(_Result):
         self.velocities: Floats = arrays.read_vectors(message.velocities)
         self.angular_velocities: Floats = arrays.read_vectors(message.angular_velocities)
         self.asleep: Bools = arrays.read_bools(message.asleep)
+        self._characters = message.characters
+
+    @cached_property
+    def characters(self) -> Characters:
+        return Characters(self._characters)
 
     def row(self, ids: ArrayLike) -> Any:
         """The row of a body, or the rows of several, as in `s.positions[s.row(ball)]`."""
-        wanted = arrays.to_numpy(ids, "ids")
-        missing = wanted[~np.isin(wanted, self.ids)]
-        if missing.size:
-            raise NotFound(f"body {missing[0]} is not among these bodies")
-        return np.searchsorted(self.ids, wanted)
+        return _row_of(ids, self.ids, "bodies")
 
 
 class Bodies(BodyStates):
@@ -230,6 +261,7 @@ class CharacterMove(_Stamped):
 
     def __init__(self, reply: bodies_pb2.MoveCharactersResponse, unbatched: bool) -> None:
         self._stamp(reply.frame)
+        self.time: float = reply.time
         positions = arrays.read_vectors(reply.positions)
         rows: Any = 0 if unbatched and len(positions) == 1 else slice(None)
         self.position: Floats = positions[rows]

@@ -79,6 +79,29 @@ struct BodyOptions {
   v1::CombineRule friction_rule = v1::COMBINE_RULE_UNSPECIFIED;
 };
 
+// What is left empty takes the server's default.
+struct CharacterOptions {
+  std::optional<float> radius;
+  std::optional<float> height;  // From feet to crown.
+  std::optional<float> max_step;
+  std::optional<float> max_slope_deg;
+  // Whether it refuses to walk off into unseen space with nothing below.
+  bool stop_at_unknown = false;
+  float timeout_seconds = 0;  // If not 0, it is lost after this long without a drive.
+  BodyOptions body;           // Such as its mass, layer and mask. `rotations` do not apply.
+};
+
+// One row per character, in order of id.
+struct Characters {
+  std::vector<uint64_t> ids;
+  std::vector<bool> grounded;
+  std::vector<Vec3> ground_normals;
+  std::vector<uint64_t> ground_body_ids;  // 0 on the scene and in the air.
+  std::vector<Vec3> ground_velocities;
+  std::vector<bool> unknown_ahead;
+  std::vector<bool> stuck;
+};
+
 struct Event {
   v1::EventKind kind = v1::EVENT_KIND_UNSPECIFIED;
   uint64_t tick = 0;
@@ -102,6 +125,7 @@ struct StepResult {
   std::vector<bool> asleep;
   std::vector<Event> events;
   uint64_t events_dropped = 0;
+  Characters characters;
 };
 
 v1::Shape Sphere(float radius);
@@ -146,6 +170,7 @@ std::vector<uint32_t> Unpack(const v1::Uints& column);
 std::vector<uint64_t> Unpack(const v1::Ids& column);
 std::vector<bool> Unpack(const v1::Bools& column);
 std::vector<v1::State> Unpack(const v1::States& column);
+Characters Unpack(const v1::CharacterStates& characters);
 // DATA_LOSS if the columns differ in length.
 absl::StatusOr<std::vector<Event>> Unpack(const v1::Events& events);
 

@@ -39,19 +39,43 @@ class AddBodies(_message.Message):
     shapes: _shapes_pb2.ShapeBatch
     def __init__(self, shapes: _Optional[_Union[_shapes_pb2.ShapeBatch, _Mapping]] = ..., properties: _Optional[_Union[BodyProperties, _Mapping]] = ...) -> None: ...
 
+class AddCharacters(_message.Message):
+    __slots__ = ["feet", "heights", "max_slopes_deg", "max_steps", "properties", "radii", "stop_at_unknown", "timeouts"]
+    FEET_FIELD_NUMBER: _ClassVar[int]
+    HEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    MAX_SLOPES_DEG_FIELD_NUMBER: _ClassVar[int]
+    MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
+    PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    RADII_FIELD_NUMBER: _ClassVar[int]
+    STOP_AT_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    TIMEOUTS_FIELD_NUMBER: _ClassVar[int]
+    feet: _arrays_pb2.Floats
+    heights: _arrays_pb2.Floats
+    max_slopes_deg: _arrays_pb2.Floats
+    max_steps: _arrays_pb2.Floats
+    properties: BodyProperties
+    radii: _arrays_pb2.Floats
+    stop_at_unknown: _arrays_pb2.Bools
+    timeouts: _arrays_pb2.Floats
+    def __init__(self, feet: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., radii: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., heights: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_steps: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_slopes_deg: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., stop_at_unknown: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., properties: _Optional[_Union[BodyProperties, _Mapping]] = ..., timeouts: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
+
 class BodyEdit(_message.Message):
-    __slots__ = ["add", "force", "impulse", "remove", "update"]
+    __slots__ = ["add", "add_characters", "drive", "force", "impulse", "remove", "update"]
+    ADD_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
     ADD_FIELD_NUMBER: _ClassVar[int]
+    DRIVE_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
     IMPULSE_FIELD_NUMBER: _ClassVar[int]
     REMOVE_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     add: AddBodies
+    add_characters: AddCharacters
+    drive: DriveCharacters
     force: PushBodies
     impulse: PushBodies
     remove: _arrays_pb2.Ids
     update: UpdateBodies
-    def __init__(self, add: _Optional[_Union[AddBodies, _Mapping]] = ..., update: _Optional[_Union[UpdateBodies, _Mapping]] = ..., impulse: _Optional[_Union[PushBodies, _Mapping]] = ..., force: _Optional[_Union[PushBodies, _Mapping]] = ..., remove: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ...) -> None: ...
+    def __init__(self, add: _Optional[_Union[AddBodies, _Mapping]] = ..., update: _Optional[_Union[UpdateBodies, _Mapping]] = ..., impulse: _Optional[_Union[PushBodies, _Mapping]] = ..., force: _Optional[_Union[PushBodies, _Mapping]] = ..., remove: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., add_characters: _Optional[_Union[AddCharacters, _Mapping]] = ..., drive: _Optional[_Union[DriveCharacters, _Mapping]] = ...) -> None: ...
 
 class BodyProperties(_message.Message):
     __slots__ = ["angular_dampings", "angular_velocities", "can_sleep", "continuous", "densities", "friction_rule", "frictions", "gravity_scales", "kind", "layers", "linear_dampings", "locked_axes", "masks", "masses", "response", "restitution_rule", "restitutions", "rolling_resistances", "sensors", "velocities"]
@@ -108,20 +132,44 @@ class BodyShapes(_message.Message):
     def __init__(self, shapes: _Optional[_Iterable[_Union[_shapes_pb2.Shape, _Mapping]]] = ..., shape_indices: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., kinds: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ...) -> None: ...
 
 class BodyStates(_message.Message):
-    __slots__ = ["angular_velocities", "asleep", "ids", "positions", "rotations", "velocities"]
+    __slots__ = ["angular_velocities", "asleep", "characters", "ids", "positions", "rotations", "velocities"]
     ANGULAR_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
     ASLEEP_FIELD_NUMBER: _ClassVar[int]
+    CHARACTERS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     ROTATIONS_FIELD_NUMBER: _ClassVar[int]
     VELOCITIES_FIELD_NUMBER: _ClassVar[int]
     angular_velocities: _arrays_pb2.Floats
     asleep: _arrays_pb2.Bools
+    characters: CharacterStates
     ids: _arrays_pb2.Ids
     positions: _arrays_pb2.Floats
     rotations: _arrays_pb2.Floats
     velocities: _arrays_pb2.Floats
-    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., rotations: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., asleep: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ...) -> None: ...
+    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., rotations: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., asleep: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., characters: _Optional[_Union[CharacterStates, _Mapping]] = ...) -> None: ...
+
+class CharacterStates(_message.Message):
+    __slots__ = ["driven_seconds", "ground_body_ids", "ground_normals", "ground_velocities", "grounded", "ids", "sequences", "stuck", "unknown_ahead"]
+    DRIVEN_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    GROUNDED_FIELD_NUMBER: _ClassVar[int]
+    GROUND_BODY_IDS_FIELD_NUMBER: _ClassVar[int]
+    GROUND_NORMALS_FIELD_NUMBER: _ClassVar[int]
+    GROUND_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCES_FIELD_NUMBER: _ClassVar[int]
+    STUCK_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_AHEAD_FIELD_NUMBER: _ClassVar[int]
+    driven_seconds: _arrays_pb2.Floats
+    ground_body_ids: _arrays_pb2.Ids
+    ground_normals: _arrays_pb2.Floats
+    ground_velocities: _arrays_pb2.Floats
+    grounded: _arrays_pb2.Bools
+    ids: _arrays_pb2.Ids
+    sequences: _arrays_pb2.Uints
+    stuck: _arrays_pb2.Bools
+    unknown_ahead: _arrays_pb2.Bools
+    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., grounded: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., ground_body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., ground_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., unknown_ahead: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., stuck: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., sequences: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., driven_seconds: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
 
 class Contacts(_message.Message):
     __slots__ = ["normals", "points"]
@@ -152,6 +200,18 @@ class ControlClockResponse(_message.Message):
     running: bool
     tick: int
     def __init__(self, running: bool = ..., dt: _Optional[float] = ..., tick: _Optional[int] = ...) -> None: ...
+
+class DriveCharacters(_message.Message):
+    __slots__ = ["ids", "jumps", "sequences", "velocities"]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    JUMPS_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCES_FIELD_NUMBER: _ClassVar[int]
+    VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    ids: _arrays_pb2.Ids
+    jumps: _arrays_pb2.Floats
+    sequences: _arrays_pb2.Uints
+    velocities: _arrays_pb2.Floats
+    def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., jumps: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., sequences: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ...) -> None: ...
 
 class EditBodiesRequest(_message.Message):
     __slots__ = ["edits", "form", "request_id", "session"]
@@ -222,7 +282,7 @@ class GetBodiesResponse(_message.Message):
     def __init__(self, tick: _Optional[int] = ..., time: _Optional[float] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., shapes: _Optional[_Union[BodyShapes, _Mapping]] = ...) -> None: ...
 
 class MoveCharactersRequest(_message.Message):
-    __slots__ = ["displacements", "dt", "feet", "form", "heights", "masses", "max_slopes_deg", "max_steps", "radii", "request_id", "session", "targets"]
+    __slots__ = ["displacements", "dt", "feet", "form", "heights", "masses", "max_slopes_deg", "max_steps", "radii", "request_id", "session", "stop_at_unknown", "targets"]
     DISPLACEMENTS_FIELD_NUMBER: _ClassVar[int]
     DT_FIELD_NUMBER: _ClassVar[int]
     FEET_FIELD_NUMBER: _ClassVar[int]
@@ -234,6 +294,7 @@ class MoveCharactersRequest(_message.Message):
     RADII_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    STOP_AT_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     displacements: _arrays_pb2.Floats
     dt: float
@@ -246,11 +307,12 @@ class MoveCharactersRequest(_message.Message):
     radii: _arrays_pb2.Floats
     request_id: str
     session: str
+    stop_at_unknown: _arrays_pb2.Bools
     targets: _queries_pb2.Targets
-    def __init__(self, session: _Optional[str] = ..., feet: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., displacements: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., radii: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., heights: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_steps: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_slopes_deg: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., masses: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., dt: _Optional[float] = ..., targets: _Optional[_Union[_queries_pb2.Targets, _Mapping]] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., feet: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., displacements: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., radii: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., heights: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_steps: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_slopes_deg: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., masses: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., dt: _Optional[float] = ..., targets: _Optional[_Union[_queries_pb2.Targets, _Mapping]] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., stop_at_unknown: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ...) -> None: ...
 
 class MoveCharactersResponse(_message.Message):
-    __slots__ = ["frame", "ground_body_ids", "ground_normals", "ground_velocities", "grounded", "positions", "stuck", "unknown_ahead"]
+    __slots__ = ["frame", "ground_body_ids", "ground_normals", "ground_velocities", "grounded", "positions", "stuck", "time", "unknown_ahead"]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     GROUNDED_FIELD_NUMBER: _ClassVar[int]
     GROUND_BODY_IDS_FIELD_NUMBER: _ClassVar[int]
@@ -258,6 +320,7 @@ class MoveCharactersResponse(_message.Message):
     GROUND_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     STUCK_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_AHEAD_FIELD_NUMBER: _ClassVar[int]
     frame: _frames_pb2.FrameStamp
     ground_body_ids: _arrays_pb2.Ids
@@ -266,8 +329,9 @@ class MoveCharactersResponse(_message.Message):
     grounded: _arrays_pb2.Bools
     positions: _arrays_pb2.Floats
     stuck: _arrays_pb2.Bools
+    time: float
     unknown_ahead: _arrays_pb2.Bools
-    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., grounded: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., ground_body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., unknown_ahead: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., stuck: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., grounded: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., ground_body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., unknown_ahead: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., stuck: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., ground_velocities: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., time: _Optional[float] = ...) -> None: ...
 
 class PushBodies(_message.Message):
     __slots__ = ["angular", "ids", "linear", "points"]
