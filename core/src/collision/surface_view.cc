@@ -238,7 +238,8 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
   // surfels' mean it ends.
   constexpr float kMostOnward = 1;
   constexpr float kRimReach = 0.5F;
-  constexpr float kEvenReach = 0.15F;  // A mean this near has surfels on all sides.
+  constexpr float kEvenReach = 0.15F;    // A mean this near has surfels on all sides.
+  constexpr float kInsideProbe = 0.45F;  // A ray that is inside this far on has met the surface.
   constexpr int kMostMisses = 6;
   if (!memory_) return {};
   float from = 0;
@@ -262,7 +263,8 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
     const Vec3 aside = Sideways(point + step * direction - blend.center, blend.normal);
     const bool passes = onward > step || (LengthSquared(aside) > Square(kRimReach * spacing) &&
                                           !surfel.Has(kOnOutline));
-    if (passes && misses < kMostMisses && !scene_.field->IsInside(point + spacing * direction)) {
+    if (passes && misses < kMostMisses &&
+        !scene_.field->IsInside(point + kInsideProbe * spacing * direction)) {
       from = surfel.distance + 0.01F * spacing;
       continue;
     }

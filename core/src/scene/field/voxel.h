@@ -23,6 +23,13 @@ inline int IndexInCube(Index3 place) {
 // Bit i of an octant is set at the high end of axis i.
 inline Index3 OctantCorner(int octant) { return {octant & 1, (octant >> 1) & 1, octant >> 2}; }
 
+// Faces are numbered low x, high x, low y and so on.
+inline Index3 FaceStep(int face) {
+  Index3 step(0);
+  step[face / 2] = face % 2 == 0 ? -1 : 1;
+  return step;
+}
+
 // The cells that touch the low and the high face of a brick along x, y and z.
 inline constexpr std::array<uint64_t, 6> kCellsOnFace{0x1111111111111111, 0x8888888888888888,
                                                       0x000F000F000F000F, 0xF000F000F000F000,
@@ -50,6 +57,10 @@ inline float DistanceOf(Voxel voxel) {
 // In views.
 inline float EvidenceOf(Voxel voxel) {
   return static_cast<float>(voxel << 12 >> (12 + kEvidenceShift)) / kEvidenceUnit;
+}
+
+inline glm::vec3 FacingStepsOf(Voxel voxel) {
+  return {voxel << 23 >> 29, voxel << 26 >> 29, voxel << 29 >> 29};
 }
 
 // The values must be within their fields' ranges.

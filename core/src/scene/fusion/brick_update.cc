@@ -11,7 +11,6 @@
 namespace splatcollide {
 namespace {
 
-constexpr Cell kUnknownCell{};
 constexpr int kMostEmptiness = (fusion::kStreakToChange - 1) * static_cast<int>(kEmptinessUnit);
 
 // Votes that are sure to outweigh an earlier one from the same viewpoint.
@@ -20,6 +19,11 @@ constexpr int kRetractions = 3;
 bool Has(uint64_t mask, int cell) { return ((mask >> cell) & 1U) != 0; }
 void Assign(uint64_t& mask, int cell, bool value) {
   mask = (mask & ~(uint64_t{1} << cell)) | static_cast<uint64_t>(value) << cell;
+}
+
+Voxel EmptyPrior(const Noise& noise) {
+  const float evidence = fusion::kEmptyPriorPerBlur * fusion::kNoisyWeight * noise.blur;
+  return PackVoxel(fusion::kTruncation, std::max(evidence, 1 / kEvidenceUnit), Vec3(0));
 }
 
 // Kept by each thread, so that an update allocates only its result.
@@ -183,7 +187,8 @@ class BrickUpdater {
     ReadCell(task_.view, cell, reading);
     ReadAnchors(seen_anchors, reading);
     const Cell* old = shell_.Find(cell);
-    const Cell& before = old != nullptr ? *old : kUnknownCell;
+    if (old == nullptr) unmeasured_ = {};
+    const Cell& before = old != nullptr ? *old : unmeasured_;
     const bool is_new_view = !Has(viewpoint_->voted, cell);
     Say say = is_new_view && !Has(task_.held_cells, cell) ? Say::kOneVote : Say::kWhereUnknown;
     Tally tally = Vote(reading, say, task_.view.noise, before, after);
@@ -194,6 +199,11 @@ class BrickUpdater {
       Assign(flipped_, cell, (update_.space[cell] & kEmptinessBits) != 0);
       if (AddEmptiness(cell, -1)) return false;
       witnesses_.streaks[cell] = 0;
+      if (!task_.view.noise.IsExact() && (before_.space[cell] & kSeenEmpty) != 0) {
+        unmeasured_.fill(EmptyPrior(task_.view.noise));
+        tally = Vote(reading, say, task_.view.noise, before, after);
+        tally.holds_surface = true;
+      }
     }
     if (is_new_view) {
       update_.misfit += tally.misfit;
@@ -284,6 +294,7 @@ class BrickUpdater {
   const Shell& shell_;
   Scratch& scratch_;
   BrickUpdate update_;
+  Cell unmeasured_;  // Stands for a cell that is not kept yet.
   Witnesses witnesses_;
   Witnesses::Viewpoint* viewpoint_ = nullptr;
   uint64_t flipped_ = 0;      // Cells that were taken for empty.

@@ -210,10 +210,7 @@ class Integrator {
   void MarkStale(const CubeKey& key, uint64_t cells) {
     stale_.push_back(key);
     for (int face = 0; face < 6; ++face) {
-      if ((cells & kCellsOnFace[face]) == 0) continue;
-      Index3 step(0);
-      step[face / 2] = face % 2 == 0 ? -1 : 1;
-      stale_.push_back(key.Beside(step));
+      if ((cells & kCellsOnFace[face]) != 0) stale_.push_back(key.Beside(FaceStep(face)));
     }
   }
 

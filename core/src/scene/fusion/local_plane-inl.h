@@ -34,8 +34,7 @@ class Neighbourhood {
       ++cell;
     });
     for (int face = 0; face < 6; ++face) {
-      Index3 step(0);
-      step[face / 2] = face % 2 == 0 ? -1 : 1;
+      const Index3 step = FaceStep(face);
       if ((shell.mask & kCellsOnFace[face]) == 0) continue;
       const Brick* other = AsBrick(field.Find(key.Beside(step)));
       if (other != nullptr && other->shell) CopyFace(*other->shell, face, step);

@@ -95,6 +95,14 @@ class Probe {
   int level_;
 };
 
+HWY_INLINE float ViewWeight(float voxels_squared, const Noise& noise) {
+  const float exact =
+      std::min(Square(fusion::kGoodViewRange) / voxels_squared, fusion::kMostWeight);
+  const float noisy =
+      fusion::kNoisyWeight * std::min(Square(fusion::kAutoRange) / voxels_squared, 1.0F);
+  return std::max(std::lerp(exact, noisy, noise.share), 1 / kEvidenceUnit);
+}
+
 HWY_INLINE uint64_t BitsFrom(int first, Mask mask) {
   return ToBits(FloatTag(), mask) << static_cast<unsigned>(first);
 }
@@ -152,9 +160,7 @@ void ReadVoxels(const BrickInView& brick, int cell, Reading& reading) {
   const Probe probe(brick, center, 1);
   const Vec3 to_eye = NormalizeOr(-center, Vec3(0, 0, -1));
   reading.to_eye = to_world * to_eye;
-  reading.view_weight =
-      std::clamp(Square(fusion::kGoodViewRange) / LengthSquared(center / brick.spacing),
-                 1 / kEvidenceUnit, fusion::kMostWeight);
+  reading.view_weight = ViewWeight(LengthSquared(center / brick.spacing), brick.noise);
   const Floats view_weight = Splat(reading.view_weight);
   const bool is_exact = brick.noise.IsExact();
   const float fade_end = std::lerp(fusion::kTruncation + 0.5F * fusion::kFade,
@@ -175,8 +181,9 @@ void ReadVoxels(const BrickInView& brick, int cell, Reading& reading) {
     Write(in_world.z, &reading.normal[2][i]);
     const Floats fade = hn::Clamp((distance + Splat(fade_end)) * Splat(1 / fusion::kFade),
                                   Splat(fusion::kLeastFade), Splat(1));
-    Floats weight = hn::IfThenElseZero(
-        measured, hn::Max(view_weight * Dot(normal, to_eye) * fade, Splat(1 / kEvidenceUnit)));
+    const Floats slant = hn::Max(Dot(normal, to_eye), Splat(brick.noise.share));
+    Floats weight =
+        hn::IfThenElseZero(measured, hn::Max(view_weight * slant * fade, Splat(1 / kEvidenceUnit)));
     const Mask passes =
         AllOf(hn::Not(measured), sight.pixel.seen, probe.Passes(sight, fusion::kTruncation));
     if (Any(passes)) {

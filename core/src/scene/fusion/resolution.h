@@ -21,7 +21,7 @@ struct Resolution {
   }
   // Noise grows with distance as voxels do, so beyond the frame's middle the blur stays the same.
   [[nodiscard]] Noise NoiseAt(float spacing) const {
-    return Noise(std::min(noise / std::min(spacing, median_spacing), 1.0F));
+    return Noise(noise / std::min(spacing, median_spacing));
   }
 
   int usual = 0;

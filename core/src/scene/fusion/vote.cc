@@ -29,6 +29,7 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
   Floats appeared_facing = zero, vanished_facing = zero, misfit = zero;
   Mask moved = hn::FirstN(FloatTag(), 0);
   Mask holds_surface = moved;
+  const float kept_reach = fusion::kShellReach + fusion::kKeptPerBlur * noise.blur;
   for (int i = 0; i < kCellSize; i += kLanes) {
     const Ints old = Read(&before[i]);
     const Floats distance = Distances(old);
@@ -74,7 +75,8 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
     // and loses evidence, which leaves edges sharp; noisy depth averages it in, which leaves no
     // holes.
     const Floats empty = hn::IfThenElseZero(through, against);
-    const Floats gain = hn::IfThenElse(measured, weight, empty * Splat(noise.share));
+    const Floats gain =
+        hn::IfThenElse(measured, weight, empty * Splat(noise.share * fusion::kSeeingThrough));
     const Floats opposed =
         evidence - hn::IfThenElse(passed, against, empty) * Splat(1 - noise.share);
     // Of two faces the voxel keeps the nearer.
@@ -107,7 +109,9 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
     const Mask stays_known = Evidences(next) > zero;
     const Floats kept_distance = Distances(next);
     const Mask in_shell = hn::Abs(kept_distance) < Splat(fusion::kShellReach);
-    holds_surface = hn::Or(holds_surface, hn::And(stays_known, in_shell));
+    holds_surface =
+        hn::Or(holds_surface, AllOf(stays_known, kept_distance > Splat(-fusion::kShellReach),
+                                    kept_distance < Splat(kept_reach)));
     moved = hn::Or(moved,
                    hn::Or(hn::Xor(known, stays_known), AllOf(stays_known, kept_distance != distance,
                                                              hn::Or(in_shell, was_surface))));

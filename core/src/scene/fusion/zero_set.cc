@@ -25,16 +25,38 @@ struct Lanes3 {
   std::array<float, kLanes> x, y, z;
 };
 
+// Those that no view has seen empty.
+uint64_t HiddenCells(const Brick* brick) {
+  uint64_t cells = 0;
+  const hn::CappedTag<Space, kCellSize> tag;
+  for (size_t i = 0; brick != nullptr && i < kCellSize; i += hn::MaxLanes(tag)) {
+    const auto seen = hn::LoadU(tag, &brick->space[i]) & hn::Set(tag, kSeenEmpty | kSeenHidden);
+    cells |= ToBits(tag, seen == hn::Set(tag, kSeenHidden)) << i;
+  }
+  return cells;
+}
+
 class Extractor {
  public:
-  Extractor(const Field& field, const CubeKey& key, const Shell& shell, const Noise& noise,
+  Extractor(const Field& field, const CubeKey& key, const Brick& brick, const Noise& noise,
             std::vector<Surfel>& surfels)
-      : voxels_(field, key, shell),
-        shell_(shell),
+      : voxels_(field, key, *brick.shell),
+        shell_(*brick.shell),
         noise_(noise),
         spacing_(field.Spacing(key.level)),
         first_center_(field.Bounds(key).min + 0.5F * spacing_),
-        surfels_(surfels) {}
+        surfels_(surfels),
+        hidden_(HiddenCells(&brick)) {
+    for (int face = 0; face < 6 && !noise.IsExact(); ++face) {
+      // Cells are 1, 4 or 16 bits apart along an axis, and the far face three times that.
+      const int shift = 1 << (face / 2 * 2);
+      const uint64_t own = hidden_ & ~kCellsOnFace[face ^ 1];
+      const uint64_t other =
+          HiddenCells(AsBrick(field.Find(key.Beside(FaceStep(face))))) & kCellsOnFace[face ^ 1];
+      beside_hidden_[face] =
+          face % 2 == 0 ? own << shift | other >> 3 * shift : own >> shift | other << 3 * shift;
+    }
+  }
 
   void Run() {
     for (size_t first = 0; first < shell_.anchors.size(); first += kLanes) {
@@ -47,16 +69,21 @@ class Extractor {
     for (uint64_t cells = shell_.mask; cells != 0; cells &= cells - 1, ++cell) {
       const int index = std::countr_zero(cells);
       uint64_t near = 0;
-      uint64_t steep = 0;
+      uint64_t outside = 0;
       for (int i = 0; i < kCellSize; i += kLanes) {
         const Ints some = Read(&(*cell)[i]);
         const Mask known = hn::And(Evidences(some) > Splat(0), Distances(some) > Splat(-1));
         const Mask is_near = Distances(some) < Splat(kLastVoxelReach);
         near |= ToBits(FloatTag(), hn::And(known, is_near)) << static_cast<unsigned>(i);
-        steep |= ToBits(FloatTag(), hn::AndNot(is_near, known)) << static_cast<unsigned>(i);
+        outside |= ToBits(FloatTag(), hn::And(known, Distances(some) >= Splat(0)))
+                   << static_cast<unsigned>(i);
       }
-      // Disagreeing views can make the distance steeper than the true one.
-      if (!noise_.IsExact()) near |= steep & BesideInside(index);
+      if (!noise_.IsExact() && outside != 0) {
+        // Disagreeing views can make the distance steeper than the true one.
+        const uint64_t last = outside & BesideInside(index);
+        near |= last;
+        Seal(index, outside & ~last);
+      }
       ForEachBit(near & ~replaced_[index],
                  [&](int i) { candidates[count++] = kCellSize * index + i; });
     }
@@ -84,6 +111,34 @@ class Extractor {
       bits |= ToBits(tag, signs < hn::Zero(tag)) << static_cast<unsigned>(i);
     }
     return bits;
+  }
+
+  // Noisy views may leave a pit in rough ground with no bottom. Where an empty voxel borders on
+  // space that was only ever hidden, the surface is taken to lie between them.
+  void Seal(int cell, uint64_t empty_voxels) {
+    // A voxel's facing tells more than the axes do, but may point anywhere.
+    constexpr float kFacingShare = 0.2F;
+    std::array<uint64_t, 6> borders{};
+    uint64_t any = 0;
+    for (int face = 0; face < 6; ++face) {
+      if (((hidden_ >> cell) & 1U) != 0) borders[face] |= ~kCellsOnFace[face];
+      if (((beside_hidden_[face] >> cell) & 1U) != 0) borders[face] |= kCellsOnFace[face];
+      any |= borders[face];
+    }
+    ForEachBit(empty_voxels & any, [&](int i) {
+      const Voxel* voxel = voxels_.data() + Neighbourhood::IndexOf(cell, i);
+      Index3 away(0);
+      for (int face = 0; face < 6; ++face) {
+        const int sign = face % 2 == 0 ? -1 : 1;
+        const bool is_unknown = voxel[sign * Neighbourhood::kStrides[face / 2]] == 0;
+        away[face / 2] -= sign * static_cast<int>(is_unknown & (borders[face] >> i));
+      }
+      if (away == Index3(0)) return;
+      const Vec3 axes = glm::normalize(Vec3(away));
+      const Vec3 normal = NormalizeOr(axes + kFacingShare * FacingStepsOf(*voxel), axes);
+      const Vec3 place(kCellSide * PlaceInCube(cell) + PlaceInCube(i));
+      surfels_.push_back({first_center_ + (place - 0.5F * normal) * spacing_, PackNormal(normal)});
+    });
   }
 
   // Of voxels numbered as anchors number them.
@@ -125,7 +180,8 @@ class Extractor {
         AllOf(valid, crosses,
               plane.neighbours >= Splat(noise_.IsExact() ? 2 : fusion::kFewestNeighbours));
     if (!Any(emits)) return;
-    Emit(emits, TimesPlus(plane.normal, plane.height * Splat(-spacing_), center),
+    const Floats height = plane.height + Splat(fusion::kSinkPerBlur * noise_.blur * noise_.share);
+    Emit(emits, TimesPlus(plane.normal, height * Splat(-spacing_), center),
          PackNormals(plane.normal));
   }
 
@@ -170,14 +226,16 @@ class Extractor {
   float spacing_;
   Vec3 first_center_;
   std::vector<Surfel>& surfels_;
+  uint64_t hidden_;                          // A bit a cell,
+  std::array<uint64_t, 6> beside_hidden_{};  // and one for its neighbour across each face.
   std::array<uint64_t, kCellSize> replaced_{};
 };
 
 }  // namespace
 
-void FindSurfels(const Field& field, const CubeKey& key, const Shell& shell, const Noise& noise,
+void FindSurfels(const Field& field, const CubeKey& key, const Brick& brick, const Noise& noise,
                  std::vector<Surfel>& surfels) {
-  Extractor(field, key, shell, noise, surfels).Run();
+  Extractor(field, key, brick, noise, surfels).Run();
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes
@@ -194,7 +252,7 @@ std::shared_ptr<const BrickSurface> ExtractSurface(const Field& field, const Cub
   if (brick == nullptr || !brick->shell) return nullptr;
   thread_local std::vector<Surfel> surfels;
   surfels.clear();
-  HWY_DYNAMIC_DISPATCH(FindSurfels)(field, key, *brick->shell, noise, surfels);
+  HWY_DYNAMIC_DISPATCH(FindSurfels)(field, key, *brick, noise, surfels);
   if (surfels.empty()) return nullptr;
   auto surface = std::make_shared<BrickSurface>();
   surface->Add(surfels, field.Spacing(key.level), revision);
