@@ -1,4 +1,5 @@
-// Bundles the viewer into dist/viewer. Spark is a chunk of its own, fetched only with a splat file.
+// Bundles the viewer and the example game into dist/viewer. Spark is a chunk of its own, fetched
+// only with a splat file.
 import { readFile, rm, writeFile } from "node:fs/promises";
 
 import { build } from "esbuild";
@@ -8,7 +9,15 @@ const bundledPackages = ["three", "@sparkjsdev/spark"];
 
 await rm(outdir, { recursive: true, force: true });
 await build({
-  entryPoints: ["viewer/main.ts", "viewer/style.css", "viewer/index.html", "viewer/icon.svg"],
+  entryPoints: [
+    "viewer/main.ts",
+    "viewer/style.css",
+    "viewer/index.html",
+    "viewer/icon.svg",
+    "game/game.ts",
+    "game/game.html",
+  ],
+  entryNames: "[name]",
   loader: { ".html": "copy", ".svg": "copy" },
   outdir,
   bundle: true,

@@ -4,9 +4,18 @@ find_package(Bullet MODULE REQUIRED)
 find_package(fcl CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 
-add_executable(splatcollide-bench body_rows.cc frame_rows.cc main.cc pair_rows.cc query_rows.cc
-                                  stage.cc suite.cc)
+add_executable(splatcollide-bench body_rows.cc character_rows.cc frame_rows.cc main.cc pair_rows.cc
+                                  query_rows.cc stage.cc suite.cc)
 target_include_directories(splatcollide-bench SYSTEM PRIVATE ${BULLET_INCLUDE_DIRS})
 target_link_libraries(
   splatcollide-bench PRIVATE splatcollide_test_support absl::str_format benchmark::benchmark
                              ${BULLET_LIBRARIES} fcl TBB::tbb)
+
+# Debian has no Jolt. Its compiler flags stay within a library of its own.
+find_package(Jolt CONFIG QUIET)
+if(TARGET Jolt::Jolt)
+  add_library(splatcollide_jolt_crowd STATIC jolt_crowd.cc)
+  target_link_libraries(splatcollide_jolt_crowd PRIVATE splatcollide_test_support Jolt::Jolt)
+  target_compile_definitions(splatcollide_jolt_crowd INTERFACE SPLATCOLLIDE_HAVE_JOLT)
+  target_link_libraries(splatcollide-bench PRIVATE splatcollide_jolt_crowd)
+endif()

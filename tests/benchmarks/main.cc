@@ -1,4 +1,4 @@
-// Measures splatcollide beside Bullet and FCL, and prints one table.
+// Measures splatcollide beside Bullet, FCL and Jolt, and prints one table.
 #include <cstdio>
 
 #include "benchmarks/stage.h"
@@ -36,6 +36,7 @@ int main(int argc, char** argv) {
   testing::AddQueryRows(stage, suite);
   testing::AddPairRows(suite);
   testing::AddBodyRows(suite);
+  testing::AddCharacterRows(stage, suite);
   if (benchmark::RunSpecifiedBenchmarks(&suite) == 0) return 2;
   suite.PrintTable();
   benchmark::Shutdown();

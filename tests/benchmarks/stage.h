@@ -52,5 +52,6 @@ void AddFrameRows(const Lazy<Stage>& stage, Suite& suite);
 void AddQueryRows(const Lazy<Stage>& stage, Suite& suite);
 void AddPairRows(Suite& suite);
 void AddBodyRows(Suite& suite);
+void AddCharacterRows(const Lazy<Stage>& stage, Suite& suite);
 
 }  // namespace splatcollide::testing

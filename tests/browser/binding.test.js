@@ -1,19 +1,13 @@
 // The Three.js binding: in Chromium on another origin, and in Node.js where nothing is drawn.
 /* global sc, binding, THREE */
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 
-import {
-  bundle,
-  launchChromium,
-  openPage,
-  screenshot,
-  serveApplication,
-} from "./support/browser.js";
+import { bundle, screenshot, serveApplication, useApplication } from "./support/browser.js";
 import { example } from "./support/docs.js";
 import * as support from "./support/server.js";
 
-const { PYTHON, Server, assertNear, run, sessionWithFloor, waitUntil } = support;
+const { PYTHON, assertNear, run, sessionWithFloor, waitUntil } = support;
 
 /** In the page: drops a ball in full view onto scenery whose depth the page pushes. */
 async function dropInView(address) {
@@ -58,22 +52,16 @@ async function dropInView(address) {
 }
 
 describe("the Three.js binding", () => {
-  let site, server, browser;
-  before(async () => {
-    site = await serveApplication();
-    server = await new Server(`--allowed_origins=${site.url}`).start();
-    browser = await launchChromium();
-  });
-  after(() => Promise.all([browser?.close(), server?.stop()]));
+  const app = useApplication();
 
   it("lands the mesh of docs/clients.md on a floor streamed from Python", async () => {
-    await run(PYTHON, ["-c", example("One example in every language", "python", server)]);
+    await run(PYTHON, ["-c", example("One example in every language", "python", app.server)]);
     const content = await bundle(
-      `${example("Three.js", "ts", server)}; Object.assign(globalThis, { ball });`,
+      `${example("Three.js", "ts", app.server)}; Object.assign(globalThis, { ball });`,
     );
-    const page = await openPage(browser, site.url, { width: 320, height: 200 });
+    const page = await app.open();
     await page.addScriptTag({ type: "module", content });
-    const room = await server.client.session("room");
+    const room = await app.server.client.session("room");
     await waitUntil(async () => (await room.bodies()).asleep[0]);
     await page.waitForFunction(() => Math.abs(globalThis.ball.position.y - 0.2) < 0.005);
     await screenshot(page, "binding-floor");
@@ -82,14 +70,14 @@ describe("the Three.js binding", () => {
   });
 
   it("pushes depth in which a visible ball lands and leaves no trace", async () => {
-    const page = await openPage(browser, site.url, { width: 320, height: 200 });
-    const { errors, untouched, position } = await page.evaluate(dropInView, server.http);
+    const page = await app.open();
+    const { errors, untouched, position } = await page.evaluate(dropInView, app.server.http);
     await screenshot(page, "binding-depth");
     assert.deepEqual([errors, page.problems, untouched], [[], [], true]);
     await page.close();
     assertNear(position, [0, 0.25, 0], 0.02);
 
-    const room = await server.client.session("browser");
+    const room = await app.server.client.session("browser");
     const drops = await room.raycast(
       [
         [-1, 1.5, 0.5],
@@ -110,14 +98,17 @@ describe("the Three.js binding", () => {
   });
 
   it("is refused on an origin that the server was not given", async () => {
-    const page = await openPage(browser, (await serveApplication()).url);
+    const page = await app.open((await serveApplication()).url);
     const message = await page.evaluate(
       (address) => sc.connect(address).session("foreign").catch(String),
-      server.http,
+      app.server.http,
     );
     await page.close();
     assert.match(message, /Unavailable.*--allowed_origins/);
-    await assert.rejects(server.client.session("foreign", { create: false }), support.sc.NotFound);
+    await assert.rejects(
+      app.server.client.session("foreign", { create: false }),
+      support.sc.NotFound,
+    );
   });
 
   describe("with nothing drawn", () => {
@@ -134,7 +125,7 @@ describe("the Three.js binding", () => {
     }
 
     it("rests each kind of mesh on the floor, under a scaled and moved parent", async () => {
-      const room = await sessionWithFloor(server.client, "parents");
+      const room = await sessionWithFloor(app.server.client, "parents");
       const meshes = [
         meshAt(new THREE.SphereGeometry(0.1).translate(0, 0.2, 0), -0.6, 0, 0),
         meshAt(new THREE.BoxGeometry(0.2, 0.1, 0.3), -0.2, 0, 0),
@@ -165,7 +156,7 @@ describe("the Three.js binding", () => {
     });
 
     it("pushes with a kinematic mesh, and reports a mesh that is lost", async () => {
-      const room = await sessionWithFloor(server.client, "kinematic");
+      const room = await sessionWithFloor(app.server.client, "kinematic");
       const lost = [];
       const physics = new binding.Physics(room, { onError, onLost: (mesh) => lost.push(mesh) });
       const blade = meshAt(new THREE.BoxGeometry(0.2, 0.4, 2), -0.5, 0.25, 0);
@@ -185,7 +176,7 @@ describe("the Three.js binding", () => {
     });
 
     it("follows a world that the server's clock steps", async () => {
-      const room = await sessionWithFloor(server.client, "shared");
+      const room = await sessionWithFloor(app.server.client, "shared");
       const physics = new binding.Physics(room, { drive: "watch", onError });
       const mesh = new THREE.Mesh();
       physics.bind(mesh, await room.addBody(new sc.Sphere(0.1), { position: [1, 0.5, -1] }));
@@ -199,7 +190,7 @@ describe("the Three.js binding", () => {
     });
 
     it("walks a character that lands, jumps, and stops where the ground is unknown", async () => {
-      const room = await sessionWithFloor(server.client, "walk");
+      const room = await sessionWithFloor(app.server.client, "walk");
       const avatar = new THREE.Object3D().translateY(0.5);
       const character = new binding.Character(room, avatar, { onError });
       const walk = (x, isDone) =>

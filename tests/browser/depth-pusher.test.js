@@ -1,12 +1,12 @@
 // DepthPusher in Chromium, with each renderer, depth buffer and camera.
 /* global sc, binding, THREE, loadSpark, loadWebGpu */
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 
-import { launchChromium, openPage, serveApplication } from "./support/browser.js";
+import { useApplication } from "./support/browser.js";
 import * as support from "./support/server.js";
 
-const { Server, assertNear, sessionWithFloor } = support;
+const { assertNear, sessionWithFloor } = support;
 
 /**
  * In the page: pushes a table top at y = 1.5, off the middle. Under it may lie a floor of faint
@@ -80,25 +80,19 @@ async function pushScene({ address, name, webgpu, splats, lens, frames = 1, rend
 }
 
 describe("DepthPusher", () => {
-  let site, server, browser;
-  before(async () => {
-    site = await serveApplication();
-    server = await new Server(`--allowed_origins=${site.url}`).start();
-    browser = await launchChromium();
-  });
-  after(() => Promise.all([browser?.close(), server?.stop()]));
+  const app = useApplication();
 
   async function push(name, options) {
-    const page = await openPage(browser, site.url, { width: 320, height: 200 });
+    const page = await app.open();
     const logged = [];
     page.on(
       "console",
       (line) => line.text().startsWith("splatcollide") && logged.push(line.text()),
     );
-    const result = await page.evaluate(pushScene, { address: server.http, name, ...options });
+    const result = await page.evaluate(pushScene, { address: app.server.http, name, ...options });
     await page.close();
     assert.deepEqual(page.problems, []);
-    return { ...result, logged, room: await server.client.session(name) };
+    return { ...result, logged, room: await app.server.client.session(name) };
   }
 
   const heights = async (room, ...spots) => {
@@ -139,7 +133,7 @@ describe("DepthPusher", () => {
   }
 
   it("leaves a scanned floor alone when it pushes one prop, unless told otherwise", async () => {
-    await sessionWithFloor(server.client, "prop");
+    await sessionWithFloor(app.server.client, "prop");
     const { room, warnings } = await push("prop", { frames: 30 });
     assertNear(await heights(room, ON_TABLE, ...ON_FLOOR), [1.5, 0, 0, 0], 0.02);
     assert.deepEqual([warnings, (await room.getFrame()).transparentShare], [[], 0]);

@@ -7,19 +7,17 @@ import { describe, it } from "node:test";
 import { screenshot } from "./support/browser.js";
 import {
   BIN_DIR,
-  CollisionService,
   PYTHON,
   ROOT,
   SCRATCH,
   THREE,
   assertNear,
-  fromBinary,
   run,
   sc,
   sessionWithFloor,
   waitUntil,
 } from "./support/server.js";
-import { MIDDLE, SIZE, enterToken, notice, shows, useViewer } from "./support/viewer.js";
+import { MIDDLE, SIZE, enterToken, feetIn, notice, shows, useViewer } from "./support/viewer.js";
 
 /** Where `point` appears from `eye`, with y up. */
 function pixelOf(point, { eye, target }) {
@@ -29,14 +27,6 @@ function pixelOf(point, { eye, target }) {
   camera.updateMatrixWorld();
   const { x, y } = new THREE.Vector3(...point).project(camera);
   return [Math.round(MIDDLE[0] * (1 + x)), Math.round(MIDDLE[1] * (1 - y))];
-}
-
-function feetIn(request) {
-  const { feet } = fromBinary(
-    CollisionService.method.moveCharacters.input,
-    request.postDataBuffer(),
-  );
-  return new THREE.Vector3(...new Float32Array(new Uint8Array(feet.packed).buffer));
 }
 
 const difference = (a, b) => Math.max(...a.map((channel, index) => Math.abs(channel - b[index])));

@@ -162,6 +162,8 @@ def test_the_demo_scans_its_room_and_serves_until_interrupted(tmp_path):
             site = re.search(r"Viewer: +(http://[^/]+)/\?session=demo", output)[1]
             with urllib.request.urlopen(f"{site}/splats", timeout=60) as splats:
                 assert splats.read(3) == b"ply"
+            with urllib.request.urlopen(re.search(r"Game: +(\S+)", output)[1], timeout=60) as game:
+                assert b"game.js" in game.read()
         finally:
             demo.send_signal(signal.SIGTERM)
     assert demo.returncode == 0

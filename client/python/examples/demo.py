@@ -201,6 +201,7 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
         session.run_clock(DT)
         eye, target = coordinates(stage.view.eye, ","), coordinates(stage.view.target, ",")
         print(f"Viewer:  {client.viewer_url}?session={SESSION}&eye={eye}&target={target}")
+        print(f"Game:    {client.viewer_url}game.html?session={SESSION}")
         print(
             "Press Ctrl-C to stop." if args.seconds is None else f"Stopping in {args.seconds:g} s."
         )

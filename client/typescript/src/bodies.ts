@@ -21,7 +21,7 @@ export enum EventKind {
   /** The body began to touch something. */
   BEGIN = 1,
   END = 2,
-  /** The body fell far below all that is known, and was removed. */
+  /** The body fell far below all that is known, or was a character past its timeout. It is gone. */
   LOST = 3,
 }
 
@@ -29,6 +29,26 @@ export enum BodyKind {
   DYNAMIC = 1,
   KINEMATIC = 2,
   STATIC = 3,
+}
+
+/** The bodies that are characters, in order of id, as their last step left them. */
+export interface CharacterStates {
+  ids: Float64Array;
+  grounded: Uint8Array;
+  /** Zero in the air. */
+  groundNormal: Float32Array;
+  /** The body that it stands on, or 0. */
+  groundBodyId: Float64Array;
+  /** Of that body, at the feet. */
+  groundVelocity: Float32Array;
+  /** The ground just ahead has never been seen. */
+  unknownAhead: Uint8Array;
+  /** It is inside something and cannot get free. */
+  stuck: Uint8Array;
+  /** The highest of its drives. */
+  sequence: Uint32Array;
+  /** Simulated since its walking velocity was last set. */
+  drivenSeconds: Float32Array;
 }
 
 /** Bodies in order of id. Vectors are three numbers a row, and rotations x, y, z, w. */
@@ -40,6 +60,7 @@ export interface BodyStates {
   angularVelocities: Float32Array;
   /** 1 while the body sleeps, has stopped or is static. */
   asleep: Uint8Array;
+  characters: CharacterStates;
 }
 
 /** Events in order of time, one row each. */
@@ -102,6 +123,20 @@ export function checkedSteps({ steps = 1 }: StepCount): number {
   throw new InvalidArgument(`steps is ${steps}; expected a whole number from 1`);
 }
 
+function decodeCharacters(states: pb.CharacterStates | undefined): CharacterStates {
+  return {
+    ids: unpackIds(states?.ids),
+    grounded: unpackBytes(states?.grounded),
+    groundNormal: unpackFloats(states?.groundNormals),
+    groundBodyId: unpackIds(states?.groundBodyIds),
+    groundVelocity: unpackFloats(states?.groundVelocities),
+    unknownAhead: unpackBytes(states?.unknownAhead),
+    stuck: unpackBytes(states?.stuck),
+    sequence: unpackUints(states?.sequences),
+    drivenSeconds: unpackFloats(states?.drivenSeconds),
+  };
+}
+
 function decodeStates(states: pb.BodyStates | undefined): BodyStates {
   return {
     ids: unpackIds(states?.ids),
@@ -110,6 +145,7 @@ function decodeStates(states: pb.BodyStates | undefined): BodyStates {
     velocities: unpackFloats(states?.velocities),
     angularVelocities: unpackFloats(states?.angularVelocities),
     asleep: unpackBytes(states?.asleep),
+    characters: decodeCharacters(states?.characters),
   };
 }
 

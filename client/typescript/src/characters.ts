@@ -1,10 +1,12 @@
-/** The character mover: upright capsules that the caller owns. */
+/** A character's build, and the mover for upright capsules that the caller owns. */
 import type { MessageInitShape } from "@bufbuild/protobuf";
 
 import { CHANGE, type ChangeOptions, requestIdOf } from "./channel.js";
 import {
   type Column,
+  type Packed,
   type Vec3,
+  packFlags,
   packFloats,
   unpackBytes,
   unpackFloats,
@@ -13,10 +15,9 @@ import {
 import { type FrameStamp, decodeStamp } from "./frames.js";
 import { checkOptions, namesOf } from "./options.js";
 import * as pb from "./proto.js";
-import { type Targets, encodeTargets } from "./queries.js";
+import { TARGETS, type Targets, encodeTargets } from "./queries.js";
 
-/** A character's build. The scene and all bodies block it, unless `Targets` say otherwise. */
-export interface CharacterOptions<Value = number> extends Targets {
+export interface CharacterBuild<Value = number> {
   /** Default 0.3 m. */
   radius?: Value;
   /** From feet to crown; default 1.7 m. */
@@ -25,21 +26,25 @@ export interface CharacterOptions<Value = number> extends Targets {
   maxStep?: Value;
   /** Default 45. */
   maxSlopeDeg?: Value;
-  /** The kilograms that push dynamic bodies; default 70. 0 pushes nothing. */
-  mass?: Value;
+  /** Do not walk off into unseen space, unless something below would catch it; default false. */
+  stopAtUnknown?: boolean;
 }
 
-export const CHARACTER = namesOf<CharacterOptions>({
+export const BUILD = namesOf<CharacterBuild>({
   radius: 0,
   height: 0,
   maxStep: 0,
   maxSlopeDeg: 0,
-  mass: 0,
-  includeBodies: 0,
-  includeScene: 0,
-  mask: 0,
-  ignore: 0,
+  stopAtUnknown: 0,
 });
+
+/** Of one that the caller owns. The scene and all bodies block it, unless `Targets` say otherwise. */
+export interface CharacterOptions<Value = number> extends CharacterBuild<Value>, Targets {
+  /** The kilograms that push dynamic bodies; default 70. 0 pushes nothing. */
+  mass?: Value;
+}
+
+export const CHARACTER = [...BUILD, "mass", ...TARGETS];
 
 export interface MoveOptions<Value = number> extends CharacterOptions<Value>, ChangeOptions {
   /** The seconds that the move takes, for the speed of pushes; default 1/60. */
@@ -60,6 +65,8 @@ export interface CharacterMove extends FrameStamp {
   stuck: boolean;
   /** Of the body that it stands on, at its feet. */
   groundVelocity: Vec3;
+  /** The simulated time of the bodies that it met. */
+  time: number;
 }
 
 /** The fields of `CharacterMove`, one row for each character. */
@@ -71,6 +78,19 @@ export interface CharacterMoves extends FrameStamp {
   unknownAhead: Uint8Array;
   stuck: Uint8Array;
   groundVelocity: Float32Array;
+  time: number;
+}
+
+export function encodeBuild(
+  options: CharacterBuild<Column>,
+): Record<"radii" | "heights" | "maxSteps" | "maxSlopesDeg" | "stopAtUnknown", Packed | undefined> {
+  return {
+    radii: packFloats("radius", options.radius),
+    heights: packFloats("height", options.height),
+    maxSteps: packFloats("maxStep", options.maxStep),
+    maxSlopesDeg: packFloats("maxSlopeDeg", options.maxSlopeDeg),
+    stopAtUnknown: packFlags(options.stopAtUnknown),
+  };
 }
 
 export function encodeMoves(
@@ -84,10 +104,7 @@ export function encodeMoves(
     session,
     feet: packFloats("feet", feet, 3),
     displacements: packFloats("displacement", displacements, 3),
-    radii: packFloats("radius", options.radius),
-    heights: packFloats("height", options.height),
-    maxSteps: packFloats("maxStep", options.maxStep),
-    maxSlopesDeg: packFloats("maxSlopeDeg", options.maxSlopeDeg),
+    ...encodeBuild(options),
     masses: packFloats("mass", options.mass),
     dt: options.dt,
     targets: encodeTargets({ ...options, includeBodies: options.includeBodies ?? true }),
@@ -107,6 +124,7 @@ export function decodeMoves(reply: pb.MoveCharactersResponse): CharacterMoves {
     unknownAhead: unpackBytes(reply.unknownAhead),
     stuck: unpackBytes(reply.stuck),
     groundVelocity: unpackFloats(reply.groundVelocities),
+    time: reply.time,
   };
 }
 

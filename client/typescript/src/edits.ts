@@ -1,6 +1,7 @@
 /** Changes to a session's bodies. */
 import type { MessageInitShape } from "@bufbuild/protobuf";
 
+import { BUILD, type CharacterBuild, encodeBuild } from "./characters.js";
 import {
   type Column,
   type Flags,
@@ -114,6 +115,26 @@ export interface Push {
 
 export const PUSH = namesOf<Push>({ linear: 0, angular: 0, point: 0 });
 
+/** A character that is a body. Its mass is 70 kg by default. */
+export interface NewCharacter
+  extends
+    CharacterBuild<Column>,
+    Omit<BodyProperties, "kind" | "response" | "density" | "lockedAxes" | "sensor"> {
+  /** It is lost after this many simulated seconds without a drive; the default, 0, is never. */
+  timeout?: Column;
+}
+
+export const NEW_CHARACTER = [...BUILD, "timeout", ...PROPERTIES];
+
+export interface Drive {
+  /** The speed at which it leaves the ground, if it stands at the next step. */
+  jump?: Column;
+  /** For calls that may overtake each other: a velocity is ignored after one with a higher number. */
+  sequence?: Ids;
+}
+
+export const DRIVE = namesOf<Drive>({ jump: 0, sequence: 0 });
+
 export type AddBodies = { add: Batch } & BodyProperties;
 
 export type Edit =
@@ -121,7 +142,9 @@ export type Edit =
   | ({ update: Ids } & BodyUpdate)
   | ({ impulse: Ids } & Push)
   | ({ force: Ids } & Push)
-  | { remove: Ids };
+  | { remove: Ids }
+  | ({ addCharacters: Column } & NewCharacter)
+  | ({ drive: Ids; velocity: Column } & Drive);
 
 function encodeProperties(body: BodyProperties): MessageInitShape<typeof pb.BodyPropertiesSchema> {
   return {
@@ -176,8 +199,30 @@ export function encodeEdit(edit: Edit): MessageInitShape<typeof pb.BodyEditSchem
     checkOptions(edit, "remove");
     return { kind: { case: "remove", value: packIds("ids", edit.remove) } };
   }
+  if ("addCharacters" in edit) {
+    checkOptions(edit, "addCharacters", NEW_CHARACTER);
+    const value = {
+      feet: packFloats("feet", edit.addCharacters, 3),
+      ...encodeBuild(edit),
+      timeouts: packFloats("timeout", edit.timeout),
+      properties: encodeProperties(edit),
+    };
+    return { kind: { case: "addCharacters", value } };
+  }
+  if ("drive" in edit) {
+    checkOptions(edit, "drive", "velocity", DRIVE);
+    const value = {
+      ids: packIds("ids", edit.drive),
+      velocities: packFloats("velocity", edit.velocity, 3),
+      jumps: packFloats("jump", edit.jump),
+      sequences: packBits("sequence", edit.sequence),
+    };
+    return { kind: { case: "drive", value } };
+  }
   if (!("update" in edit)) {
-    throw new InvalidArgument("an edit needs one of add, update, impulse, force and remove");
+    throw new InvalidArgument(
+      "an edit needs one of add, update, impulse, force, remove, addCharacters and drive",
+    );
   }
   checkOptions(edit, "update", UPDATE);
   const value = {

@@ -3,6 +3,7 @@ export { BodyKind, EventKind } from "./bodies.js";
 export type {
   BodyShapes,
   BodyStates,
+  CharacterStates,
   Events,
   SimulateOptions,
   SimulateResult,
@@ -14,11 +15,25 @@ export type {
 export { Camera } from "./camera.js";
 export type { ColumnMajorMatrix, Matrix } from "./camera.js";
 export type { CallOptions, ChangeOptions, ConnectOptions } from "./channel.js";
-export type { CharacterMove, CharacterMoves, CharacterOptions, MoveOptions } from "./characters.js";
+export type {
+  CharacterBuild,
+  CharacterMove,
+  CharacterMoves,
+  CharacterOptions,
+  MoveOptions,
+} from "./characters.js";
 export { connect } from "./client.js";
 export type { Client, OpenOptions, Transforms } from "./client.js";
 export type { Bounds, Column, Flags, Ids, Region, Row, Vec3 } from "./columns.js";
-export type { AddBodies, BodyProperties, BodyUpdate, Edit, Push } from "./edits.js";
+export type {
+  AddBodies,
+  BodyProperties,
+  BodyUpdate,
+  Drive,
+  Edit,
+  NewCharacter,
+  Push,
+} from "./edits.js";
 export {
   Aborted,
   AlreadyExists,

@@ -52,7 +52,11 @@ import {
   type AddBodies,
   type BodyProperties,
   type BodyUpdate,
+  DRIVE,
+  type Drive,
   type Edit,
+  NEW_CHARACTER,
+  type NewCharacter,
   PROPERTIES,
   PUSH,
   type Push,
@@ -446,7 +450,30 @@ export class Session {
     return simulate(this.channel, this.name, bodies, dt, options);
   }
 
-  /** Walks an upright capsule. `displacement` includes any fall or jump. */
+  /** Adds an upright capsule that walks, falls and rides with each step. Resolves to its body's id. */
+  async addCharacter(feet: Row, options?: NewCharacter & ChangeOptions): Promise<number> {
+    return (await this.addCharacters(oneRow("feet", feet, 3), options))[0];
+  }
+
+  async addCharacters(
+    feet: Column,
+    options: NewCharacter & ChangeOptions = {},
+  ): Promise<Float64Array> {
+    const [character, change] = splitChange(options, NEW_CHARACTER);
+    return this.edit([{ ...character, addCharacters: feet }], change);
+  }
+
+  /** Sets walking velocities, which hold until they are changed. */
+  async driveCharacters(
+    ids: Ids,
+    velocity: Column,
+    options: Drive & ChangeOptions = {},
+  ): Promise<void> {
+    const [drive, change] = splitChange(options, DRIVE);
+    await this.edit([{ ...drive, drive: ids, velocity }], change);
+  }
+
+  /** Walks an upright capsule that the caller owns. `displacement` includes any fall or jump. */
   async moveCharacter(feet: Row, displacement: Row, options?: MoveOptions): Promise<CharacterMove> {
     const moves = await this.moveCharacters(
       oneRow("feet", feet, 3),

@@ -3,7 +3,7 @@ import { describe, it } from "node:test";
 
 import { Code, ConnectError } from "@connectrpc/connect";
 import * as sc from "splatcollide";
-import { Character, DepthPusher, Physics } from "splatcollide/three";
+import { Character, DepthPusher, FollowCamera, Physics } from "splatcollide/three";
 import { Box3, Mesh, Quaternion, Vector3 } from "three";
 
 import { fakeSession, gate } from "./support.js";
@@ -70,6 +70,9 @@ describe("arguments", () => {
       removeBodies: [1],
       step: [1],
       simulate: [[], 1],
+      addCharacter: [at],
+      addCharacters: [at],
+      driveCharacters: [1, at],
       moveCharacter: [at, at],
       moveCharacters: [at, at],
       surfaceChanges: [0],
@@ -93,6 +96,7 @@ describe("arguments", () => {
       () => new Physics(room, typo),
       () => new Physics(room).add(new Mesh(), typo),
       () => new Character(room, new Mesh(), typo),
+      () => new FollowCamera(room, new Mesh(), new Mesh(), typo),
       () => new DepthPusher(room, {}, { layers: [1], ...typo }),
       ...[{ add: batch }, { update: 1 }, { impulse: 1 }, { force: 1 }, { remove: 1 }].map(
         (edit) => () => room.edit([{ ...edit, ...typo }]),

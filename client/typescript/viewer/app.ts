@@ -9,10 +9,9 @@ import {
   Unavailable,
   connect,
 } from "../src/index.js";
-import { element, messageOf, setText, showNotice } from "./dom.js";
+import { TOKEN_KEY, element, messageOf, setText, showNotice, storedToken } from "./dom.js";
 import type { World } from "./world.js";
 
-const TOKEN_KEY = "splatcollide-token";
 const RETRY_MS = 1000;
 const LIST_POLL_MS = 1000;
 /** A server that takes longer over its list of sessions is shown as not responding. */
@@ -32,7 +31,7 @@ function nextEvent(target: EventTarget, type: string): Promise<unknown> {
 /** Keeps the viewer connected: the token, the choice of session, and starting over after errors. */
 export class App {
   private readonly picker = element("sessions", HTMLSelectElement);
-  private token = sessionStorage.getItem(TOKEN_KEY) ?? undefined;
+  private token = storedToken();
   private name = new URLSearchParams(location.search).get("session") ?? "";
   private attempt = new AbortController();
   private wantsNewToken = false;

@@ -15,6 +15,7 @@ import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 
 import { type Row, flatten, oneRow } from "../src/columns.js";
 import { BodyKind, type Shape, type WatchUpdate } from "../src/index.js";
+import type { Pose } from "../src/three/placement.js";
 import { type Poses, Timeline } from "../src/three/timeline.js";
 import { Instances } from "./instances.js";
 import type { Stage } from "./stage.js";
@@ -61,6 +62,9 @@ function sameNumbers(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
 
 /** A session's bodies, gliding between the states that the server sends. */
 export class BodiesView extends Group {
+  /** The body that the camera is in. */
+  hiddenId: number | undefined;
+
   private readonly material = new MeshStandardMaterial({ roughness: 0.38 });
   private instances = new Map<string, Instances>();
   private bodies = new Map<number, Body>();
@@ -103,6 +107,15 @@ export class BodiesView extends Group {
     if (poses.time >= this.changedAt) this.changedAt = undefined;
   }
 
+  drawnPose(id: number): Pose | undefined {
+    const row = this.poses?.ids.indexOf(id) ?? -1;
+    if (!this.poses || row < 0) return undefined;
+    return {
+      position: new Vector3().fromArray(this.poses.positions, 3 * row),
+      rotation: new Quaternion().fromArray(this.poses.rotations, 4 * row),
+    };
+  }
+
   setLook(greySleepers: boolean): void {
     this.greySleepers = greySleepers;
     this.arrange();
@@ -110,6 +123,7 @@ export class BodiesView extends Group {
 
   reset(): void {
     this.setShapes(new Float64Array(), [], new Uint32Array());
+    this.hiddenId = undefined;
     this.timeline = new Timeline();
     this.poses = undefined;
     this.latest = undefined;
@@ -161,7 +175,7 @@ export class BodiesView extends Group {
     ];
     ids.forEach((id, row) => {
       const body = this.bodies.get(id);
-      if (!body) return;
+      if (!body || id === this.hiddenId) return;
       bodyToWorld.compose(
         position.fromArray(positions, 3 * row),
         rotation.fromArray(rotations, 4 * row),

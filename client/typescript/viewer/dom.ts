@@ -20,6 +20,13 @@ export function isViewerKey(event: KeyboardEvent): boolean {
   return !inField && !event.ctrlKey && !event.metaKey && !event.altKey;
 }
 
+export const TOKEN_KEY = "splatcollide-token";
+
+/** The token that was entered in this tab. */
+export function storedToken(): string | undefined {
+  return sessionStorage.getItem(TOKEN_KEY) ?? undefined;
+}
+
 export type Notice =
   "no-session" | "missing-session" | "no-frame" | "offline" | "no-webgl" | "token" | "error";
 

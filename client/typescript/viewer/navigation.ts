@@ -1,13 +1,14 @@
 import { MathUtils, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
-import type { Session } from "../src/index.js";
+import { Controls } from "./controls.js";
 import { element, setText } from "./dom.js";
 import type { Stage } from "./stage.js";
-import { Walker } from "./walker.js";
+import { type Stand, Walker, type WatchedWorld } from "./walker.js";
 
 const ORBIT_HINT = "Click to throw · Drag to orbit · Scroll to zoom · WASD to walk";
 const WALK_HINT = "WASD to walk · Space to jump · Drag to look · Click to throw · Esc to stop";
+const TOUCH_WALK_HINT = "Drag the stick to walk · Drag elsewhere to look · Tap to throw";
 const OVERVIEW_ELEVATION = MathUtils.degToRad(35);
 
 /** Moves the camera: in orbit around a point, or on foot. */
@@ -16,16 +17,23 @@ export class Navigation {
   isChosen = false;
 
   private orbit: OrbitControls;
+  private readonly controls: Controls;
   private walker: Walker | undefined;
+  private lastStand: Stand | undefined;
   /** Counts changes of mode, so that a slow start of a walk can tell that it was called off. */
   private mode = 0;
 
   constructor(private readonly stage: Stage) {
     this.orbit = this.makeOrbit();
     this.setWalker(undefined);
-    stage.canvas.addEventListener("pointermove", (event) => {
-      if (event.buttons !== 0) this.walker?.turn(event.movementX, event.movementY);
-    });
+    this.controls = new Controls(stage.canvas);
+    this.controls.onLook = (yaw, pitch) => this.walker?.turn(yaw, pitch);
+    addEventListener("pagehide", () => this.stopWalking());
+  }
+
+  /** The walker's, while it is a body. */
+  get bodyId(): number | undefined {
+    return this.walker?.bodyId;
   }
 
   get isWalking(): boolean {
@@ -64,10 +72,11 @@ export class Navigation {
     this.lookAt(eye, extent.center);
   }
 
-  async walk(session: Session): Promise<void> {
+  async walk(world: WatchedWorld): Promise<void> {
     const mode = ++this.mode;
     this.isChosen = true;
-    const walker = await Walker.start(this.stage, session);
+    const walker = await Walker.start(this.stage, world, this.lastStand);
+    this.controls.takeJump();
     if (mode === this.mode) this.setWalker(walker);
   }
 
@@ -79,16 +88,22 @@ export class Navigation {
   }
 
   advance(seconds: number): void {
-    this.walker?.advance(seconds);
+    this.walker?.advance(this.controls, seconds);
+    const hindrance = this.walker?.hindrance ?? "";
+    setText("hindrance", hindrance);
+    element("hindrance").hidden = !hindrance;
   }
 
   private setWalker(walker: Walker | undefined): void {
     this.mode++;
+    if (this.walker) this.lastStand = this.walker.stop();
     this.walker = walker;
+    element("touch").hidden = !walker;
     this.orbit.enabled = !walker;
     walker?.turn(0, 0);
     element("walk").setAttribute("aria-pressed", String(this.isWalking));
-    setText("hint", walker ? WALK_HINT : ORBIT_HINT);
+    const walkHint = matchMedia("(pointer: coarse)").matches ? TOUCH_WALK_HINT : WALK_HINT;
+    setText("hint", walker ? walkHint : ORBIT_HINT);
   }
 
   private makeOrbit(): OrbitControls {

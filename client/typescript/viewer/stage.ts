@@ -38,6 +38,8 @@ export class Stage {
   readonly upright = new Quaternion();
   /** Around the bulk of the scene. Every size and speed in the viewer derives from it. */
   readonly extent = new Sphere(new Vector3(), 5);
+  /** The most for the camera's near plane, so that one on foot does not see through walls. */
+  maxNear = Infinity;
   /** Runs before each frame, with the seconds since the last. */
   onFrame: (seconds: number) => void = () => undefined;
 
@@ -95,7 +97,7 @@ export class Stage {
     const { camera, sun } = this;
     const { center, radius } = this.extent;
     const reach = Math.max(radius, camera.position.distanceTo(center));
-    camera.near = reach / 200;
+    camera.near = Math.min(reach / 200, this.maxNear);
     camera.far = reach * 200;
     camera.updateProjectionMatrix();
 

@@ -29,7 +29,7 @@ export class Tools {
       [
         "walk",
         undefined,
-        (session) => (navigation.isWalking ? navigation.stopWalking() : navigation.walk(session)),
+        (session) => (navigation.isWalking ? navigation.stopWalking() : world.walk(session)),
       ],
       ["fit", "KeyF", () => navigation.overview()],
       ["look", "KeyC", () => world.lookFromFrame()],
@@ -46,7 +46,7 @@ export class Tools {
       if (event.code === "Escape") navigation.stopWalking();
       if (event.code === "Space" && navigation.isWalking) event.preventDefault();
       if (WALK_KEYS.has(event.code) && !navigation.isWalking)
-        this.run((session) => navigation.walk(session));
+        this.run((session) => world.walk(session));
       for (const [, key, action] of tools) if (key === event.code) this.run(action);
     });
     this.listenForClicks(world.stage.canvas);

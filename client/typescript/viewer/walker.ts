@@ -1,8 +1,10 @@
 import { Euler, MathUtils, Object3D, Vector3 } from "three";
 
-import type { Session } from "../src/index.js";
+import { PermissionDenied, type Session, type WatchUpdate } from "../src/index.js";
 import { Character } from "../src/three/character.js";
-import { isViewerKey, toast } from "./dom.js";
+import { type DrawnWorld, drawnWorlds } from "../src/three/drawn-world.js";
+import type { Controls } from "./controls.js";
+import { toast } from "./dom.js";
 import type { Stage } from "./stage.js";
 
 // The walker's build and pace, in its own metres.
@@ -12,10 +14,23 @@ const EYE_HEIGHT = 1.6;
 const MAX_STEP = 0.3;
 const SPEED = 1.8;
 const JUMP_HEIGHT = 0.6;
+/** A walk goes on where the last one ended, unless the camera has since gone this far. */
+const RESUME_DISTANCE = 4;
 /** In a scene of a smaller radius than this the walker shrinks to fit. */
 const SMALLEST_SCENE_RADIUS = 3;
-const LOOK_RADIANS_PER_PIXEL = 0.004;
 const START_CANDIDATES = 32;
+
+export interface WatchedWorld extends DrawnWorld {
+  readonly latest: WatchUpdate | undefined;
+}
+
+/** Where a walk ended. */
+export interface Stand {
+  instanceId: string;
+  eye: Vector3;
+  /** On the body that it stood on, wherever that is by now. */
+  feetIn: (world: DrawnWorld) => Vector3;
+}
 
 /** The walker's metre in scene units. */
 function meterOf(stage: Stage, session: Session): number {
@@ -45,69 +60,125 @@ async function findStart(stage: Stage, session: Session): Promise<Vector3 | unde
   return places.find((_, row) => !collision[row]);
 }
 
-/** The keys that are down now. */
-const heldKeys = new Set<string>();
-addEventListener("keydown", (event) => isViewerKey(event) && heldKeys.add(event.code));
-addEventListener("keyup", (event) => heldKeys.delete(event.code));
-addEventListener("blur", () => heldKeys.clear());
-
-function held(...codes: string[]): number {
-  return codes.some((code) => heldKeys.has(code)) ? 1 : 0;
-}
-
-/** A first-person camera on the server's character mover. */
+/**
+ * A first-person camera on a character. That is a body while the server's clock runs, and otherwise
+ * the page's own, which a read-only token allows so long as it pushes nothing.
+ */
 export class Walker {
-  private readonly character: Character;
+  /** Why it does not move as asked, or "". */
+  hindrance = "";
+
+  private character: Character | undefined;
+  private mode: "body" | "own" | "weightless" | undefined;
+  private isReadOnly = false;
+  private readonly feet = new Object3D();
   private readonly meter: number;
   /** Pitch and yaw in the upright frame. */
   private readonly look = new Euler(0, 0, 0, "YXZ");
 
   private constructor(
     private readonly stage: Stage,
-    private readonly session: Session,
+    private readonly world: WatchedWorld,
     private readonly start: Vector3,
   ) {
-    const meter = (this.meter = meterOf(stage, session));
-    const build = { radius: RADIUS * meter, height: HEIGHT * meter, maxStep: MAX_STEP * meter };
-    this.character = new Character(session, new Object3D(), { ...build, onError: toast });
-    this.character.teleport(start);
+    this.meter = meterOf(stage, world.session);
+    this.feet.position.copy(start);
     this.look.setFromQuaternion(stage.upright.clone().invert().multiply(stage.camera.quaternion));
     this.look.set(-0.2, this.look.y, 0);
+    drawnWorlds.set(world.session, world);
   }
 
-  static async start(stage: Stage, session: Session): Promise<Walker> {
-    const start = await findStart(stage, session);
+  static async start(stage: Stage, world: WatchedWorld, last: Stand | undefined): Promise<Walker> {
+    const { session } = world;
+    const resumes =
+      last?.instanceId === session.instanceId &&
+      last.eye.distanceTo(stage.camera.position) < RESUME_DISTANCE * meterOf(stage, session);
+    const start = resumes ? last.feetIn(world) : await findStart(stage, session);
     if (!start) throw new Error("No open, level floor has been seen to walk on. Is gravity right?");
-    return new Walker(stage, session, start);
+    return new Walker(stage, world, start);
   }
 
-  turn(rightPixels: number, downPixels: number): void {
-    this.look.y -= rightPixels * LOOK_RADIANS_PER_PIXEL;
-    this.look.x = MathUtils.clamp(this.look.x - downPixels * LOOK_RADIANS_PER_PIXEL, -1.5, 1.5);
+  get bodyId(): number | undefined {
+    return this.character?.id;
+  }
+
+  /** Undefined if that is no place to go on from. */
+  stop(): Stand | undefined {
+    const groundId = this.character?.groundBodyId ?? 0;
+    this.character?.dispose();
+    this.stage.maxNear = Infinity;
+    if (this.character?.stuck) return undefined;
+    const feet = this.feet.position;
+    const then = this.world.drawnPose(groundId);
+    return {
+      instanceId: this.world.session.instanceId,
+      eye: this.stage.camera.position.clone(),
+      feetIn: (world) => {
+        const now = world.drawnPose(groundId);
+        if (!then || !now) return feet;
+        const turn = now.rotation.multiply(then.rotation.clone().invert());
+        return feet.clone().sub(then.position).applyQuaternion(turn).add(now.position);
+      },
+    };
+  }
+
+  turn(yaw: number, pitch: number): void {
+    this.look.y += yaw;
+    this.look.x = MathUtils.clamp(this.look.x + pitch, -1.5, 1.5);
     this.stage.camera.quaternion.setFromEuler(this.look).premultiply(this.stage.upright);
     this.stage.redraw();
   }
 
-  advance(seconds: number): void {
-    const { character, meter } = this;
+  advance(controls: Controls, seconds: number): void {
+    const { meter } = this;
     const { camera, up, upright, extent } = this.stage;
-    const right = held("KeyD", "ArrowRight") - held("KeyA", "ArrowLeft");
-    const back = held("KeyS", "ArrowDown") - held("KeyW", "ArrowUp");
-    const velocity = new Vector3(right, 0, back)
-      .setLength(SPEED * meter * (1 + held("ShiftLeft", "ShiftRight")))
+    const character = this.chooseCharacter();
+    this.stage.maxNear = (RADIUS / 2) * meter;
+    const { x: right, y: forward } = controls.walk;
+    const velocity = new Vector3(right, 0, -forward)
+      .multiplyScalar(SPEED * meter)
       .applyEuler(new Euler(0, this.look.y, 0))
       .applyQuaternion(upright);
-    if (held("Space"))
-      character.jump(
-        Math.sqrt(2 * Math.hypot(...this.session.settings.gravity) * JUMP_HEIGHT * meter),
-      );
+    const gravity = Math.hypot(...this.world.session.settings.gravity);
+    if (controls.takeJump()) character.jump(Math.sqrt(2 * gravity * JUMP_HEIGHT * meter));
+    const before = character.feet.clone();
     character.update(velocity, seconds);
+    if (character.turn !== 0) this.turn(character.turn, 0);
     if (character.feet.clone().sub(extent.center).dot(up) < -2 * extent.radius)
       character.teleport(this.start);
 
-    const eye = character.object.position.clone().addScaledVector(up, EYE_HEIGHT * meter);
+    const hasStopped =
+      character.grounded && velocity.lengthSq() > 0 && character.feet.equals(before);
+    if (character.stuck) {
+      this.hindrance = "You are stuck in something. Stop and walk again to get out.";
+    } else if (hasStopped && character.unknownAhead) {
+      this.hindrance = "The ground ahead was never seen, so you stop here.";
+    } else if (!character.unknownAhead) {
+      this.hindrance = "";
+    }
+
+    const eye = this.feet.position.clone().addScaledVector(up, EYE_HEIGHT * meter);
     if (eye.distanceTo(camera.position) < 1e-4 * meter) return;
     camera.position.copy(eye);
     this.stage.redraw();
+  }
+
+  private chooseCharacter(): Character {
+    const { world, meter } = this;
+    const mode = this.isReadOnly ? "weightless" : world.latest?.clockRunning ? "body" : "own";
+    if (this.character && mode === this.mode) return this.character;
+    this.mode = mode;
+    this.character?.dispose();
+    return (this.character = new Character(mode === "body" ? world : world.session, this.feet, {
+      radius: RADIUS * meter,
+      height: HEIGHT * meter,
+      maxStep: MAX_STEP * meter,
+      mass: this.isReadOnly ? 0 : undefined,
+      onLost: () => this.character?.teleport(this.start),
+      onError: (error) => {
+        if (error instanceof PermissionDenied && mode !== "weightless") this.isReadOnly = true;
+        else toast(error);
+      },
+    }));
   }
 }

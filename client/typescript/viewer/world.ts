@@ -60,8 +60,9 @@ export class World {
     });
     stage.scene.add(this.splats, this.surface, this.frame, this.bodies, this.contacts);
     stage.onFrame = (seconds) => {
-      this.navigation.advance(seconds);
+      this.bodies.hiddenId = this.navigation.bodyId ?? this.bodies.hiddenId;
       this.bodies.advance(seconds);
+      this.navigation.advance(seconds);
     };
   }
 
@@ -100,6 +101,17 @@ export class World {
     this.bodies.reset();
     element("hud").hidden = true;
     this.applyLook();
+  }
+
+  async walk(session: Session): Promise<void> {
+    const latest = (): WatchUpdate | undefined => this.latest;
+    await this.navigation.walk({
+      session,
+      get latest() {
+        return latest();
+      },
+      drawnPose: (id) => this.bodies.drawnPose(id),
+    });
   }
 
   lookFromFrame(): void {

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import path from "node:path";
+import { after, before } from "node:test";
 
-import { PACKAGE, ROOT, build, chromium, onPath } from "./server.js";
+import { PACKAGE, ROOT, Server, build, chromium, onPath } from "./server.js";
 
 export function chromiumPath() {
   const file = process.env.SPLATCOLLIDE_CHROMIUM ?? onPath("chromium");
@@ -24,8 +25,13 @@ export function launchChromium() {
 }
 
 /** A small tab. `page.problems` collects its uncaught errors and its requests to other hosts. */
-export async function openPage(browser, url, viewport = { width: 720, height: 450 }) {
-  const page = await browser.newPage({ viewport });
+export async function openPage(
+  browser,
+  url,
+  viewport = { width: 720, height: 450 },
+  hasTouch = false,
+) {
+  const page = await browser.newPage({ viewport, hasTouch });
   page.setDefaultTimeout(120_000);
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.message));
@@ -94,4 +100,17 @@ export async function serveApplication() {
   await once(site.listen(0, "127.0.0.1").unref(), "listening");
   site.url = `http://127.0.0.1:${site.address().port}`;
   return site;
+}
+
+/** For a suite: the application's site, a `server` that allows its origin, and pages to `open`. */
+export function useApplication() {
+  let site, browser;
+  const app = { open: (url = site.url) => openPage(browser, url, { width: 320, height: 200 }) };
+  before(async () => {
+    site = await serveApplication();
+    app.server = await new Server(`--allowed_origins=${site.url}`).start();
+    browser = await launchChromium();
+  });
+  after(() => Promise.all([browser?.close(), app.server?.stop()]));
+  return app;
 }

@@ -3,13 +3,22 @@ import assert from "node:assert/strict";
 import { after, afterEach, before } from "node:test";
 
 import { launchChromium, openPage } from "./browser.js";
-import { Server } from "./server.js";
+import { CollisionService, Server, THREE, fromBinary } from "./server.js";
 
 export const SIZE = { width: 720, height: 450 };
 export const MIDDLE = [SIZE.width / 2, SIZE.height / 2];
 
 export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).waitFor();
 export const notice = (page, name) => shows(page, `[data-notice=${name}]`);
+
+/** The feet in a request to MoveCharacters. */
+export function feetIn(request) {
+  const { feet } = fromBinary(
+    CollisionService.method.moveCharacters.input,
+    request.postDataBuffer(),
+  );
+  return new THREE.Vector3(...new Float32Array(new Uint8Array(feet.packed).buffer));
+}
 
 export async function enterToken(page, token) {
   await page.fill("#token", token);
@@ -34,10 +43,9 @@ export function useViewer() {
       pages = [];
       return (server = await new Server(...flags).start());
     },
-    async open(parameters = {}, size = SIZE) {
-      pages.push(
-        await openPage(browser, `${server.url}/?${new URLSearchParams(parameters)}`, size),
-      );
+    async open(parameters = {}, size = SIZE, { file = "", hasTouch } = {}) {
+      const url = `${server.url}/${file}?${new URLSearchParams(parameters)}`;
+      pages.push(await openPage(browser, url, size, hasTouch));
       return pages.at(-1);
     },
   };

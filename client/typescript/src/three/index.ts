@@ -1,8 +1,11 @@
-/** The Three.js binding: meshes as bodies, a walking character, and depth from the browser. */
+/** The Three.js binding: meshes as bodies, a walking character and its camera, and depth from the browser. */
 export { Character } from "./character.js";
 export type { WalkOptions } from "./character.js";
 export { DepthPusher } from "./depth-pusher.js";
 export type { DepthCamera, DepthPusherOptions } from "./depth-pusher.js";
 export type { ShapeKind } from "./fit-shape.js";
+export { FollowCamera } from "./follow-camera.js";
+export type { FollowOptions } from "./follow-camera.js";
 export { Physics } from "./physics.js";
 export type { Contact, MeshOptions, PhysicsOptions } from "./physics.js";
+export type { DrawnWorld } from "./drawn-world.js";

@@ -7,9 +7,10 @@ import { checkOptions, namesOf } from "../options.js";
 import type { Session } from "../session.js";
 import type { Shape } from "../shapes.js";
 import { Background, type ErrorHandling, FrameClock } from "./background.js";
+import { type DrawnWorld, drawnWorlds } from "./drawn-world.js";
 import { type ShapeKind, fitShape } from "./fit-shape.js";
 import { KinematicFollower } from "./kinematic.js";
-import { ParentFrame, Placement, boundObjects } from "./placement.js";
+import { ParentFrame, Placement, type Pose, boundObjects, worldPose } from "./placement.js";
 import { type Poses, Timeline } from "./timeline.js";
 
 /** A bound mesh began or stopped touching something. */
@@ -74,7 +75,10 @@ const MAX_BACKLOG_SECONDS = 0.25;
 const ROUNDING = 1e-6;
 
 /** Keeps meshes and a session's bodies together. Call `update` once a frame. */
-export class Physics {
+export class Physics implements DrawnWorld {
+  /** The newest state that the server has sent. */
+  latest: StepResult | undefined;
+
   private readonly byMesh = new Map<Mesh, Binding>();
   private readonly byId = new Map<number, Binding>();
   private readonly followers = new Set<Binding>();
@@ -105,6 +109,7 @@ export class Physics {
     this.stepsPerCall = Math.max(1, Math.ceil(1 / (maxRateHz * this.dt) - ROUNDING));
     this.syncing = new Background(options);
     this.watching = new Background(options);
+    drawnWorlds.set(session, this);
   }
 
   /**
@@ -155,6 +160,12 @@ export class Physics {
     return this.byId.get(id)?.mesh;
   }
 
+  /** Where a body's mesh is drawn now; undefined if it has none. */
+  drawnPose(id: number): Pose | undefined {
+    const mesh = this.meshOf(id);
+    return mesh && worldPose(mesh);
+  }
+
   /** Removes the meshes' bodies. The meshes stay where they are. */
   async remove(meshes: Mesh | readonly Mesh[]): Promise<void> {
     const ids = [];
@@ -189,6 +200,7 @@ export class Physics {
   /** Stops, and unbinds every mesh. The bodies stay in the session unless removed first. */
   dispose(): void {
     this.lifetime.abort();
+    if (drawnWorlds.get(this.session) === this) drawnWorlds.delete(this.session);
     for (const binding of this.byMesh.values()) this.unbind(binding);
   }
 
@@ -265,6 +277,7 @@ export class Physics {
   }
 
   private receive(state: StepResult): void {
+    this.latest = state;
     this.timeline.push(state);
     this.announce(state.events);
     let listed = 0;
