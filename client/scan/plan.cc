@@ -34,7 +34,7 @@ constexpr float kMaxSplatMeters = 0.6F;
 
 // The median depth over a few small renderings, or over all if those are blank; 0 if all are.
 float MeasureTypicalDepth(const Splats& splats, const std::vector<View>& views, float near) {
-  Renderer renderer(splats, near);
+  Renderer renderer(splats, near, Renderer::Alpha::kOpaqueAboveHalf);
   std::vector<float> depths;
   for (const size_t count : {size_t{6}, views.size()}) {
     for (const View& view : Thin(views, count)) {

@@ -1,6 +1,7 @@
 // EWA splatting (Zwicker, Pfister, van Baar and Gross, 2001) as 3D Gaussian Splatting uses it
 // (Kerbl, Kopanas, Leimkühler and Drettakis, 2023): project, sort by the depth of centres, blend
 // from the front. The image is cut into bands of rows, which threads sort and blend on their own.
+// Depth is cut into slabs, so that what a near wall hides is neither sorted nor blended.
 #include "scan/renderer.h"
 
 #include <hwy/cache_control.h>
@@ -12,6 +13,7 @@
 #include <bit>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "scan/renderer.cc"
@@ -27,57 +29,28 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int kBandRows = 32;
 constexpr size_t kRunSplats = size_t{1} << 14;
+constexpr int kTileSide = TiledImage::kTileSide;
+constexpr int kTilePixels = kTileSide * kTileSide;
 
 // gsplat's constants.
 constexpr float kBlurPixels2 = 0.3F;
 constexpr float kMinAlpha = 1.0F / 255;
 constexpr float kLogMinAlpha = -5.5412635F;
 constexpr float kMaxAlpha = 0.999F;
-constexpr float kFrustumSlack = 0.15F;  // Of the image's size, on each side.
 
-// Tells the groups of splats that cannot reach a view's pixels.
-class Culler {
- public:
-  Culler(const View& view, glm::vec2 depths) : view_(view), depths_(depths) {
-    constexpr float kBlurReachPixels = 3;
-    constexpr float kReachSigmas = 3.34F;  // Where an opaque splat's alpha falls to its minimum.
-    for (int side = 0; side < 4; ++side) {
-      const int axis = side / 2;
-      const auto size = static_cast<float>(axis == 0 ? view.width : view.height);
-      const float to_edge =
-          side % 2 == 0 ? size - view.principal_point[axis] : view.principal_point[axis];
-      const glm::vec3 outwards = view.axes[axis] * (side % 2 == 0 ? 1.0F : -1.0F);
-      normals_[side] = outwards - view.axes[2] * (to_edge + kBlurReachPixels) / view.focal[axis];
-      // The projection stretches a splat by the length of its Jacobian's row.
-      const float slope = (std::abs(to_edge) + kFrustumSlack * size) / view.focal[axis];
-      reaches_[side] = kReachSigmas * std::hypot(1.0F, slope);
-    }
-  }
+// A large splat beside the camera is drawn past its own plane's horizon, where it has no depth. It
+// stays within this factor of its centre's.
+constexpr float kMaxDepthRatio = 3;
 
-  [[nodiscard]] bool Hides(const GroupBounds& group) const {
-    const glm::vec3 offset = group.center - view_.eye;
-    const auto least_along = [&](glm::vec3 direction) {
-      return glm::dot(direction, offset) - glm::dot(glm::abs(direction), group.half_size);
-    };
-    bool hidden =
-        least_along(view_.axes[2]) > depths_.y || least_along(-view_.axes[2]) > -depths_.x;
-    for (int side = 0; side < 4 && !hidden; ++side) {
-      hidden = least_along(normals_[side]) > reaches_[side] * group.largest_sigma;
-    }
-    return hidden;
-  }
+// Projects the run that starts at splat `begin`. Its keys count from `first_key`.
+void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_t begin,
+                const Culler& culler, const TiledImage& image, size_t first_key, ProjectedRun& run) {
+  const View& view = culler.view();
+  const glm::vec2 depths = culler.depths();
+  run.footprints.clear();
+  run.keys_by_band.resize((view.height + kBandRows - 1) / kBandRows);
+  for (auto& keys : run.keys_by_band) keys.clear();
 
- private:
-  const View& view_;
-  glm::vec2 depths_;
-  std::array<glm::vec3, 4> normals_{};
-  std::array<float, 4> reaches_{};
-};
-
-// `depths` are the nearest and the farthest that are drawn.
-void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, const View& view,
-                glm::vec2 depths, size_t run_index, ProjectedRun& run) {
-  const Culler culler(view, depths);
   const hn::CappedTag<float, Splats::kBlockSize> d;
   using V = decltype(hn::Zero(d));
   using V3 = std::array<V, 3>;
@@ -92,11 +65,8 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, const
   const glm::vec2 min_slope = (-kFrustumSlack * size - view.principal_point) / view.focal;
   const glm::vec2 max_slope = ((1 + kFrustumSlack) * size - view.principal_point) / view.focal;
 
-  run.footprints.clear();
-  run.keys_by_band.resize((view.height + kBandRows - 1) / kBandRows);
-  for (auto& keys : run.keys_by_band) keys.clear();
-  const size_t end = std::min(splats.size(), (run_index + 1) * kRunSplats);
-  for (size_t first = run_index * kRunSplats; first < end; first += hn::Lanes(d)) {
+  const size_t end = std::min(splats.size(), begin + kRunSplats);
+  for (size_t first = begin; first < end; first += hn::Lanes(d)) {
     if (first % Splats::kGroupSize == 0 && culler.Hides(groups[first / Splats::kGroupSize])) {
       first += Splats::kGroupSize - hn::Lanes(d);
       continue;
@@ -112,31 +82,46 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, const
         hn::And(hn::And(z > all(depths.x), z <= all(depths.y)), opacity > all(kMinAlpha));
     if (hn::AllFalse(d, visible)) continue;
 
-    // The rows of the projection's Jacobian, in the world's frame.
     const V inverse_z = all(1) / z;
     std::array<V, 2> center;
-    std::array<V3, 2> jacobian;
+    std::array<V, 2> slopes;
+    std::array<V, 2> clamped_slopes;
     for (int i = 0; i < 2; ++i) {
-      const V slope = dot(axes[i], offset) * inverse_z;
-      center[i] = hn::MulAdd(slope, all(view.focal[i]), all(view.principal_point[i]));
-      const V clamped = hn::Min(hn::Max(slope, all(min_slope[i])), all(max_slope[i]));
-      for (int k = 0; k < 3; ++k) {
-        jacobian[i][k] =
-            hn::NegMulAdd(clamped, axes[2][k], axes[i][k]) * inverse_z * all(view.focal[i]);
-      }
+      slopes[i] = dot(axes[i], offset) * inverse_z;
+      center[i] = hn::MulAdd(slopes[i], all(view.focal[i]), all(view.principal_point[i]));
+      clamped_slopes[i] = hn::Min(hn::Max(slopes[i], all(min_slope[i])), all(max_slope[i]));
     }
-    const auto& c = block.covariance;
-    const auto spread = [&](const V3& v) HWY_ATTR {
-      return V3{dot({load(c[0]), load(c[1]), load(c[2])}, v),
-                dot({load(c[1]), load(c[3]), load(c[4])}, v),
-                dot({load(c[2]), load(c[4]), load(c[5])}, v)};
+    // The splat's covariances, by the projection's Jacobian at those slopes.
+    struct Spread {
+      std::array<V, 2> variance;
+      V covariance;
+      V determinant;
+      std::array<V, 2> with_depth;
     };
-    const V3 spread_x = spread(jacobian[0]);
-    const std::array<V, 2> variance = {dot(jacobian[0], spread_x) + all(kBlurPixels2),
-                                       dot(jacobian[1], spread(jacobian[1])) + all(kBlurPixels2)};
-    const V covariance = dot(jacobian[1], spread_x);
-    const V determinant = hn::NegMulAdd(covariance, covariance, variance[0] * variance[1]);
-    visible = hn::And(visible, hn::And(determinant > all(0), determinant < all(1e30F)));
+    const auto project = [&](const std::array<V, 2>& at) HWY_ATTR {
+      const auto& c = block.covariance;
+      std::array<V3, 2> jacobian;
+      std::array<V3, 2> product;
+      Spread spread;
+      for (int i = 0; i < 2; ++i) {
+        for (int k = 0; k < 3; ++k) {
+          jacobian[i][k] =
+              hn::NegMulAdd(at[i], axes[2][k], axes[i][k]) * inverse_z * all(view.focal[i]);
+        }
+        product[i] = {dot({load(c[0]), load(c[1]), load(c[2])}, jacobian[i]),
+                      dot({load(c[1]), load(c[3]), load(c[4])}, jacobian[i]),
+                      dot({load(c[2]), load(c[4]), load(c[5])}, jacobian[i])};
+        spread.variance[i] = dot(jacobian[i], product[i]) + all(kBlurPixels2);
+        spread.with_depth[i] = dot(axes[2], product[i]);
+      }
+      spread.covariance = dot(jacobian[1], product[0]);
+      spread.determinant = hn::NegMulAdd(spread.covariance, spread.covariance,
+                                         spread.variance[0] * spread.variance[1]);
+      return spread;
+    };
+    const Spread drawn = project(clamped_slopes);
+    visible = hn::And(visible,
+                      hn::And(drawn.determinant > all(0), drawn.determinant < all(1e30F)));
 
     // Bound the ellipse on which alpha falls to its minimum.
     const V log_opacity = hn::Log(d, hn::Max(opacity, all(kMinAlpha)));
@@ -144,7 +129,7 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, const
     std::array<V, 2> low;
     std::array<V, 2> high;
     for (int i = 0; i < 2; ++i) {
-      const V radius = hn::Sqrt(reach2 * variance[i]);
+      const V radius = hn::Sqrt(reach2 * drawn.variance[i]);
       visible = hn::And(visible, radius > all(0));
       low[i] = hn::Max(hn::Ceil(center[i] - radius - all(0.5F)), all(0));
       high[i] = hn::Min(hn::Floor(center[i] + radius - all(0.5F)), all(size[i] - 1));
@@ -154,52 +139,63 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, const
     hn::StoreMaskBits(d, visible, mask.data());
     uint32_t lanes = mask[0] | mask[1] << 8;
     if (lanes == 0) continue;
+    HWY_ALIGN int32_t box[4][Splats::kBlockSize];
+    const hn::RebindToSigned<decltype(d)> whole;
+    for (int i = 0; i < 2; ++i) {
+      hn::Store(hn::ConvertTo(whole, low[i]), whole, box[2 * i]);
+      hn::Store(hn::ConvertTo(whole, high[i]), whole, box[2 * i + 1]);
+    }
+    for (uint32_t rest = lanes; rest != 0; rest &= rest - 1) {
+      const int i = std::countr_zero(rest);
+      lanes ^= uint32_t{image.Hides(box[0][i], box[1][i], box[2][i], box[3][i])} << i;
+    }
+    if (lanes == 0) continue;
 
-    const V scale = all(-0.5F) / determinant;
-    const std::array<V, 11> columns = {center[0],
-                                       center[1],
-                                       variance[1] * scale,
-                                       all(-2) * covariance * scale,
-                                       variance[0] * scale,
-                                       log_opacity,
-                                       low[0],
-                                       high[0],
-                                       low[1],
-                                       high[1],
-                                       z};
-    HWY_ALIGN float out[11][Splats::kBlockSize];
+    // A pixel's depth is the splat's mean depth along that ray, as in RaDe-GS (Zhang and others,
+    // 2024). The centre's would stand each splat up to face the camera, and so turn a road of
+    // large, flat ones into a field of fences. Inverse depth is linear across a plane's image.
+    const Spread own = project(slopes);
+    std::array<V, 2> tilt;
+    for (int i = 0; i < 2; ++i) {
+      tilt[i] = (own.with_depth[1 - i] * own.covariance - own.with_depth[i] * own.variance[1 - i]) *
+                inverse_z / own.determinant * all(g_slant);
+      // Rounding can ruin that of a needle.
+      tilt[i] = hn::IfThenElseZero(
+          hn::And(own.determinant > all(0), hn::Abs(tilt[i]) < all(kMaxDepthRatio)), tilt[i]);
+    }
+    const V scale = all(-0.5F) / drawn.determinant;
+    const std::array<V, 9> columns = {center[0],
+                                      center[1],
+                                      drawn.variance[1] * scale,
+                                      all(-2) * drawn.covariance * scale,
+                                      drawn.variance[0] * scale,
+                                      log_opacity,
+                                      tilt[0],
+                                      tilt[1],
+                                      z};
+    HWY_ALIGN float out[9][Splats::kBlockSize];
     for (size_t i = 0; i < columns.size(); ++i) hn::Store(columns[i], d, out[i]);
     for (; lanes != 0; lanes &= lanes - 1) {
       const int i = std::countr_zero(lanes);
-      const auto pixel = [&](int column) { return static_cast<uint16_t>(out[column][i]); };
+      const auto pixel = [&](int side) { return static_cast<uint16_t>(box[side][i]); };
       // Positive floats sort as their bits do.
-      const uint64_t key = uint64_t{std::bit_cast<uint32_t>(out[10][i])} << 32 |
-                           (run_index * kRunSplats + run.footprints.size());
+      const uint64_t key =
+          uint64_t{std::bit_cast<uint32_t>(out[8][i])} << 32 | (first_key + run.footprints.size());
       run.footprints.push_back({out[0][i], out[1][i], out[2][i], out[3][i], out[4][i], out[5][i],
-                                pixel(6), pixel(7), pixel(8), pixel(9)});
-      for (int band = pixel(8) / kBandRows; band <= pixel(9) / kBandRows; ++band) {
+                                out[6][i], out[7][i], pixel(0), pixel(1), pixel(2), pixel(3)});
+      for (int band = pixel(2) / kBandRows; band <= pixel(3) / kBandRows; ++band) {
         run.keys_by_band[band].push_back(key);
       }
     }
   }
 }
 
-// A band is stored as tiles of 4 x 4 pixels. Most splats are a few pixels across, so a square
-// wastes fewer lanes than a piece of a row.
-constexpr int kTileSide = 4;
-constexpr int kTilePixels = kTileSide * kTileSide;
 HWY_ALIGN constexpr float kTileX[kTilePixels] = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
 HWY_ALIGN constexpr float kTileY[kTilePixels] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
 
-struct alignas(64) Tile {
-  float transmittance[kTilePixels];
-  float depth[kTilePixels];
-};
-
 // Blends a splat into a tile whose first pixel centre is at an offset from it. Returns whether the
 // tile still lets light through.
-HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, float opaque,
-                      Tile& tile) {
+HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, float opaque, TiledImage::Tile& tile) {
   const hn::CappedTag<float, kTilePixels> d;
   bool open = false;
   for (size_t i = 0; i < kTilePixels; i += hn::Lanes(d)) {
@@ -217,9 +213,13 @@ HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, flo
     // Zero keeps the products from decaying into slow subnormal numbers.
     const auto lit = left > hn::Set(d, opaque);
     hn::Store(hn::IfThenElseZero(lit, left), d, tile.transmittance + i);
-    hn::Store(
-        hn::IfThenElse(before > hn::Set(d, 0.5F), hn::Set(d, depth), hn::Load(d, tile.depth + i)),
-        d, tile.depth + i);
+    const auto crossed = hn::And(before > hn::Set(d, 0.5F), left <= hn::Set(d, 0.5F));
+    if (!hn::AllFalse(d, crossed)) {
+      const auto nearness = hn::Clamp(
+          hn::MulAdd(dx, hn::Set(d, splat.tilt_x), hn::MulAdd(dy, hn::Set(d, splat.tilt_y), hn::Set(d, 1))),
+          hn::Set(d, 1 / kMaxDepthRatio), hn::Set(d, kMaxDepthRatio));
+      hn::Store(hn::IfThenElse(crossed, hn::Set(d, depth) / nearness, hn::Load(d, tile.depth + i)), d, tile.depth + i);
+    }
     open |= !hn::AllFalse(d, lit);
   }
   return open;
@@ -244,8 +244,7 @@ HWY_INLINE glm::ivec2 ColumnsReached(const Footprint& splat, int first_row) {
 }
 
 // A pixel is finished once its transmittance is no more than `opaque`.
-void RenderBand(std::span<const ProjectedRun> runs, const View& view, int band, float opaque,
-                DepthImage& image) {
+void BlendBand(std::span<const ProjectedRun> runs, int band, float opaque, TiledImage& image) {
   thread_local const hwy::Sorter sorter;
   thread_local std::vector<uint64_t> sorted;
   std::vector<uint64_t>& keys = sorted;
@@ -261,40 +260,23 @@ void RenderBand(std::span<const ProjectedRun> runs, const View& view, int band, 
   };
 
   const int top = band * kBandRows;
-  const int rows = std::min(kBandRows, view.height - top);
-  const size_t columns = (view.width + kTileSide - 1) / kTileSide;
-  Tile clear{};
-  std::ranges::fill(clear.transmittance, 1.0F);
-  std::vector<Tile> tiles(columns * ((rows + kTileSide - 1) / kTileSide), clear);
-  std::vector<uint8_t> open(tiles.size(), 1);
-  size_t open_count = tiles.size();
-
+  const int bottom = top + kBandRows - 1;
   constexpr size_t kPrefetchAhead = 12;
-  for (size_t rank = 0; rank < keys.size() && open_count > 0; ++rank) {
+  for (size_t rank = 0; rank < keys.size(); ++rank) {
     hwy::Prefetch(footprint(std::min(rank + kPrefetchAhead, keys.size() - 1)));
     const Footprint splat = *footprint(rank);
     const auto depth = std::bit_cast<float>(static_cast<uint32_t>(keys[rank] >> 32));
-    const int last_row = std::min(splat.bottom - top, rows - 1) / kTileSide;
-    for (int row = std::max(splat.top - top, 0) / kTileSide; row <= last_row; ++row) {
-      const glm::ivec2 reached = ColumnsReached(splat, top + row * kTileSide) / kTileSide;
+    const int last_row = std::min<int>(splat.bottom, bottom) / kTileSide;
+    for (int row = std::max<int>(splat.top, top) / kTileSide; row <= last_row; ++row) {
+      const glm::ivec2 reached = ColumnsReached(splat, row * kTileSide) / kTileSide;
+      const std::span<TiledImage::Tile> tiles = image.Tiles(row);
+      const std::span<uint8_t> open = image.OpenFlags(row);
       for (int column = reached.x; column <= reached.y; ++column) {
-        const size_t tile = row * columns + column;
-        if (open[tile] == 0) continue;
-        const glm::vec2 corner(column * kTileSide, top + row * kTileSide);
-        open[tile] =
-            Blend(splat, depth, corner + 0.5F - glm::vec2(splat.x, splat.y), opaque, tiles[tile]);
-        open_count -= 1 - open[tile];
+        if (open[column] == 0) continue;
+        const glm::vec2 corner(column * kTileSide, row * kTileSide);
+        open[column] =
+            Blend(splat, depth, corner + 0.5F - glm::vec2(splat.x, splat.y), opaque, tiles[column]);
       }
-    }
-  }
-
-  for (int y = 0; y < rows; ++y) {
-    for (int x = 0; x < view.width; ++x) {
-      const Tile& tile = tiles[y / kTileSide * columns + x / kTileSide];
-      const int i = y % kTileSide * kTileSide + x % kTileSide;
-      const size_t pixel = static_cast<size_t>(top + y) * view.width + x;
-      image.median_depth[pixel] = tile.transmittance[i] <= 0.5F ? tile.depth[i] : 0;
-      image.alpha[pixel] = static_cast<uint8_t>(255.5F - 255 * tile.transmittance[i]);
     }
   }
 }
@@ -306,39 +288,51 @@ HWY_AFTER_NAMESPACE();
 namespace splatcollide::scan {
 
 HWY_EXPORT(ProjectRun);
-HWY_EXPORT(RenderBand);
+HWY_EXPORT(BlendBand);
 
+float g_slant = getenv("CENTRE") ? 0 : 1;
 Renderer::Renderer(const Splats& splats, float near, Alpha alpha)
-    // Under half a step of transmittance, alpha has rounded to 255.
-    : splats_(splats), near_(near), opaque_(alpha == Alpha::kExact ? 0.5F / 255 : 0.5F) {
-  for (size_t first = 0; first < splats.size(); first += Splats::kGroupSize) {
-    glm::vec3 low(INFINITY);
-    glm::vec3 high(-INFINITY);
-    float largest_trace = 0;
-    for (size_t i = first; i < std::min(first + Splats::kGroupSize, splats.size()); ++i) {
-      low = glm::min(low, splats.Center(i));
-      high = glm::max(high, splats.Center(i));
-      const glm::mat3 covariance = splats.Covariance(i);
-      largest_trace =
-          std::max(largest_trace, covariance[0][0] + covariance[1][1] + covariance[2][2]);
-    }
-    groups_.push_back({(low + high) / 2.0F, (high - low) / 2.0F, std::sqrt(largest_trace)});
-  }
-}
+    : splats_(splats),
+      near_(near),
+      // Under half a step of transmittance, alpha has rounded to 255.
+      opaque_(alpha == Alpha::kExact ? 0.5F / 255 : 0.5F),
+      groups_(BoundGroups(splats, Splats::kGroupSize)),
+      run_bounds_(BoundGroups(splats, HWY_STATIC_DISPATCH(kRunSplats))) {}
 
 DepthImage Renderer::Render(const View& view, float far) {
+  // Each slab ends twice as far off as the last. Little hides anything this near to the camera.
+  constexpr float kLeastSlabInNears = 16;
+  constexpr int kMostHalvings = 4;
+  float deepest = 0;
+  for (const GroupBounds& run : run_bounds_) {
+    deepest = std::max(deepest, -run.LeastAlong(-view.axes[2], view.eye));
+  }
+  image_.Clear(view.width, view.height);
+  float begin = near_;
+  for (int halvings = kMostHalvings; halvings > 0; --halvings) {
+    const float end = std::ldexp(std::min(deepest, far), -halvings);
+    if (end > kLeastSlabInNears * near_) DrawSlab(Culler(view, {std::exchange(begin, end), end}));
+  }
+  DrawSlab(Culler(view, {begin, far}));
+  return image_.ToRows();
+}
+
+void Renderer::DrawSlab(const Culler& culler) {
   constexpr size_t kRunSplats = HWY_STATIC_DISPATCH(kRunSplats);
   constexpr int kBandRows = HWY_STATIC_DISPATCH(kBandRows);
-  runs_.resize((splats_.size() + kRunSplats - 1) / kRunSplats);
-  tbb::parallel_for(size_t{0}, runs_.size(), [&](size_t run) {
-    HWY_DYNAMIC_DISPATCH(ProjectRun)(splats_, groups_, view, {near_, far}, run, runs_[run]);
+  if (image_.CountOpenTiles() == 0) return;
+  std::vector<size_t> shown;
+  for (size_t run = 0; run < run_bounds_.size(); ++run) {
+    if (!culler.Hides(run_bounds_[run])) shown.push_back(run);
+  }
+  runs_.resize(std::max(runs_.size(), shown.size()));
+  tbb::parallel_for(size_t{0}, shown.size(), [&](size_t i) {
+    HWY_DYNAMIC_DISPATCH(ProjectRun)
+    (splats_, groups_, shown[i] * kRunSplats, culler, image_, i * kRunSplats, runs_[i]);
   });
-  const size_t pixels = static_cast<size_t>(view.width) * view.height;
-  DepthImage image{std::vector<float>(pixels), std::vector<uint8_t>(pixels)};
-  tbb::parallel_for(0, (view.height + kBandRows - 1) / kBandRows, [&](int band) {
-    HWY_DYNAMIC_DISPATCH(RenderBand)(runs_, view, band, opaque_, image);
+  tbb::parallel_for(0, (culler.view().height + kBandRows - 1) / kBandRows, [&](int band) {
+    HWY_DYNAMIC_DISPATCH(BlendBand)(std::span(runs_).first(shown.size()), band, opaque_, image_);
   });
-  return image;
 }
 
 }  // namespace splatcollide::scan

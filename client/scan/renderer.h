@@ -4,22 +4,19 @@
 #include <cstdint>
 #include <vector>
 
+#include "scan/culler.h"
 #include "scan/splats.h"
+#include "scan/tiled_image.h"
 #include "scan/view.h"
 
 namespace splatcollide::scan {
 
-// Rows run from the top.
-struct DepthImage {
-  // The z of the splat at which a pixel's opacity passes one half; 0 if it never does.
-  std::vector<float> median_depth;
-  std::vector<uint8_t> alpha;
-};
-
+extern float g_slant;
 // A splat on the screen. Its alpha at an offset (dx, dy) in pixels is
-// exp(log_opacity + xx dx^2 + xy dx dy + yy dy^2).
+// exp(log_opacity + xx dx^2 + xy dx dy + yy dy^2), and its depth there is that of its centre over
+// 1 + tilt_x dx + tilt_y dy.
 struct Footprint {
-  float x, y, xx, xy, yy, log_opacity;
+  float x, y, xx, xy, yy, log_opacity, tilt_x, tilt_y;
   uint16_t left, right, top, bottom;  // The pixels that it can reach, inclusive.
 };
 
@@ -28,13 +25,6 @@ struct ProjectedRun {
   std::vector<Footprint> footprints;
   // For each band of rows, the splats that reach it: depth's bits, then the run, then the index.
   std::vector<std::vector<uint64_t>> keys_by_band;
-};
-
-// Around the centres of a group of splats.
-struct GroupBounds {
-  glm::vec3 center;
-  glm::vec3 half_size;
-  float largest_sigma;
 };
 
 // Keeps its buffers between views. The result does not depend on the number of threads.
@@ -50,11 +40,15 @@ class Renderer {
   DepthImage Render(const View& view, float far = INFINITY);
 
  private:
+  void DrawSlab(const Culler& culler);
+
   const Splats& splats_;
   float near_;
   float opaque_;  // The transmittance at which a pixel is finished.
   std::vector<GroupBounds> groups_;
+  std::vector<GroupBounds> run_bounds_;
   std::vector<ProjectedRun> runs_;
+  TiledImage image_;
 };
 
 }  // namespace splatcollide::scan

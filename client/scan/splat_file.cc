@@ -30,7 +30,7 @@ static_assert(sizeof(DotSplatRecord) == 32);
 // splat-transform needs Node.js 22. On an older one, npx would pick a release that turns scenes.
 absl::Status NeedsConversion(const char* format, const char* options) {
   return Invalid(format, " is not read; convert it with: npx --yes -p node@22 -p ",
-                 "@playcanvas/splat-transform@3.13.1 splat-transform ", options, "FILE scene.ply");
+                 "@playcanvas/splat-transform@3.13.1 splat-transform FILE ", options, "scene.ply");
 }
 
 bool IsSogIndex(const fs::path& path) {
@@ -84,7 +84,10 @@ absl::StatusOr<Splats> ReadAnyFormat(const fs::path& path, std::optional<int> le
   if (extension == ".gltf" || extension == ".glb") return ReadWhole(path, read_gltf);
   if (extension == ".json") return ReadSog(DiskFolder(path), path.filename(), level);
   if (extension == ".ksplat") return NeedsConversion("KSPLAT", "");
-  if (extension == ".lcc" || extension == ".lcc2") return NeedsConversion("LCC", "--select-lod 0 ");
+  if (extension == ".lcc" || extension == ".lcc2") {
+    // The converter turns an LCC scene about x, which this undoes.
+    return NeedsConversion("LCC", "--rotate 90,0,0 --select-lod 0 ");
+  }
   if (extension == ".splat") return ReadDotSplat(*input);
   if (extension == ".ply") return ReadPly(*input);
   return Invalid("the format is unknown; expected a .ply, .splat, .spz, .sog, .glb or .gltf file, ",

@@ -184,10 +184,7 @@ class Uploader {
 
   // The latest frame would go on answering queries, floaters and all. One of holes says nothing.
   absl::Status PushBlankFrame() {
-    constexpr int kPixels = 8;
-    const View view = plan_.views.front().Resized(kPixels);
-    const DepthImage holes{std::vector<float>(static_cast<size_t>(view.width) * view.height, NAN)};
-    return session_.PushFrame(ToFrame(view, holes)).status();
+    return session_.PushFrame(ToFrame(plan_.views.front().Resized(1), {{NAN}})).status();
   }
 
   absl::StatusOr<FloorCheck> CloseGaps() {

@@ -38,11 +38,16 @@ std::vector<Pixel> BruteForce(std::vector<Splat> splats, const View& view) {
         glm::clamp(glm::dvec2(p) / p.z, -center / focal - slack, (size - center) / focal + slack);
     const glm::dmat3 axes = to_camera * glm::mat3_cast(glm::normalize(glm::dquat(splat.rotation)));
     glm::dmat2 covariance(0.3);
+    glm::dmat3 blurred(0);
+    for (int k = 0; k < 2; ++k) blurred[k][k] = 0.3 * std::pow(p.z / focal[k], 2);
     for (int k = 0; k < 3; ++k) {
       const glm::dvec3 axis = axes[k] * double{splat.sigmas[k]};
       const glm::dvec2 on_screen = focal / p.z * (glm::dvec2(axis) - slope * axis.z);
       covariance += glm::outerProduct(on_screen, on_screen);
+      blurred += glm::outerProduct(axis, axis);
     }
+    // Rays along the line of sight meet the splat's densest parts in one plane.
+    const glm::dvec3 normal = glm::inverse(blurred) * p;
     const glm::dmat2 conic = glm::inverse(covariance);
     for (int i = 0; i < static_cast<int>(pixels.size()); ++i) {
       const int row = i / view.width;
@@ -53,7 +58,9 @@ std::vector<Pixel> BruteForce(std::vector<Splat> splats, const View& view) {
       if (alpha < 1.0 / 255) continue;
       pixels[i].transmittance *= 1 - alpha;
       if (pixels[i].transmittance <= 0.5 && pixels[i].median_depth == 0) {
-        pixels[i].median_depth = p.z;
+        const glm::dvec3 ray((glm::dvec2(i % view.width, row) + 0.5 - center) / focal, 1);
+        pixels[i].median_depth =
+            1 / std::clamp(glm::dot(normal, ray) / glm::dot(normal, p), 1 / (3 * p.z), 3 / p.z);
       }
     }
   }
@@ -107,6 +114,17 @@ TEST(Renderer, MatchesBruteForceOnEveryInstructionSet) {
     // Rounding may tip a pixel whose transmittance lands on one half.
     EXPECT_LE(wrong_depths, 2) << target;
   });
+}
+
+TEST(Renderer, LargeDiscsAtASlantLieInTheirPlane) {
+  std::vector<Splat> road;
+  for (const float z : {3, 4, 5, 6, 7}) road.push_back({{0, 1.5F, z}, {0.7F, 0.001F, 0.7F}});
+  const Splats splats = Store(road);
+  const DepthImage image = Renderer(splats, kNear).Render(View::Square({}, glm::mat3(1), 200));
+  for (int row = 122; row < 150; ++row) {
+    const float slope = (static_cast<float>(row) + 0.5F - 100) / 100;
+    EXPECT_NEAR(image.median_depth[row * 200 + 100] * slope, 1.5, 0.02) << row;
+  }
 }
 
 TEST(Renderer, DependsOnNeitherThreadsNorEarlierViews) {

@@ -98,6 +98,20 @@ TEST(Visit, GoesThroughADoorAndUpStairsButNotThroughAWindow) {
   EXPECT_GT(scene.Coverage(PointsIn({-3.9, 4.4, -1.9}, {-0.1, 4.4, 1.9})), 0.98);
 }
 
+TEST(Visit, CountsNoSofaAsFloor) {
+  TiledScene scene(1, 0.1F);
+  scene.AddBox({-3, 0, -3}, {3, 0, 3});
+  scene.AddBox({-1, 0, -0.5}, {1, 0.3, 0.5});
+  scene.Scan({.hints = {.up = scene.up()}, .start = scene.ToFile({2, 1, 2})});
+  const Walk& walk = scene.plan().walk.value();
+  EXPECT_GT(scene.ShareOfFloor(PointsIn({-0.7, 0.3, -0.2}, {0.7, 0.3, 0.2})), 0.9) << "climbed";
+  for (const FloorCell& cell : walk.floor.cells()) {
+    const float height = glm::dot(walk.frame.ToScene(cell.Center()) - scene.ToFile({}), scene.up());
+    ASSERT_TRUE(height < 0.25F || !cell.IsWalkable()) << height;
+  }
+  EXPECT_NEAR(walk.floor.WalkableSquareMeters(), 6 * 6 - 2, 2);
+}
+
 TEST(Visit, StaysInsideWallsOfFog) {
   TiledScene scene(1, 0.1F);
   AddFoggyRoom(scene);

@@ -30,11 +30,12 @@ struct FloorCell {
     return {(glm::vec2(column) + 0.5F) * kCellMeters, height};
   }
   // A visitor may walk here, or would expect to.
-  [[nodiscard]] bool IsWalkable() const { return footing != Footing::kUnsure; }
+  [[nodiscard]] bool IsWalkable() const { return footing != Footing::kUnsure && !is_furniture; }
 
   glm::ivec2 column{0};
   float height = 0;
   Footing footing = Footing::kUnsure;
+  bool is_furniture = false;  // The top of something low, which the visitor stepped onto.
 };
 
 inline glm::ivec2 ColumnOf(glm::vec2 point) { return glm::floor(point / kCellMeters); }
@@ -51,6 +52,8 @@ class FloorMap {
   uint32_t Merge(const FloorCell& sight);
   // Marks the unseen patches that open floor surrounds.
   void FindHoles();
+  // Marks the small raised parts that lead nowhere. From nearby, a sofa is as good as a stair.
+  void FindFurniture();
 
   void ForEachNeighbour(uint32_t index, const auto& visit) const {
     for (const glm::ivec2 step : kAround) {
@@ -78,8 +81,9 @@ class FloorMap {
   static constexpr uint32_t kNone = UINT32_MAX;
 
   std::vector<FloorCell> cells_;
-  // Each column's cells form a list.
-  absl::flat_hash_map<std::pair<int, int>, uint32_t> first_in_column_;
+  // Each column's cells form a list. The lists' heads lie in square tiles, which keeps those of
+  // neighbours in the cache.
+  absl::flat_hash_map<std::pair<int, int>, std::vector<uint32_t>> first_in_column_;
   std::vector<uint32_t> next_in_column_;
 };
 

@@ -80,13 +80,14 @@ Stops ChooseStops(const FloorMap& floor, size_t max_count) {
   }
   std::ranges::stable_sort(candidates, std::greater(), [&](uint32_t i) { return openness[i]; });
   // Islands of floor each need a stop however long the stride, so the tries are limited.
-  constexpr int kTries = 5;
+  constexpr int kTries = 2;
   constexpr float kOvershoot = 1.05F;
   const auto count = static_cast<float>(max_count);
   Stops stops{.stride_meters =
                   std::max(kStrideMeters, std::sqrt(floor.WalkableSquareMeters() / count))};
   for (int tries = 1;; ++tries) {
     stops.cells = SpaceOut(floor, candidates, stops.stride_meters);
+    fprintf(stderr,"DBG stride %g stops %zu at %g\n",stops.stride_meters,stops.cells.size(),clock()/1e6);
     if (stops.cells.size() <= max_count || tries == kTries) return stops;
     stops.stride_meters *= kOvershoot * std::sqrt(static_cast<float>(stops.cells.size()) / count);
   }

@@ -188,7 +188,8 @@ absl::Status CheckFrame(const DepthFrame& frame) { return ResolveFormat(frame).s
 
 void WarnAboutDepth(const DepthFrame& frame, const FrameFormat& format, float max_depth,
                     FrameDiagnostics& diagnostics) {
-  if (diagnostics.valid_share == 0) {
+  // One empty pixel is how a source withdraws its latest frame.
+  if (diagnostics.valid_share == 0 && frame.width * frame.height > 1) {
     diagnostics.warnings.push_back(absl::StrCat(
         "all pixels are empty, so the frame shows no surface; check encoding, scale, alpha and "
         "max_depth, which is ",

@@ -36,6 +36,11 @@ std::string Warnings(const Scene& scene) {
   return absl::StrJoin(scene.diagnostics().warnings, "\n");
 }
 
+TEST(DecodeTest, OneEmptyPixelIsNoMistake) {
+  const Rendering blank{.view = {.width = 1, .height = 1, .focal = 0.5}, .depth = {NAN}, .alpha = {255}};
+  EXPECT_EQ(Warnings(SceneOf(blank.Frame(), false)), "");
+}
+
 TEST(DecodeTest, EveryEncodingGivesAWallAtFiveMetres) {
   using enum DepthEncoding;
   constexpr PixelType kFloat = PixelType::kFloat32;

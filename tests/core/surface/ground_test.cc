@@ -68,6 +68,16 @@ TEST(EstimateGround, FindsTheFloorWhenAllFurnitureIsAgainstWalls) {
   ExpectUpInAnyPose(FramesOf(LookAround(room, 10, {0.9, 1.5, 0.6})), {0, 1, 0});
 }
 
+TEST(EstimateGround, PrefersTheFloorUnderTheCamerasToWiderGroundBelow) {
+  AnalyticScene terrace;
+  terrace.AddBox({0, -2.5, 0}, {25, 0.5, 25}).AddBox({0, -1, 0}, {3, 1, 3});
+  terrace.AddBox({0, 1.3, 2.9}, {3, 1.3, 0.1}).AddBox({0.5, 0.3, 0}, dvec3(0.3));
+  const Scene scene = FuseTurned(FramesOf(LookAround(terrace, 10)), {1, 0, 0, 0}, {});
+  const GroundPlane ground = *scene.EstimateGround();
+  EXPECT_GT(ground.up.y, 0.999F);
+  EXPECT_NEAR(ground.point.y, 0, 0.02);
+}
+
 TEST(EstimateGround, WorksFromOneFrameWithMemoryOff) {
   const Rendering view = FurnishedRoom().Render(WideView({2, 1.5, 1.5}, {-0.5, 0.4, 0}));
   ExpectUpInAnyPose({view.Frame()}, {0, 1, 0}, false);

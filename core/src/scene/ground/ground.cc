@@ -1,6 +1,7 @@
 // Finds the large planes of a scene and asks of each how much it acts like the ground. Size alone
 // cannot tell a floor from a ceiling or a wall, but the things in a room can: they stand on the
-// floor, stay near it, and show more tops than undersides.
+// floor, stay near it, and show more tops than undersides. So can the cameras, which keep to one
+// height above the floor that they stood on.
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
@@ -14,8 +15,11 @@ namespace splatcollide {
 namespace {
 
 constexpr size_t kMinPatches = 8;
-// Surface this many times as coarse as the voxel still counts by its area; any more is a backdrop.
-constexpr float kCoarsestInFull = 4;
+// Surface counts in full up to this many times the median distance from the nearest camera. It
+// fades fast beyond, as the ground outside a window must.
+constexpr float kFullWeightRange = 3;
+// Cameras whose height varies by this share of its mean were not carried over that plane.
+constexpr float kUnsteadyHeight = 0.4F;
 constexpr size_t kMaxPlanes = 10;
 constexpr float kFacingCosine = 0.87F;  // 30 degrees.
 // The half thickness of a plane, as a share of the scene's typical radius.
@@ -32,6 +36,7 @@ constexpr float kTellingThings = 0.01F;
 constexpr float kStandingWorth = 1.2F;
 constexpr float kLowWorth = 0.7F;
 constexpr float kTopsWorth = 0.4F;
+constexpr float kSteadyWorth = 0.6F;
 constexpr float kBehindCost = 4;
 constexpr float kGravityWorth = 0.05F;
 
@@ -40,8 +45,16 @@ struct Patch {
   Vec3 point{0};
   Vec3 normal{0};
   float area = 0;
-  float weight = 0;  // Area, but for a far backdrop, which counts for little.
+  float weight = 0;  // Area, but for what is far from the cameras, which counts for little.
 };
+
+template <class Value>
+float Median(std::span<const Patch> patches, const Value& value) {
+  std::vector<float> values(patches.size());
+  std::ranges::transform(patches, values.begin(), value);
+  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+  return values[values.size() / 2];
+}
 
 // One for the surfels of each cell that face each way.
 void AddPatches(const SurfelBlock& block, float voxel_size, std::vector<Patch>& patches) {
@@ -60,9 +73,19 @@ void AddPatches(const SurfelBlock& block, float voxel_size, std::vector<Patch>& 
   }
   for (const auto& [place, sum] : sums) {
     patches.push_back({sum.point / sum.weight, NormalizeOr(sum.normal, Vec3(0)),
-                       sum.weight * Square(block.spacing),
-                       sum.weight * Square(std::min(block.spacing / voxel_size, kCoarsestInFull))});
+                       sum.weight * Square(block.spacing), sum.weight});
   }
+}
+
+// With no record of the cameras, patches keep the weight of their number of samples.
+void WeighByNearness(std::span<const Vec3> eyes, std::span<Patch> patches) {
+  if (eyes.empty() || patches.empty()) return;
+  for (Patch& patch : patches) {
+    patch.weight = kInfinity;
+    for (const Vec3 eye : eyes) patch.weight = std::min(patch.weight, LengthSquared(patch.point - eye));
+  }
+  const float full = Square(kFullWeightRange) * Median(patches, &Patch::weight);
+  for (Patch& patch : patches) patch.weight = patch.area * Square(Square(std::min(1.0F, full / patch.weight)));
 }
 
 void AddPatches(const FrameSurface& frame, std::vector<Patch>& patches) {
@@ -125,15 +148,25 @@ struct Plane {
   float behind = 0;
 };
 
+// From 1 if all the eyes are equally high above the plane, down to 0.
+float Steadiness(const Plane& plane, std::span<const Vec3> eyes) {
+  float mean = 0;
+  float deviation = 0;
+  const auto count = static_cast<float>(eyes.size());
+  for (const Vec3 eye : eyes) mean += plane.Height({eye}) / count;
+  for (const Vec3 eye : eyes) deviation += std::abs(plane.Height({eye}) - mean) / count;
+  return mean > 0 ? std::max(0.0F, 1 - deviation / (kUnsteadyHeight * mean)) : 0;
+}
+
 class GroundSearch {
  public:
   GroundSearch(std::vector<Patch> patches, float voxel_size) : patches_(std::move(patches)) {
     const float total = Sum([](const Patch&) { return 1; });
     for (Patch& patch : patches_) patch.weight /= total;
     for (int axis = 0; axis < 3; ++axis) {
-      center_[axis] = Median([&](const Patch& patch) { return patch.point[axis]; });
+      center_[axis] = Median(patches_, [&](const Patch& patch) { return patch.point[axis]; });
     }
-    const float radius = Median([&](const Patch& at) { return glm::distance(at.point, center_); });
+    const float radius = Median(patches_, [&](const Patch& at) { return glm::distance(at.point, center_); });
     band_ = std::max({kBandPerRadius * radius, voxel_size, 1e-9F});
     link_ = std::max(1.5F * band_, 5 * voxel_size);
     std::vector<Plane> fits;
@@ -149,12 +182,12 @@ class GroundSearch {
     }
   }
 
-  std::optional<GroundPlane> Choose(Vec3 gravity) const {
+  std::optional<GroundPlane> Choose(Vec3 gravity, std::span<const Vec3> eyes) const {
     if (planes_.empty()) return std::nullopt;
     const std::vector<Thing> things = FindThings();
     const float most_facing = std::ranges::max(planes_, {}, &Plane::facing).facing;
     const Plane& best = *std::ranges::max_element(planes_, {}, [&](const Plane& plane) {
-      return plane.facing / most_facing + Support(plane, things) - kBehindCost * plane.behind -
+      return plane.facing / most_facing + Support(plane, things) + kSteadyWorth * Steadiness(plane, eyes) - kBehindCost * plane.behind -
              kGravityWorth * glm::dot(plane.up, NormalizeOr(gravity, Vec3(0)));
     });
     double area = 0;
@@ -175,14 +208,6 @@ class GroundSearch {
     double sum = 0;
     for (const Patch& patch : patches_) sum += patch.weight * value(patch);
     return static_cast<float>(sum);
-  }
-
-  template <class Value>
-  float Median(const Value& value) const {
-    std::vector<float> values(patches_.size());
-    std::ranges::transform(patches_, values.begin(), value);
-    std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-    return values[values.size() / 2];
   }
 
   [[nodiscard]] bool IsOn(const Plane& plane, const Patch& patch) const {
@@ -324,13 +349,14 @@ absl::StatusOr<GroundPlane> Scene::EstimateGround() const {
     for (const SurfelBlock& block : brick.surface->blocks)
       AddPatches(block, state_->memory_info.voxel_size, patches);
   });
+  WeighByNearness(state_->viewpoints, patches);
   if (patches.empty()) {
     for (const LatestFrame& latest : state_->frames) AddPatches(*latest.surface, patches);
   }
   std::erase_if(patches, [](const Patch& patch) { return !(patch.weight > 0); });
   if (patches.size() >= kMinPatches) {
     const GroundSearch search(std::move(patches), state_->memory_info.voxel_size);
-    if (const auto ground = search.Choose(state_->settings.Gravity())) return *ground;
+    if (const auto ground = search.Choose(state_->settings.Gravity(), state_->viewpoints)) return *ground;
   }
   return absl::FailedPreconditionError(
       "the scene has too little surface to find the ground in; send frames that show it first");
