@@ -21,7 +21,7 @@ constexpr float kEarthGravity = 9.81F;
 // What a tour is expected to take, for each voxel's area of walkable floor. It includes the walls,
 // trees and space around. A scan that overflows all the same starts again with larger voxels.
 constexpr float kBytesPerFloorVoxel = 200;
-constexpr float kUsualVoxelMeters = 0.025F;  // The server's, near a camera.
+constexpr float kUsualVoxelMeters = 0.03F;  // The server's, near a camera.
 constexpr float kRestartMargin = 1.2F;
 // The first views add the most, so an early overflow overstates the need.
 constexpr float kMaxRestartGrowth = 2;
