@@ -219,7 +219,10 @@ def test_a_character_rides_a_lift_until_the_ceiling_stops_it(room):
         room.step(1 / 60)
         feet = m.position + m.ground_velocity / 60
     assert feet == pytest.approx(np.array([0.5, 2, 0]) * 29 / 60, abs=0.002)
-    assert room.move_character(feet + np.array([0, 0.2, 0]), (0.1, 0, 0)).stuck
+    room.step(1 / 60, 6)  # This leaves 1.53 m between the lift and the ceiling.
+    feet += m.ground_velocity / 10
+    m = room.move_character(feet, (0.1, 0, 0))
+    assert m.stuck and m.position == pytest.approx(feet, abs=0.002)
 
 
 def test_characters_as_bodies(server, room):

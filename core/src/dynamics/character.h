@@ -27,6 +27,7 @@ struct Character {
   double driven_at_seconds = 0;
 
   Vec3 lag{0};    // What the bodies that it pushes take off `walk`.
+  Vec3 lean{0};   // What it adds in the solver alone, so that their friction does not slow it.
   Vec3 drift{0};  // From falling, from being pushed, and from the ground that it last left.
   bool was_placed = true;   // Added or teleported, so it has yet to look for its ground.
   CharacterResult footing;  // Of its last move.

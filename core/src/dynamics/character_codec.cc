@@ -26,8 +26,8 @@ void CodeCharacters(auto& io, auto& characters) {
     CodeWithin(io, character.jump_speed, 0, stored::kMaxSpeed);
     CodeWithin(io, character.driven_at_seconds, 0, std::numeric_limits<double>::max());
     auto& footing = character.footing;
-    for (auto* velocity :
-         {&character.walk, &character.lag, &character.drift, &footing.ground_velocity}) {
+    for (auto* velocity : {&character.walk, &character.lag, &character.lean, &character.drift,
+                           &footing.ground_velocity}) {
       CodeWithin(io, *velocity, stored::kMaxSpeed);
     }
     CodeWithin(io, footing.ground_normal, stored::kMaxNormal);

@@ -125,7 +125,8 @@ void Steer(const Round& round, CharacterTurn& turn) {
 
   const Vec3 walk = Flatten(round, character.walk);
   character.lag = LeftOfWalk(walk, walk + character.lag) - walk;
-  body.velocity = footing.ground_velocity + walk + character.lag + character.drift;
+  if (glm::dot(character.lean, walk) <= 0) character.lean = Vec3(0);
+  body.velocity = footing.ground_velocity + walk + character.lag + character.lean + character.drift;
   body.LimitVelocity(round.tuning);
   turn.velocity = body.velocity;
   turn.start = {body.pose.position, Upright(body.pose.rotation, UpOf(round.settings))};
@@ -206,10 +207,15 @@ void Ride(const Round& round, const CharacterTurn& turn) {
 // Takes in what the solver and gravity did to the velocity. Returns the level velocity to move at.
 Vec3 Absorb(const Round& round, Vec3 change, Character& character) {
   const Vec3 walk = Flatten(round, character.walk);
-  const Vec3 pushed = walk + character.lag + Flatten(round, change);
+  const Vec3 way = NormalizeOr(character.lean, Vec3(0));
+  const Vec3 resisted = std::clamp(-glm::dot(change, way), 0.F, glm::length(character.lean)) * way;
+  const Vec3 pushed = walk + character.lag + Flatten(round, change) + resisted;
   const Vec3 left = LeftOfWalk(walk, pushed);
   const float grip = kGrip * round.tuning.meter * round.seconds();
   character.lag = Shorten(left - walk, grip);
+  // The grip that is left over meets in advance the resistance that it has just met.
+  character.lean =
+      ClampLength(resisted + walk - left, std::max(grip - glm::distance(left, walk), 0.F));
   character.drift += pushed - left;
   character.drift = character.footing.grounded
                         ? Shorten(character.drift, grip)

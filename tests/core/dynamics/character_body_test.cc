@@ -103,7 +103,10 @@ TEST(CharacterBody, PushesByMassAndDoesNotRecoil) {
     sim.Edit(DriveCharacter{hero, {1.5, 0, 0}});
     sim.Run(2);
     const float x = sim.Position(hero).x;
-    EXPECT_NEAR(x, mass < 1000 ? 3 : 0.3, mass == 100 ? 0.3 : 0.05) << mass;
+    // The impact slows both, and its feet make that up with what friction leaves of 840 N.
+    const float slowed = 1.5F * mass / (70 + mass);
+    const float gain = (840 - 0.5F * kGravity * mass) / (70 + mass);
+    EXPECT_NEAR(x, gain > 0 ? 3 - 0.5 * slowed * slowed / gain : 0.3, 0.05) << mass;
     EXPECT_NEAR(sim.Position(crate).x - x, 0.9, 0.02) << mass;
     sim.Edit(DriveCharacter{hero});
     sim.Run(1);
@@ -228,7 +231,8 @@ TEST(CharacterBody, IsStuckUnderAPressAndStaysAboveTheFloor) {
 TEST(CharacterBody, DescendsStairsAtTheAskedSpeedWhicheverWayIsUp) {
   const Quat tilt = glm::angleAxis(2.F, glm::normalize(Vec3(1, 0.3, 0.5)));
   Simulation sim({.gravity = tilt * Vec3(0, -kGravity, 0)});
-  for (int i = 0; i <= 8; ++i) {
+  sim.Add(*Shape::Box({4, 0.18, 2}), tilt * Vec3(0, -0.18, 0), kStatic, tilt);
+  for (int i = 1; i <= 8; ++i) {
     const Vec3 corner = static_cast<float>(i) * Vec3(0.26, 0.18, 0);
     sim.Add(*Shape::Box({2, 0.18, 2}), tilt * (corner + Vec3(1, -0.18, 0)), kStatic, tilt);
   }
