@@ -201,27 +201,32 @@ struct GatherSearch {
 };
 
 struct BlendSearch {
-  // In spacings: wide enough that a plane always has surfels all round.
+  // In each surfel's own spacings, so that a fine and a coarse patch weigh the same where they
+  // meet. It is wide enough that a plane always has surfels all round.
   static constexpr float kRadius = 1.6F;
+  // In the seed's spacings, past the blocks' bounds, which hold the discs. A neighbouring block may
+  // be twice as coarse.
+  static constexpr float kSearchReach = 2 * (kRadius - kDiscRadius);
   static constexpr float kSameFacing = 0.6F;
 
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, place); }
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& tile = static_cast<const SurfelBlock&>(block);
+    const float radius_squared = Square(kRadius * block.spacing);
     const auto offset_at = [&](int lane)
                                HWY_ATTR { return Minus(PointsOf(tile, lane), Splat(place)); };
     const uint64_t vectors = VectorsWhere([&](int lane) HWY_ATTR {
       const Points offset = offset_at(lane);
-      return Dot(offset, offset) < Splat(limit);
+      return Dot(offset, offset) < Splat(radius_squared);
     });
     for (uint64_t bits = vectors; bits != 0; bits &= bits - 1) {
       const int lane = std::countr_zero(bits);
       const Points offset = offset_at(lane);
       const Floats square = Dot(offset, offset);
-      const Mask near = square < Splat(limit);
+      const Mask near = square < Splat(radius_squared);
       const Points normal = NormalsOf(tile, lane);
       const Mask alike = Dot(normal, facing) > Splat(kSameFacing);
-      const Floats closeness = hn::NegMulAdd(square, Splat(1 / limit), Splat(1));
+      const Floats closeness = hn::NegMulAdd(square, Splat(1 / radius_squared), Splat(1));
       const Floats weight = hn::IfThenElseZero(hn::And(near, alike), closeness * closeness);
       total = total + weight;
       offsets = TimesPlus(offset, weight, offsets);
@@ -272,7 +277,7 @@ SurfelBlend Blend(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query
   BlendSearch search{
       Splat(0),       Splat(0),       Splat(-kInfinity),
       Splat(Vec3(0)), Splat(Vec3(0)), place,
-      query,          facing,         Square(BlendSearch::kRadius * seed.block->spacing)};
+      query,          facing,         Square(BlendSearch::kSearchReach * seed.block->spacing)};
   VisitAllWithin(tree, search);
   const float total = Sum(search.total);
   if (total <= 0) return {seed.Point(), facing};

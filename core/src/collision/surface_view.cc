@@ -143,10 +143,11 @@ SurfaceSample SurfaceView::Describe(const FoundSample& sample) const {
 // Moving least squares (Levin; Kolluri): the plane of the surfels around the point's foot.
 NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) const {
   // In spacings: how far the foot is followed from the nearest surfel; how far the surfels' mean
-  // must lag behind it to show a rim; and how far the surface reaches past that mean.
+  // must lag behind it to show a rim; and how far the surface reaches past that mean, which amid
+  // the surface must span the gap to a coarser neighbour.
   constexpr float kFollow = 0.8F;
   constexpr float kRimLag = 0.4F;
-  constexpr float kInnerReach = 0.5F;
+  constexpr float kInnerReach = 0.9F;
   constexpr float kRimReach = 0.3F;
   const float spacing = sample.block->spacing;
   const Vec3 seed = sample.Point();
@@ -238,9 +239,12 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
   // surfels' mean it ends.
   constexpr float kMostOnward = 1;
   constexpr float kRimReach = 0.5F;
-  constexpr float kEvenReach = 0.15F;    // A mean this near has surfels on all sides.
+  constexpr float kEvenReach = 0.3F;     // A mean this near has surfels on all sides.
   constexpr float kInsideProbe = 0.45F;  // A ray that is inside this far on has met the surface.
-  constexpr int kMostMisses = 6;
+  // A ray that runs above the surface skips the discs beside the one it met, whose blend is alike.
+  constexpr float kGrazingSkip = 0.6F;
+  constexpr float kLeastSkip = 0.01F;
+  constexpr int kMostMisses = 3;
   if (!memory_) return {};
   float from = 0;
   for (int misses = 0;; ++misses) {
@@ -265,7 +269,7 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
                                           !surfel.Has(kOnOutline));
     if (passes && misses < kMostMisses &&
         !scene_.field->IsInside(point + kInsideProbe * spacing * direction)) {
-      from = surfel.distance + 0.01F * spacing;
+      from = surfel.distance + (onward > step ? kGrazingSkip : kLeastSkip) * spacing;
       continue;
     }
     const float distance = std::max(surfel.distance + step, 0.0F);

@@ -149,15 +149,25 @@ struct Dequantize {
 };
 
 struct RemoveArtefacts {
-  // Inverse depth runs straight for three pixels each way: a plane at a grazing angle.
+  // A plane at a grazing angle: inverse depth runs straight for three pixels each way, or very
+  // straight one way, as it does up to a crease.
   static HWY_INLINE Mask OnPlane(const Window& window, ptrdiff_t step) {
     const auto change = [&](ptrdiff_t offset)
                             HWY_ATTR { return window.depth / window.At(offset) - Splat(1); };
     const Floats expected = (change(step) - change(-step)) * Splat(1.5F);
     const Floats slack = hn::Abs(expected) * Splat(0.25F);
-    return AllOf(hn::AbsDiff(change(3 * step), expected) < slack,
-                 hn::Abs(change(-3 * step) + expected) < slack,
-                 hn::Abs(change(step) + change(-step)) < slack);
+    // As a share of the first step. One side is weaker evidence, so it has a fifth of the slack.
+    constexpr float kOneSidedSlack = 0.05F;
+    const auto ends_plane = [&](ptrdiff_t way) HWY_ATTR {
+      const Floats first = change(way);
+      return hn::AbsDiff(change(2 * way), first + first) +
+                 hn::AbsDiff(change(3 * way), first * Splat(3)) <
+             hn::Abs(first) * Splat(kOneSidedSlack);
+    };
+    return hn::Or(AllOf(hn::AbsDiff(change(3 * step), expected) < slack,
+                        hn::Abs(change(-3 * step) + expected) < slack,
+                        hn::Abs(change(step) + change(-step)) < slack),
+                  hn::Or(ends_plane(step), ends_plane(-step)));
   }
 
   // The pixel hangs between a nearer and a farther neighbour, touching neither.

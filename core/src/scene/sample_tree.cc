@@ -74,6 +74,21 @@ Subtree JoinSubtrees(std::span<const Subtree> children, std::vector<TreeNode>& n
   return {TreeLink(&node), bounds};
 }
 
+size_t OpenIfSparse(const Subtree& tree, std::span<Subtree> parts) {
+  if (!tree.link) return 0;
+  if (tree.link.is_block() || tree.link.node().children[kMostOpened]) {
+    parts[0] = tree;
+    return 1;
+  }
+  const auto& [low, high, children] = tree.link.node();
+  size_t i = 0;
+  for (; children[i]; ++i) {
+    parts[i] = {children[i],
+                {{low[0][i], low[1][i], low[2][i]}, {high[0][i], high[1][i], high[2][i]}}};
+  }
+  return i;
+}
+
 Subtree BuildTree(std::span<Subtree> leaves, std::vector<TreeNode>& nodes) {
   // Each level is full but for one node.
   size_t node_count = 0;

@@ -84,6 +84,12 @@ Subtree JoinSubtrees(std::span<const Subtree> children, std::vector<TreeNode>& n
 // Joins any number by median splits, reordering them. The result points into `nodes`.
 Subtree BuildTree(std::span<Subtree> leaves, std::vector<TreeNode>& nodes);
 
+// A plane crosses only four octants of a cube, so a tree that followed the octree would have
+// half-empty nodes. This writes the children of such a node, to be joined with others, or else the
+// subtree itself. It returns how many it wrote.
+inline constexpr size_t kMostOpened = kNodeWidth / 2;
+size_t OpenIfSparse(const Subtree& tree, std::span<Subtree> parts);
+
 // Calls visit(const SampleBlock&) for each block whose bounds meet `region`.
 template <class Visit>
 void ForEachBlockIn(TreeLink link, const Aabb& region, const Visit& visit) {

@@ -33,7 +33,7 @@ void Summarize(Brick& brick) {
 
 // Ends the drafts under `branch`, and drops the branches that hold nothing.
 void Summarize(Branch& branch) {
-  std::array<Subtree, 8> trees;
+  std::array<Subtree, 8 * kMostOpened> trees;
   size_t tree_count = 0;
   branch.bytes = branch.surfel_count = branch.revision = 0;
   for (std::shared_ptr<const Node>& child : branch.children) {
@@ -46,10 +46,9 @@ void Summarize(Branch& branch) {
     branch.bytes += child->bytes;
     branch.surfel_count += child->surfel_count;
     branch.revision = std::max(branch.revision, child->revision);
-    if (child->tree.link) trees[tree_count++] = child->tree;
+    tree_count += OpenIfSparse(child->tree, std::span(trees).subspan(tree_count));
   }
-  branch.joint.clear();
-  branch.tree = JoinSubtrees(std::span(trees).first(tree_count), branch.joint);
+  branch.tree = BuildTree(std::span(trees).first(tree_count), branch.joint);
   if (branch.bytes > 0) {
     branch.bytes += sizeof(Branch) + kOverheadBytes + branch.joint.size() * sizeof(TreeNode);
   }

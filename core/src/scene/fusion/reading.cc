@@ -120,7 +120,14 @@ CellSurvey SurveyBrick(const BrickInView& brick, bool may_hold_surface) {
   for (int cell = 0; cell < kCellSize; cell += kLanes) {
     const Points center = Plus(FromFrame(cell_axes, PlacesInCube(cell)), first_center);
     const Probe::Sight middle = probe.Look(center);
-    const Mask seen = hn::And(middle.pixel.seen, probe.Passes(middle, 0));
+    Mask seen = hn::And(middle.pixel.seen, probe.Passes(middle, 0));
+    if (may_hold_surface) {
+      // A far, grazing pixel spans more depth than its one value tells, and its plane tells the
+      // rest.
+      const Ints packed = probe.NormalsAt(middle);
+      const Mask is_above = probe.Height(center, middle, UnpackNormals(packed)) > Splat(0);
+      seen = hn::Or(seen, hn::AndNot(IsZero(packed), is_above));
+    }
     survey.seen |= BitsFrom(cell, seen);
     survey.hidden |= BitsFrom(cell, hn::AndNot(seen, probe.IsSurface(middle.depth)));
     Mask empty = seen;

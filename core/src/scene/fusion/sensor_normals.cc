@@ -60,12 +60,14 @@ struct Run {
     has_plane = hn::Or(smooth, hn::Or(AllOf(takes_left, left_runs, left_gentle),
                                       AllOf(hn::Not(takes_left), right_runs, right_gentle)));
     const Mask is_wire = hn::And(left > Splat(0), right < Splat(0));
-    has_point = hn::Or(hn::Or(smooth, has_side), is_wire);
+    has_slope = hn::Or(smooth, has_side);
+    has_point = hn::Or(has_slope, is_wire);
   }
 
   Floats slope;  // Per pixel.
   Mask smooth, convex;
   Mask has_point;  // It does not hang between two surfaces,
+  Mask has_slope;  // and is wider than a wire,
   Mask has_plane;  // and its slope can be trusted beyond it.
 };
 
@@ -104,6 +106,7 @@ std::optional<Pixel> OriginOf(Pixel pixel, const SensorImage& sensor, const Dept
 void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, SensorImage& sensor) {
   const bool is_exact = frame_noise.IsExact();
   const float lean = fusion::kLeanToCamera * frame_noise.share;
+  const float least_cosine = fusion::kLeastCosine * (1 - frame_noise.blur / fusion::kWorstBlur);
   const DepthImage& image = sensor.image;
   const FrameCamera camera = image.camera();
   const Grid<float>& inverse = sensor.closeness[0];
@@ -136,8 +139,16 @@ void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, Sensor
       // where splats stand proud, so those views reach less far behind the surface.
       const Ints packed = PackNormals(
           is_exact ? normal : Normalized(TimesPlus(Normalized(ray), Splat(-lean), normal)));
-      const Mask usable =
-          is_exact ? AllOf(is_surface, across.has_plane, down.has_plane) : is_surface;
+      // Cleaning cuts holes in a sheet that hangs from a silhouette, and leaves strips like wires.
+      const auto is_whole = [&](const Run& run, ptrdiff_t step) HWY_ATTR {
+        const float* depth = &image.depth().At(u, v);
+        return hn::Or(run.has_slope,
+                      hn::Min(Read(depth - step), Read(depth + step)) > Splat(kHole));
+      };
+      const Mask usable = hn::And(
+          is_surface, is_exact ? hn::And(across.has_plane, down.has_plane)
+                               : AllOf(is_whole(across, 1), is_whole(down, image.depth().stride()),
+                                       Dot(normal, Normalized(ray)) < Splat(-least_cosine)));
       Mask on_outline = hn::AndNot(hn::And(across.smooth, down.smooth), is_surface);
       Write(Choose(usable, packed | Choose(on_outline, SplatInt(kOnOutline), SplatInt(0)),
                    SplatInt(0)),
@@ -145,7 +156,7 @@ void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, Sensor
       // Noisy edges are no truer than the voxels, so there only thin things are worth an outline.
       if (!Any(on_outline)) continue;
       const Mask is_thin = IsThin(pixel, inverse.stride());
-      if (!is_exact) on_outline = hn::And(on_outline, is_thin);
+      if (!is_exact) on_outline = AllOf(on_outline, is_thin, usable);
       const uint64_t thin = ToBits(FloatTag(), is_thin);
       const uint64_t convex = ToBits(FloatTag(), hn::Or(hn::AndNot(across.smooth, across.convex),
                                                         hn::AndNot(down.smooth, down.convex)));

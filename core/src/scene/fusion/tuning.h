@@ -39,6 +39,10 @@ inline constexpr float kBendPerRoughness = 9;
 // Noisy normals are leant this far towards the camera. At 0 rough ground stands about a fifth
 // prouder; at 1 floors get bumpier.
 inline constexpr float kLeanToCamera = 0.47F;
+// Expected depth hangs a sheet from each silhouette to what is behind it, nearly along the rays. So
+// a noisy pixel at a smaller cosine to its ray measures nothing. The limit falls to 0 at the
+// worst blur, where true ground looks as steep.
+inline constexpr float kLeastCosine = 0.2F;
 // A thing is thin if what lies on both sides of it is further by this share of its depth.
 inline constexpr float kThinGap = 0.1F;
 // The noise is at least this many times a frame's roughness, for views that have nothing to
@@ -66,7 +70,7 @@ inline constexpr float kLeastFade = 0.09F;
 // A view of exact depth sees through a voxel only if all around it is open for this much further.
 inline constexpr float kClearDepth = 2;
 // Seeing through a surface counts by the cosine to it, but at least this much.
-inline constexpr float kLeastSlant = 0.3F;
+inline constexpr float kLeastSlant = 0.2F;
 // What an outline counts, against a pixel that is square on.
 inline constexpr float kOutlineWeight = 0.5F;
 // An exact view has a weight of 1 square on from this far. Weight falls with the cosine and the
@@ -106,7 +110,7 @@ inline constexpr float kNewViewAngle = 0.04F;
 // This many frames in a row overrule all earlier views: the scene has changed.
 inline constexpr int kStreakToChange = 12;
 // A change must be at least this large, beyond the noise.
-inline constexpr float kLeastChange = 0.5F;
+inline constexpr float kLeastChange = 0.4F;
 // A view at a smaller cosine to a surface cannot overrule others: glossy floors mirror there.
 inline constexpr float kConvincingFacing = 0.5F;
 // The surface this near a resting body holds still: as far as a contact's blend reaches.
