@@ -16,6 +16,12 @@ find_package(Jolt CONFIG QUIET)
 if(TARGET Jolt::Jolt)
   add_library(splatcollide_jolt_crowd STATIC jolt_crowd.cc)
   target_link_libraries(splatcollide_jolt_crowd PRIVATE splatcollide_test_support Jolt::Jolt)
+  # Jolt's package picks these features by our build type, though its library may lack them.
+  get_target_property(jolt_builds Jolt::Jolt IMPORTED_CONFIGURATIONS)
+  if(jolt_builds STREQUAL "DISTRIBUTION")
+    target_compile_options(splatcollide_jolt_crowd PRIVATE -UJPH_PROFILE_ENABLED
+                                                           -UJPH_DEBUG_RENDERER)
+  endif()
   target_compile_definitions(splatcollide_jolt_crowd INTERFACE SPLATCOLLIDE_HAVE_JOLT)
   target_link_libraries(splatcollide-bench PRIVATE splatcollide_jolt_crowd)
 endif()

@@ -16,14 +16,16 @@ constexpr int kStepsPerLeg = 30;
 
 struct Place {
   Scene scene;
+  Vec3 gravity;
   std::vector<Vec3> starts;
 };
 
 Place Survey(const Stage& stage) {
   SceneBuilder builder;
-  Check(builder.Configure({.gravity = -9.81F * stage.up}));
+  const Vec3 gravity = -9.81F * stage.up;
+  Check(builder.Configure({.gravity = gravity}));
   for (const RecordedView& view : stage.recording.views) Check(builder.Ingest(view.Frame()));
-  Place place{builder.scene(), {}};
+  Place place{builder.scene(), gravity, {}};
   const auto points = FindStandingPoints(place.scene, {.count = kCharacters});
   Check(points.status());
   for (size_t i = 0; i < kCharacters && !points->empty(); ++i) {
@@ -75,7 +77,7 @@ std::shared_ptr<std::string> MeasureWalk(
   auto outcome = std::make_shared<std::string>("no place to stand");
   suite.Measure(name, {kStepsPerLeg, kLegs}, [=](benchmark::State& state) {
     const std::unique_ptr<Crowd> crowd = make(*place);
-    const Vec3 up = -glm::normalize(place->scene.settings().gravity);
+    const Vec3 up = -glm::normalize(place->gravity);
     Random random(1);
     std::vector<Vec3> velocities(place->starts.size());
     for ([[maybe_unused]] auto _ : state) {
@@ -108,7 +110,7 @@ void AddCharacterRows(const Lazy<Stage>& stage, Suite& suite) {
   const auto make_peer = [](const Place& at) {
     const absl::StatusOr<Mesh> mesh = ExportCollider(at.scene, {});
     Check(mesh.status());
-    return MakeJoltCrowd(*mesh, at.scene.settings().gravity, at.starts);
+    return MakeJoltCrowd(*mesh, at.gravity, at.starts);
   };
   const auto peer = MeasureWalk("characters/Jolt", place, make_peer, suite);
   row.agreement = [=] { return *ours + "; Jolt " + *peer; };
