@@ -1,7 +1,7 @@
 // The Three.js binding: in Chromium on another origin, and in Node.js where nothing is drawn.
 /* global sc, binding, THREE */
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { afterEach, describe, it } from "node:test";
 
 import { bundle, screenshot, serveApplication, useApplication } from "./support/browser.js";
 import { example } from "./support/docs.js";
@@ -113,7 +113,10 @@ describe("the Three.js binding", () => {
 
   describe("with nothing drawn", () => {
     const { THREE, binding, sc } = support;
-    const onError = (error) => assert.ifError(error);
+    // A call that is still under way when the server stops must not count.
+    const errors = [];
+    const onError = (error) => errors.push(error);
+    afterEach(() => assert.deepEqual(errors, []));
 
     /** Runs frames of 50 ms until `isDone`. */
     const play = (frame, isDone) => waitUntil(() => (frame(0.05), isDone()));
@@ -203,6 +206,7 @@ describe("the Three.js binding", () => {
       // The floor ends at 2.25 m, and supports for up to 1 m more.
       assertNear(avatar.position.x, 2.75, 0.55);
       assertNear(avatar.position.y, 0, 0.15);
+      character.dispose();
     });
   });
 });

@@ -9,20 +9,21 @@ const SPEED = 3;
 export const WALLS = { x: 2, z: -10 };
 const PILLAR = new THREE.Box3(new THREE.Vector3(-1.2, 0, -8.2), new THREE.Vector3(-0.8, 3, -7.8));
 
-/** From 3 m up at z = 4, looking along -z. */
+/** It looks along -z, from where its pixels lie under 15 cm apart on both walls. */
+const EYE = { x: -4, y: 5, z: 8 };
+const [SIZE, FOCAL] = [800, 400];
+const DEPTH = Float32Array.from({ length: SIZE * SIZE }, (_, pixel) => {
+  const slope = (index) => Math.max((index + 0.5 - SIZE / 2) / FOCAL, 0);
+  const [right, down] = [slope(pixel % SIZE), slope(Math.floor(pixel / SIZE))];
+  return Math.min(EYE.z - WALLS.z, (WALLS.x - EYE.x) / right, EYE.y / down);
+});
+
 function pushRoom(room) {
-  const [size, focal] = [320, 160];
-  const depth = Float32Array.from({ length: size * size }, (_, pixel) => {
-    const [right, down] = [pixel % size, Math.floor(pixel / size)].map(
-      (index) => (index + 0.5 - size / 2) / focal,
-    );
-    return Math.min(4 - WALLS.z, WALLS.x / Math.max(right, 0), 3 / Math.max(down, 0));
-  });
   const camera = sc.Camera.gsplat(
-    [focal, 0, size / 2, 0, focal, size / 2, 0, 0, 1],
-    [1, 0, 0, 0, 0, -1, 0, 3, 0, 0, -1, 4],
+    [FOCAL, 0, SIZE / 2, 0, FOCAL, SIZE / 2, 0, 0, 1],
+    [1, 0, 0, -EYE.x, 0, -1, 0, EYE.y, 0, 0, -1, EYE.z],
   );
-  return room.pushDepth(depth, camera, { width: size, height: size });
+  return room.pushDepth(DEPTH, camera, { width: SIZE, height: SIZE });
 }
 
 /** A page with a character, which is a body or is the page's own, that has landed at `feet`. */

@@ -8,10 +8,11 @@ import { Background, type ErrorHandling, FrameClock } from "./background.js";
 import { type DrawnWorld, drawnWorlds, upOf } from "./drawn-world.js";
 import { boundObjects } from "./placement.js";
 import { BodyLink } from "./walking/body-link.js";
-import { Forecast, type Prediction } from "./walking/forecast.js";
+import { Forecast } from "./walking/forecast.js";
 import { type Input, type Link, MAX_GUESS_SECONDS, type Report, endOf } from "./walking/link.js";
 import { MoverLink } from "./walking/mover-link.js";
 import { Probe } from "./walking/probe.js";
+import { StateLog } from "./walking/state-log.js";
 
 export interface WalkOptions extends CharacterOptions, ErrorHandling {
   /** Stop, rather than fall, where the ground has never been seen; default true. */
@@ -37,6 +38,8 @@ const RESTING_PROBE_SECONDS = 0.25;
 /** A probe's walks, in metres, cover the time until the next has come, within these bounds. */
 const MIN_REACH = 0.75;
 const MAX_REACH = 3;
+/** They are longer by this factor, since a wall beyond them is unknown if the next is late. */
+const REACH_MARGIN = 1.4;
 
 /**
  * Walks an object, whose origin is at its feet, under the session's gravity. It answers input at
@@ -62,6 +65,7 @@ export class Character {
   private readonly link: Link;
   private readonly probing: Background;
   private readonly clock = new FrameClock();
+  private readonly states = new StateLog();
   private readonly drawn = new Vector3();
   /** From the prediction to where it is drawn. */
   private readonly error = new Vector3();
@@ -124,16 +128,21 @@ export class Character {
       throw new InvalidArgument("velocity is not finite; expected numbers x, y and z");
     }
     this.record({ start: this.now, seconds: elapsed, velocity: walk, jump: this.jumpSpeed });
+    this.states.note(this.world?.latest);
     this.link.send(this.inputs);
     const { report } = this.link;
     if (report) this.adopt(report);
     if (report && this.isProbeDue(report, walk)) this.probing.start(() => this.probe(report));
 
-    const prediction = this.predict();
-    this.ease(prediction, walk.length(), elapsed);
-    const drawn = prediction.feet.add(this.error);
+    this.takeNextForecast();
+    this.ease(walk.length(), elapsed);
+    const { feet: drawn, standingSeconds } = this.forecast.predict(
+      this.inputs,
+      this.now,
+      this.error,
+    );
     this.velocity.subVectors(drawn, this.drawn).divideScalar(elapsed);
-    this.standingSeconds = prediction.standingSeconds;
+    this.standingSeconds = standingSeconds;
     this.show(drawn);
     this.turnWithGround();
   }
@@ -181,7 +190,14 @@ export class Character {
       flight: new Vector3(),
     };
     this.adopt(report);
-    return new Forecast(this.session, { ...report, grounded: true }, undefined, undefined, now);
+    return new Forecast(
+      this.session,
+      { ...report, grounded: true },
+      undefined,
+      undefined,
+      this.states,
+      now,
+    );
   }
 
   private record(input: Input): void {
@@ -218,7 +234,7 @@ export class Character {
     const age = sentAt - report.inputTime;
     const horizon = age + this.probeSeconds + Math.max(this.probeSeconds, PROBE_SECONDS);
     const reach = MathUtils.clamp(
-      this.heading.length() * horizon,
+      REACH_MARGIN * this.heading.length() * horizon,
       MIN_REACH * meter,
       MAX_REACH * meter,
     );
@@ -230,20 +246,19 @@ export class Character {
     const probe = await Probe.take(session, feet, ahead.setLength(reach), options);
     this.probeSeconds = this.now - sentAt;
     if (teleports !== this.teleports) return;
-    this.nextForecast = new Forecast(session, report, probe, this.world, (sentAt + this.now) / 2);
+    const probedAt = (sentAt + this.now) / 2;
+    this.nextForecast = new Forecast(session, report, probe, this.world, this.states, probedAt);
   }
 
   /** A new forecast takes over without a jump, by moving the difference into the error. */
-  private predict(): Prediction {
-    const old = this.forecast.predict(this.inputs, this.now);
-    if (!this.nextForecast) return old;
+  private takeNextForecast(): void {
+    if (!this.nextForecast) return;
+    const old = this.forecast.predict(this.inputs, this.now, this.error);
     [this.forecast, this.nextForecast] = [this.nextForecast, undefined];
-    const prediction = this.forecast.predict(this.inputs, this.now);
-    this.error.add(old.feet).sub(prediction.feet);
-    return prediction;
+    this.error.subVectors(old.feet, this.forecast.predict(this.inputs, this.now).feet);
   }
 
-  private ease({ deflection }: Prediction, speed: number, seconds: number): void {
+  private ease(speed: number, seconds: number): void {
     const meter = this.session.settings.unitsPerMeter;
     const up = upOf(this.session);
     const { error } = this;
@@ -254,9 +269,7 @@ export class Character {
     const gentle =
       SLIGHT_CORRECTION * speed * seconds + share * Math.max(length - SLIGHT_ERROR * meter, 0);
     error.setLength(length - (speed > 0 ? Math.min(share * length, gentle) : share * length));
-    // No error may take it into a wall, or under a deck that moves.
-    const outward = deflection.clone().normalize();
-    error.addScaledVector(outward, MathUtils.clamp(-error.dot(outward), 0, deflection.length()));
+    // No error may take it under a deck that moves.
     error.addScaledVector(up, this.forecast.isCarried ? Math.max(height, 0) : height);
   }
 

@@ -1,7 +1,8 @@
-import { Quaternion, Vector3 } from "three";
+import type { Vector3 } from "three";
 
 import type { DrawnWorld } from "../drawn-world.js";
 import { type Foothold, MAX_GUESS_SECONDS } from "./link.js";
+import type { StateLog } from "./state-log.js";
 
 /**
  * A point that moves with the body under it. A page draws that body a little in the past or the
@@ -15,15 +16,9 @@ export class Anchor {
     readonly foothold: Foothold,
     private readonly time: number,
     private readonly world: DrawnWorld | undefined,
+    states: StateLog,
   ) {
-    const state = world?.latest;
-    const row = state?.ids.indexOf(foothold.groundBodyId) ?? -1;
-    if (!state || row < 0) return;
-    this.local = foothold.feet
-      .clone()
-      .addScaledVector(foothold.groundVelocity, state.time - foothold.simulatedTime)
-      .sub(new Vector3().fromArray(state.positions, 3 * row))
-      .applyQuaternion(new Quaternion().fromArray(state.rotations, 4 * row).invert());
+    this.local = states.toLocal(foothold);
   }
 
   pointAt(now: number): Vector3 {

@@ -5,6 +5,7 @@ import { type DrawnWorld, upOf } from "../drawn-world.js";
 import { Anchor } from "./anchor.js";
 import { type Input, MAX_GUESS_SECONDS, type Report, inputsAfter } from "./link.js";
 import type { Probe } from "./probe.js";
+import type { StateLog } from "./state-log.js";
 
 /** A turn sharper than this, as a cosine, starts from where the walls let the walk end. */
 const SHARP_TURN = 0.8;
@@ -13,8 +14,6 @@ export interface Prediction {
   feet: Vector3;
   /** How long it has stood; 0 in the air. */
   standingSeconds: number;
-  /** How far walls have moved it from where it was asked to go. */
-  deflection: Vector3;
 }
 
 /** A report and the surroundings at that place, from which later input is played forward. */
@@ -27,6 +26,7 @@ export class Forecast {
     readonly report: Report,
     private readonly probe: Probe | undefined,
     world: DrawnWorld | undefined,
+    states: StateLog,
     probedAt: number,
   ) {
     // In the air it moves with what it will land on.
@@ -36,8 +36,8 @@ export class Forecast {
       feet: report.feet,
       simulatedTime: report.simulatedTime,
     };
-    this.anchor = new Anchor(carrier, (report.inputTime + report.receivedTime) / 2, world);
-    this.floor = floor && new Anchor(floor, probedAt, world);
+    this.anchor = new Anchor(carrier, (report.inputTime + report.receivedTime) / 2, world, states);
+    this.floor = floor && new Anchor(floor, probedAt, world, states);
   }
 
   /** The body whose motion it shares, or 0. */
@@ -50,7 +50,8 @@ export class Forecast {
     return this.anchor.foothold.groundVelocity.lengthSq() > 0;
   }
 
-  predict(inputs: readonly Input[], now: number): Prediction {
+  /** The end is shifted by `offset`, as far as walls allow. */
+  predict(inputs: readonly Input[], now: number, offset = new Vector3()): Prediction {
     const { report, probe } = this;
     const up = upOf(this.session);
     const gravity = Math.hypot(...this.session.settings.gravity);
@@ -88,8 +89,8 @@ export class Forecast {
       }
       height = Math.max(height, ground);
     }
-    const deflection = deflect(walk).projectOnPlane(up);
-    const feet = origin.add(walk).add(deflection).addScaledVector(up, height);
-    return { feet, standingSeconds, deflection };
+    walk.add(offset.clone().projectOnPlane(up));
+    walk.add(deflect(walk).projectOnPlane(up)).addScaledVector(up, height + offset.dot(up));
+    return { feet: origin.add(walk), standingSeconds };
   }
 }

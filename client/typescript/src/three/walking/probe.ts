@@ -10,7 +10,7 @@ import { upOf } from "../drawn-world.js";
 import type { Foothold } from "./link.js";
 
 const SPOKES = 8;
-const RINGS = 3;
+const RINGS = 4;
 /** How far it looks for a floor and a ceiling, in metres. */
 const UPRIGHT_REACH = 3;
 
