@@ -188,8 +188,9 @@ absl::Status CheckFrame(const DepthFrame& frame) { return ResolveFormat(frame).s
 
 void WarnAboutDepth(const DepthFrame& frame, const FrameFormat& format, float max_depth,
                     FrameDiagnostics& diagnostics) {
-  // One empty pixel is how a source withdraws its latest frame.
-  if (diagnostics.valid_share == 0 && frame.width * frame.height > 1) {
+  if (diagnostics.valid_share == 0) {
+    // One empty pixel is how a source withdraws its latest frame.
+    if (frame.width == 1 && frame.height == 1) return;
     diagnostics.warnings.push_back(absl::StrCat(
         "all pixels are empty, so the frame shows no surface; check encoding, scale, alpha and "
         "max_depth, which is ",

@@ -15,9 +15,9 @@ namespace splatcollide {
 namespace {
 
 constexpr size_t kMinPatches = 8;
-// Surface counts in full up to this many times the median distance from the nearest camera. It
-// fades fast beyond, as the ground outside a window must.
-constexpr float kFullWeightRange = 3;
+// Surface counts in full up to this many times the distance within which half of what the cameras
+// saw lies. It fades fast beyond, as the ground outside a window must.
+constexpr float kFullWeightRange = 2;
 // Cameras whose height varies by this share of its mean were not carried over that plane.
 constexpr float kUnsteadyHeight = 0.4F;
 constexpr size_t kMaxPlanes = 10;
@@ -46,6 +46,7 @@ struct Patch {
   Vec3 normal{0};
   float area = 0;
   float weight = 0;  // Area, but for what is far from the cameras, which counts for little.
+  Vec3 to_eye{0};    // To the nearest camera; zero if none is known.
 };
 
 template <class Value>
@@ -77,15 +78,35 @@ void AddPatches(const SurfelBlock& block, float voxel_size, std::vector<Patch>& 
   }
 }
 
+// The median of the squared distances to the cameras, by how large the patches look from there.
+float TypicalSquaredRange(std::span<const Patch> patches) {
+  std::vector<std::pair<float, float>> solid_angles;
+  double total = 0;
+  for (const Patch& patch : patches) {
+    const float squared = std::max(LengthSquared(patch.to_eye), patch.area);
+    const float cosine = std::abs(glm::dot(patch.normal, NormalizeOr(patch.to_eye, Vec3(0))));
+    total += solid_angles.emplace_back(squared, patch.area * cosine / squared).second;
+  }
+  std::ranges::sort(solid_angles);
+  double nearer = 0;
+  for (const auto& [squared, solid_angle] : solid_angles) {
+    nearer += solid_angle;
+    if (nearer >= total / 2) return squared;
+  }
+  return kInfinity;
+}
+
 // With no record of the cameras, patches keep the weight of their number of samples.
 void WeighByNearness(std::span<const Vec3> eyes, std::span<Patch> patches) {
-  if (eyes.empty() || patches.empty()) return;
+  if (eyes.empty()) return;
   for (Patch& patch : patches) {
-    patch.weight = kInfinity;
-    for (const Vec3 eye : eyes) patch.weight = std::min(patch.weight, LengthSquared(patch.point - eye));
+    const auto distance = [&](Vec3 eye) { return LengthSquared(eye - patch.point); };
+    patch.to_eye = std::ranges::min(eyes, {}, distance) - patch.point;
   }
-  const float full = Square(kFullWeightRange) * Median(patches, &Patch::weight);
-  for (Patch& patch : patches) patch.weight = patch.area * Square(Square(std::min(1.0F, full / patch.weight)));
+  const float full = Square(kFullWeightRange) * TypicalSquaredRange(patches);
+  for (Patch& patch : patches) {
+    patch.weight = patch.area * Square(std::min(1.0F, full / LengthSquared(patch.to_eye)));
+  }
 }
 
 void AddPatches(const FrameSurface& frame, std::vector<Patch>& patches) {
@@ -214,14 +235,17 @@ class GroundSearch {
     return plane.Faces(patch) && std::abs(plane.Height(patch)) < band_;
   }
 
-  // The height of the lowest large layer that faces the plane's way.
+  // The height of the lowest large layer that faces the plane's way. What lies straight under a
+  // camera counts the most: lower ground shows only at a slant, past the floor's edge.
   [[nodiscard]] float BaseHeight(const Plane& plane) const {
     std::map<float, float> layers;
     for (const Patch& patch : patches_) {
       if (!plane.Faces(patch)) continue;
       const float layer = std::floor(plane.Height(patch) / band_);
-      layers[layer] += patch.weight;
-      layers[layer + 1] += patch.weight;
+      const float steepness = glm::dot(plane.up, NormalizeOr(patch.to_eye, plane.up));
+      const float weight = patch.weight * Square(Square(steepness));
+      layers[layer] += weight;
+      layers[layer + 1] += weight;
     }
     float largest = 0;
     for (const auto& [layer, weight] : layers) largest = std::max(largest, weight);
