@@ -20,7 +20,7 @@ target_link_libraries(
   PRIVATE PkgConfig::formats ZLIB::ZLIB zstd::libzstd_shared)
 
 file(GLOB planning_sources CONFIGURE_DEPENDS circle/*.cc ground/*.cc visit/*.cc)
-add_library(splatcollide_scan STATIC plan.cc plan_picture.cc renderer.cc ${planning_sources})
+add_library(splatcollide_scan STATIC plan.cc plan_picture.cc ray_depth.cc renderer.cc ${planning_sources})
 target_compile_options(splatcollide_scan PRIVATE -fno-math-errno)
 # The renderer is built for the same instruction sets as the core's kernels.
 target_compile_definitions(

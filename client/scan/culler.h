@@ -13,6 +13,8 @@ namespace splatcollide::scan {
 
 // gsplat shapes a splat as if it lay at most this share of the image's size outside the image.
 inline constexpr float kFrustumSlack = 0.15F;
+// And it blurs each by this variance, in square pixels.
+inline constexpr float kBlurPixels2 = 0.3F;
 
 // The box around the centres of some splats.
 struct GroupBounds {

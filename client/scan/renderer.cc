@@ -15,6 +15,8 @@
 #include <span>
 #include <utility>
 
+#include "scan/ray_depth.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "scan/renderer.cc"
 #include <hwy/foreach_target.h>
@@ -33,14 +35,9 @@ constexpr int kTileSide = TiledImage::kTileSide;
 constexpr int kTilePixels = kTileSide * kTileSide;
 
 // gsplat's constants.
-constexpr float kBlurPixels2 = 0.3F;
 constexpr float kMinAlpha = 1.0F / 255;
 constexpr float kLogMinAlpha = -5.5412635F;
 constexpr float kMaxAlpha = 0.999F;
-
-// A large splat beside the camera is drawn past its own plane's horizon, where it has no depth. It
-// stays within this factor of its centre's.
-constexpr float kMaxDepthRatio = 3;
 
 // Projects the run that starts at splat `begin`. Its keys count from `first_key`.
 void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_t begin,
@@ -83,45 +80,27 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_
     if (hn::AllFalse(d, visible)) continue;
 
     const V inverse_z = all(1) / z;
+    const auto& c = block.covariance;
     std::array<V, 2> center;
-    std::array<V, 2> slopes;
-    std::array<V, 2> clamped_slopes;
+    std::array<V, 2> variance;
+    std::array<V3, 2> jacobian;
+    std::array<V3, 2> product;
     for (int i = 0; i < 2; ++i) {
-      slopes[i] = dot(axes[i], offset) * inverse_z;
-      center[i] = hn::MulAdd(slopes[i], all(view.focal[i]), all(view.principal_point[i]));
-      clamped_slopes[i] = hn::Min(hn::Max(slopes[i], all(min_slope[i])), all(max_slope[i]));
-    }
-    // The splat's covariances, by the projection's Jacobian at those slopes.
-    struct Spread {
-      std::array<V, 2> variance;
-      V covariance;
-      V determinant;
-      std::array<V, 2> with_depth;
-    };
-    const auto project = [&](const std::array<V, 2>& at) HWY_ATTR {
-      const auto& c = block.covariance;
-      std::array<V3, 2> jacobian;
-      std::array<V3, 2> product;
-      Spread spread;
-      for (int i = 0; i < 2; ++i) {
-        for (int k = 0; k < 3; ++k) {
-          jacobian[i][k] =
-              hn::NegMulAdd(at[i], axes[2][k], axes[i][k]) * inverse_z * all(view.focal[i]);
-        }
-        product[i] = {dot({load(c[0]), load(c[1]), load(c[2])}, jacobian[i]),
-                      dot({load(c[1]), load(c[3]), load(c[4])}, jacobian[i]),
-                      dot({load(c[2]), load(c[4]), load(c[5])}, jacobian[i])};
-        spread.variance[i] = dot(jacobian[i], product[i]) + all(kBlurPixels2);
-        spread.with_depth[i] = dot(axes[2], product[i]);
+      const V slope = dot(axes[i], offset) * inverse_z;
+      center[i] = hn::MulAdd(slope, all(view.focal[i]), all(view.principal_point[i]));
+      const V clamped = hn::Min(hn::Max(slope, all(min_slope[i])), all(max_slope[i]));
+      for (int k = 0; k < 3; ++k) {
+        jacobian[i][k] =
+            hn::NegMulAdd(clamped, axes[2][k], axes[i][k]) * inverse_z * all(view.focal[i]);
       }
-      spread.covariance = dot(jacobian[1], product[0]);
-      spread.determinant = hn::NegMulAdd(spread.covariance, spread.covariance,
-                                         spread.variance[0] * spread.variance[1]);
-      return spread;
-    };
-    const Spread drawn = project(clamped_slopes);
-    visible = hn::And(visible,
-                      hn::And(drawn.determinant > all(0), drawn.determinant < all(1e30F)));
+      product[i] = {dot({load(c[0]), load(c[1]), load(c[2])}, jacobian[i]),
+                    dot({load(c[1]), load(c[3]), load(c[4])}, jacobian[i]),
+                    dot({load(c[2]), load(c[4]), load(c[5])}, jacobian[i])};
+      variance[i] = dot(jacobian[i], product[i]) + all(kBlurPixels2);
+    }
+    const V covariance = dot(jacobian[1], product[0]);
+    const V determinant = hn::NegMulAdd(covariance, covariance, variance[0] * variance[1]);
+    visible = hn::And(visible, hn::And(determinant > all(0), determinant < all(1e30F)));
 
     // Bound the ellipse on which alpha falls to its minimum.
     const V log_opacity = hn::Log(d, hn::Max(opacity, all(kMinAlpha)));
@@ -129,7 +108,7 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_
     std::array<V, 2> low;
     std::array<V, 2> high;
     for (int i = 0; i < 2; ++i) {
-      const V radius = hn::Sqrt(reach2 * drawn.variance[i]);
+      const V radius = hn::Sqrt(reach2 * variance[i]);
       visible = hn::And(visible, radius > all(0));
       low[i] = hn::Max(hn::Ceil(center[i] - radius - all(0.5F)), all(0));
       high[i] = hn::Min(hn::Floor(center[i] + radius - all(0.5F)), all(size[i] - 1));
@@ -151,38 +130,19 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_
     }
     if (lanes == 0) continue;
 
-    // A pixel's depth is the splat's mean depth along that ray, as in RaDe-GS (Zhang and others,
-    // 2024). The centre's would stand each splat up to face the camera, and so turn a road of
-    // large, flat ones into a field of fences. Inverse depth is linear across a plane's image.
-    const Spread own = project(slopes);
-    std::array<V, 2> tilt;
-    for (int i = 0; i < 2; ++i) {
-      tilt[i] = (own.with_depth[1 - i] * own.covariance - own.with_depth[i] * own.variance[1 - i]) *
-                inverse_z / own.determinant * all(g_slant);
-      // Rounding can ruin that of a needle.
-      tilt[i] = hn::IfThenElseZero(
-          hn::And(own.determinant > all(0), hn::Abs(tilt[i]) < all(kMaxDepthRatio)), tilt[i]);
-    }
-    const V scale = all(-0.5F) / drawn.determinant;
-    const std::array<V, 9> columns = {center[0],
-                                      center[1],
-                                      drawn.variance[1] * scale,
-                                      all(-2) * drawn.covariance * scale,
-                                      drawn.variance[0] * scale,
-                                      log_opacity,
-                                      tilt[0],
-                                      tilt[1],
-                                      z};
-    HWY_ALIGN float out[9][Splats::kBlockSize];
+    const V scale = all(-0.5F) / determinant;
+    const std::array<V, 7> columns = {
+        center[0], center[1], variance[1] * scale, all(-2) * covariance * scale, variance[0] * scale, log_opacity, z};
+    HWY_ALIGN float out[7][Splats::kBlockSize];
     for (size_t i = 0; i < columns.size(); ++i) hn::Store(columns[i], d, out[i]);
     for (; lanes != 0; lanes &= lanes - 1) {
       const int i = std::countr_zero(lanes);
       const auto pixel = [&](int side) { return static_cast<uint16_t>(box[side][i]); };
       // Positive floats sort as their bits do.
       const uint64_t key =
-          uint64_t{std::bit_cast<uint32_t>(out[8][i])} << 32 | (first_key + run.footprints.size());
+          uint64_t{std::bit_cast<uint32_t>(out[6][i])} << 32 | (first_key + run.footprints.size());
       run.footprints.push_back({out[0][i], out[1][i], out[2][i], out[3][i], out[4][i], out[5][i],
-                                out[6][i], out[7][i], pixel(0), pixel(1), pixel(2), pixel(3)});
+                                static_cast<uint32_t>(first + i), pixel(0), pixel(1), pixel(2), pixel(3)});
       for (int band = pixel(2) / kBandRows; band <= pixel(3) / kBandRows; ++band) {
         run.keys_by_band[band].push_back(key);
       }
@@ -195,7 +155,7 @@ HWY_ALIGN constexpr float kTileY[kTilePixels] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2
 
 // Blends a splat into a tile whose first pixel centre is at an offset from it. Returns whether the
 // tile still lets light through.
-HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, float opaque, TiledImage::Tile& tile) {
+HWY_INLINE bool BlendTile(const Footprint& splat, glm::vec2 offset, float opaque, TiledImage::Tile& tile) {
   const hn::CappedTag<float, kTilePixels> d;
   bool open = false;
   for (size_t i = 0; i < kTilePixels; i += hn::Lanes(d)) {
@@ -214,12 +174,9 @@ HWY_INLINE bool Blend(const Footprint& splat, float depth, glm::vec2 offset, flo
     const auto lit = left > hn::Set(d, opaque);
     hn::Store(hn::IfThenElseZero(lit, left), d, tile.transmittance + i);
     const auto crossed = hn::And(before > hn::Set(d, 0.5F), left <= hn::Set(d, 0.5F));
-    if (!hn::AllFalse(d, crossed)) {
-      const auto nearness = hn::Clamp(
-          hn::MulAdd(dx, hn::Set(d, splat.tilt_x), hn::MulAdd(dy, hn::Set(d, splat.tilt_y), hn::Set(d, 1))),
-          hn::Set(d, 1 / kMaxDepthRatio), hn::Set(d, kMaxDepthRatio));
-      hn::Store(hn::IfThenElse(crossed, hn::Set(d, depth) / nearness, hn::Load(d, tile.depth + i)), d, tile.depth + i);
-    }
+    const hn::RebindToUnsigned<decltype(d)> du;
+    hn::Store(hn::IfThenElse(hn::RebindMask(du, crossed), hn::Set(du, splat.index),
+                             hn::Load(du, tile.median_splat + i)), du, tile.median_splat + i);
     open |= !hn::AllFalse(d, lit);
   }
   return open;
@@ -265,7 +222,6 @@ void BlendBand(std::span<const ProjectedRun> runs, int band, float opaque, Tiled
   for (size_t rank = 0; rank < keys.size(); ++rank) {
     hwy::Prefetch(footprint(std::min(rank + kPrefetchAhead, keys.size() - 1)));
     const Footprint splat = *footprint(rank);
-    const auto depth = std::bit_cast<float>(static_cast<uint32_t>(keys[rank] >> 32));
     const int last_row = std::min<int>(splat.bottom, bottom) / kTileSide;
     for (int row = std::max<int>(splat.top, top) / kTileSide; row <= last_row; ++row) {
       const glm::ivec2 reached = ColumnsReached(splat, row * kTileSide) / kTileSide;
@@ -275,7 +231,7 @@ void BlendBand(std::span<const ProjectedRun> runs, int band, float opaque, Tiled
         if (open[column] == 0) continue;
         const glm::vec2 corner(column * kTileSide, row * kTileSide);
         open[column] =
-            Blend(splat, depth, corner + 0.5F - glm::vec2(splat.x, splat.y), opaque, tiles[column]);
+            BlendTile(splat, corner + 0.5F - glm::vec2(splat.x, splat.y), opaque, tiles[column]);
       }
     }
   }
@@ -290,7 +246,6 @@ namespace splatcollide::scan {
 HWY_EXPORT(ProjectRun);
 HWY_EXPORT(BlendBand);
 
-float g_slant = getenv("CENTRE") ? 0 : 1;
 Renderer::Renderer(const Splats& splats, float near, Alpha alpha)
     : splats_(splats),
       near_(near),
@@ -300,6 +255,11 @@ Renderer::Renderer(const Splats& splats, float near, Alpha alpha)
       run_bounds_(BoundGroups(splats, HWY_STATIC_DISPATCH(kRunSplats))) {}
 
 DepthImage Renderer::Render(const View& view, float far) {
+  SplatImage image = Blend(view, far);
+  return {DepthsAlongRays(splats_, view, image.median_splats), std::move(image.alpha)};
+}
+
+SplatImage Renderer::Blend(const View& view, float far) {
   // Each slab ends twice as far off as the last. Little hides anything this near to the camera.
   constexpr float kLeastSlabInNears = 16;
   constexpr int kMostHalvings = 4;

@@ -11,12 +11,17 @@
 
 namespace splatcollide::scan {
 
-extern float g_slant;
+// Rows run from the top.
+struct DepthImage {
+  std::vector<float> median_depth;  // As DepthsAlongRays gives it.
+  std::vector<uint8_t> alpha;
+};
+
 // A splat on the screen. Its alpha at an offset (dx, dy) in pixels is
-// exp(log_opacity + xx dx^2 + xy dx dy + yy dy^2), and its depth there is that of its centre over
-// 1 + tilt_x dx + tilt_y dy.
+// exp(log_opacity + xx dx^2 + xy dx dy + yy dy^2).
 struct Footprint {
-  float x, y, xx, xy, yy, log_opacity, tilt_x, tilt_y;
+  float x, y, xx, xy, yy, log_opacity;
+  uint32_t index;
   uint16_t left, right, top, bottom;  // The pixels that it can reach, inclusive.
 };
 
@@ -37,6 +42,7 @@ class Renderer {
   Renderer(const Splats& splats, float near, Alpha alpha = Alpha::kExact);
 
   // Neither side of the view may exceed View::kMaxSize. Splats beyond `far` are left out.
+  SplatImage Blend(const View& view, float far = INFINITY);
   DepthImage Render(const View& view, float far = INFINITY);
 
  private:

@@ -9,9 +9,10 @@
 namespace splatcollide::scan {
 
 // Rows run from the top.
-struct DepthImage {
-  // Of the splat at which a pixel's opacity passes one half; 0 if it never does.
-  std::vector<float> median_depth;
+struct SplatImage {
+  static constexpr uint32_t kNoSplat = UINT32_MAX;
+
+  std::vector<uint32_t> median_splats;  // That at which a pixel's opacity passes one half.
   std::vector<uint8_t> alpha;
 };
 
@@ -21,7 +22,7 @@ class TiledImage {
   static constexpr int kTileSide = 4;
   struct alignas(64) Tile {
     float transmittance[kTileSide * kTileSide];
-    float depth[kTileSide * kTileSide];
+    uint32_t median_splat[kTileSide * kTileSide];
   };
 
   void Clear(int width, int height) {
@@ -31,6 +32,7 @@ class TiledImage {
     rows_ = (height + kTileSide - 1) / kTileSide;
     Tile clear{};
     std::ranges::fill(clear.transmittance, 1.0F);
+    std::ranges::fill(clear.median_splat, SplatImage::kNoSplat);
     tiles_.assign(columns_ * rows_, clear);
     open_.assign(tiles_.size(), 1);
     open_before_.assign((columns_ + 1) * (rows_ + 1), 0);
@@ -62,13 +64,13 @@ class TiledImage {
     return open_above(bottom / kTileSide + 1) == open_above(top / kTileSide);
   }
 
-  [[nodiscard]] DepthImage ToRows() const {
-    DepthImage image{std::vector<float>(width_ * height_), std::vector<uint8_t>(width_ * height_)};
+  [[nodiscard]] SplatImage ToRows() const {
+    SplatImage image{std::vector<uint32_t>(width_ * height_), std::vector<uint8_t>(width_ * height_)};
     for (size_t y = 0; y < height_; ++y) {
       for (size_t x = 0; x < width_; ++x) {
         const Tile& tile = tiles_[y / kTileSide * columns_ + x / kTileSide];
         const size_t i = y % kTileSide * kTileSide + x % kTileSide;
-        image.median_depth[y * width_ + x] = tile.depth[i];
+        image.median_splats[y * width_ + x] = tile.median_splat[i];
         image.alpha[y * width_ + x] = static_cast<uint8_t>(255.5F - 255 * tile.transmittance[i]);
       }
     }

@@ -47,7 +47,7 @@ class Surroundings {
     for (int row = 0; row < view.height; ++row) {
       for (int column = 0; column < view.width; ++column) {
         const float depth = image.median_depth[row * view.width + column];
-        if (depth == 0) continue;
+        if (!(depth > 0)) continue;
         const glm::vec2 slope = (glm::vec2(column, row) + 0.5F - view.principal_point) / view.focal;
         const glm::vec3 at = eye + to_grid * glm::vec3(slope, 1) * depth;
         if (std::min({at.x, at.y, at.z}) < 0 || std::max(at.x, at.y) >= kSide || at.z >= 64)
@@ -173,7 +173,7 @@ std::vector<float> Visitor::DepthsAlongUp(glm::vec3 eye, float sign, float sprea
   View view = frame_.Look(eye, 0, sign * kQuarterTurn, kPixels);
   view.focal /= spread;
   std::vector<float> depths = renderer_.Render(view, max_meters * frame_.meter).median_depth;
-  std::erase(depths, 0.0F);
+  std::erase_if(depths, [](float depth) { return !(depth > 0); });
   for (float& depth : depths) depth /= frame_.meter;
   return depths;
 }
