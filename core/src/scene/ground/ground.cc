@@ -30,6 +30,9 @@ constexpr float kBaseShare = 0.25F;
 // plane's weight on it, encloses the scene: it is a floor, wall or ceiling.
 constexpr float kEnclosingBehind = 0.1F;
 constexpr float kEnclosingSize = 0.1F;
+// A plane with less than this share of the largest's weight only grazes some rough surface. A
+// street between walls ten times as high as it is wide has three times as much.
+constexpr float kLeastSize = 0.03F;
 // Things count in full once they are this share of the surface.
 constexpr float kTellingThings = 0.01F;
 // What each sign of being the ground is worth, against 1 for facing the way that most surface does.
@@ -187,7 +190,8 @@ class GroundSearch {
     for (int axis = 0; axis < 3; ++axis) {
       center_[axis] = Median(patches_, [&](const Patch& patch) { return patch.point[axis]; });
     }
-    const float radius = Median(patches_, [&](const Patch& at) { return glm::distance(at.point, center_); });
+    const float radius =
+        Median(patches_, [&](const Patch& at) { return glm::distance(at.point, center_); });
     band_ = std::max({kBandPerRadius * radius, voxel_size, 1e-9F});
     link_ = std::max(1.5F * band_, 5 * voxel_size);
     std::vector<Plane> fits;
@@ -199,7 +203,9 @@ class GroundSearch {
       const auto alike = [&](const Plane& kept) {
         return glm::dot(kept.up, fit.up) > kFacingCosine;
       };
-      if (std::ranges::none_of(planes_, alike)) planes_.push_back(fit);
+      if (fit.on >= kLeastSize * fits.front().on && std::ranges::none_of(planes_, alike)) {
+        planes_.push_back(fit);
+      }
     }
   }
 
@@ -208,7 +214,8 @@ class GroundSearch {
     const std::vector<Thing> things = FindThings();
     const float most_facing = std::ranges::max(planes_, {}, &Plane::facing).facing;
     const Plane& best = *std::ranges::max_element(planes_, {}, [&](const Plane& plane) {
-      return plane.facing / most_facing + Support(plane, things) + kSteadyWorth * Steadiness(plane, eyes) - kBehindCost * plane.behind -
+      return plane.facing / most_facing + Support(plane, things) +
+             kSteadyWorth * Steadiness(plane, eyes) - kBehindCost * plane.behind -
              kGravityWorth * glm::dot(plane.up, NormalizeOr(gravity, Vec3(0)));
     });
     double area = 0;
@@ -380,7 +387,8 @@ absl::StatusOr<GroundPlane> Scene::EstimateGround() const {
   std::erase_if(patches, [](const Patch& patch) { return !(patch.weight > 0); });
   if (patches.size() >= kMinPatches) {
     const GroundSearch search(std::move(patches), state_->memory_info.voxel_size);
-    if (const auto ground = search.Choose(state_->settings.Gravity(), state_->viewpoints)) return *ground;
+    if (const auto ground = search.Choose(state_->settings.Gravity(), state_->viewpoints))
+      return *ground;
   }
   return absl::FailedPreconditionError(
       "the scene has too little surface to find the ground in; send frames that show it first");
