@@ -15,7 +15,7 @@ namespace {
 
 // Splatting smears a long splat near the camera over pixels whose rays pass far from it. Those
 // would end in the air or under the ground. A true footprint ends at about this many deviations.
-const double kMissSigmas = getenv("MISS") ? atof(getenv("MISS")) : 3.5;
+constexpr double kMissSigmas = 3.5;
 // A flat splat is given at least this share of its variance as thickness, as floats lose the rest.
 constexpr double kLeastVarianceShare = 1e-6;
 

@@ -41,7 +41,8 @@ constexpr float kMaxAlpha = 0.999F;
 
 // Projects the run that starts at splat `begin`. Its keys count from `first_key`.
 void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_t begin,
-                const Culler& culler, const TiledImage& image, size_t first_key, ProjectedRun& run) {
+                const Culler& culler, const TiledImage& image, size_t first_key,
+                ProjectedRun& run) {
   const View& view = culler.view();
   const glm::vec2 depths = culler.depths();
   run.footprints.clear();
@@ -131,8 +132,13 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_
     if (lanes == 0) continue;
 
     const V scale = all(-0.5F) / determinant;
-    const std::array<V, 7> columns = {
-        center[0], center[1], variance[1] * scale, all(-2) * covariance * scale, variance[0] * scale, log_opacity, z};
+    const std::array<V, 7> columns = {center[0],
+                                      center[1],
+                                      variance[1] * scale,
+                                      all(-2) * covariance * scale,
+                                      variance[0] * scale,
+                                      log_opacity,
+                                      z};
     HWY_ALIGN float out[7][Splats::kBlockSize];
     for (size_t i = 0; i < columns.size(); ++i) hn::Store(columns[i], d, out[i]);
     for (; lanes != 0; lanes &= lanes - 1) {
@@ -142,7 +148,8 @@ void ProjectRun(const Splats& splats, std::span<const GroupBounds> groups, size_
       const uint64_t key =
           uint64_t{std::bit_cast<uint32_t>(out[6][i])} << 32 | (first_key + run.footprints.size());
       run.footprints.push_back({out[0][i], out[1][i], out[2][i], out[3][i], out[4][i], out[5][i],
-                                static_cast<uint32_t>(first + i), pixel(0), pixel(1), pixel(2), pixel(3)});
+                                static_cast<uint32_t>(first + i), pixel(0), pixel(1), pixel(2),
+                                pixel(3)});
       for (int band = pixel(2) / kBandRows; band <= pixel(3) / kBandRows; ++band) {
         run.keys_by_band[band].push_back(key);
       }
@@ -155,7 +162,8 @@ HWY_ALIGN constexpr float kTileY[kTilePixels] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2
 
 // Blends a splat into a tile whose first pixel centre is at an offset from it. Returns whether the
 // tile still lets light through.
-HWY_INLINE bool BlendTile(const Footprint& splat, glm::vec2 offset, float opaque, TiledImage::Tile& tile) {
+HWY_INLINE bool BlendTile(const Footprint& splat, glm::vec2 offset, float opaque,
+                          TiledImage::Tile& tile) {
   const hn::CappedTag<float, kTilePixels> d;
   bool open = false;
   for (size_t i = 0; i < kTilePixels; i += hn::Lanes(d)) {
@@ -176,7 +184,8 @@ HWY_INLINE bool BlendTile(const Footprint& splat, glm::vec2 offset, float opaque
     const auto crossed = hn::And(before > hn::Set(d, 0.5F), left <= hn::Set(d, 0.5F));
     const hn::RebindToUnsigned<decltype(d)> du;
     hn::Store(hn::IfThenElse(hn::RebindMask(du, crossed), hn::Set(du, splat.index),
-                             hn::Load(du, tile.median_splat + i)), du, tile.median_splat + i);
+                             hn::Load(du, tile.median_splat + i)),
+              du, tile.median_splat + i);
     open |= !hn::AllFalse(d, lit);
   }
   return open;

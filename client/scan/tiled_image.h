@@ -65,7 +65,8 @@ class TiledImage {
   }
 
   [[nodiscard]] SplatImage ToRows() const {
-    SplatImage image{std::vector<uint32_t>(width_ * height_), std::vector<uint8_t>(width_ * height_)};
+    SplatImage image{std::vector<uint32_t>(width_ * height_),
+                     std::vector<uint8_t>(width_ * height_)};
     for (size_t y = 0; y < height_; ++y) {
       for (size_t x = 0; x < width_; ++x) {
         const Tile& tile = tiles_[y / kTileSide * columns_ + x / kTileSide];

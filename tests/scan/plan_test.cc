@@ -1,4 +1,6 @@
 // Where the planner looks from at what cannot be walked through.
+#include <numbers>
+
 #include "tiled_scene.h"
 
 namespace splatcollide::scan {
@@ -129,7 +131,8 @@ TEST(Plan, RefusesCamerasThatLookAway) {
   EXPECT_FALSE(PlanScan(splats, {.cameras = {View::Square({0, 0, 5}, glm::mat3(1), 64)}}).ok());
   const auto plan = PlanScan(splats, {.cameras = {View::Square({0, 0, -5}, glm::mat3(1), 64)}});
   ASSERT_TRUE(plan.ok());
-  EXPECT_EQ(plan->typical_depth, 5);
+  // Half of the opaque pixels are within sqrt(ln 2) of the centre, where rays pass nearest to it.
+  EXPECT_NEAR(plan->typical_depth, 5 / (1 + std::numbers::ln2 / 25), 0.005);
 }
 
 }  // namespace

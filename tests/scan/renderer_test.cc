@@ -52,7 +52,8 @@ std::vector<Pixel> BruteForce(std::vector<Splat> splats, const View& view) {
           std::min(0.999, splat.opacity * std::exp(-0.5 * glm::dot(offset, conic * offset)));
       if (alpha < 1.0 / 255) continue;
       pixels[i].transmittance *= 1 - alpha;
-      if (pixels[i].transmittance <= 0.5 && pixels[i].median_depth == 0) pixels[i].median_depth = p.z;
+      if (pixels[i].transmittance <= 0.5 && pixels[i].median_depth == 0)
+        pixels[i].median_depth = p.z;
     }
   }
   return pixels;
@@ -84,8 +85,9 @@ DepthImage RenderCenters(const Splats& splats, Renderer& renderer, const View& v
   const SplatImage blended = renderer.Blend(view);
   DepthImage image{.alpha = blended.alpha};
   for (const uint32_t splat : blended.median_splats) {
-    image.median_depth.push_back(
-        splat == SplatImage::kNoSplat ? 0 : glm::dot(splats.Center(splat) - view.eye, view.axes[2]));
+    image.median_depth.push_back(splat == SplatImage::kNoSplat
+                                     ? 0
+                                     : glm::dot(splats.Center(splat) - view.eye, view.axes[2]));
   }
   return image;
 }

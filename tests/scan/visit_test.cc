@@ -148,7 +148,8 @@ TEST(Visit, FewViewsStillCoverALargeGround) {
   ASSERT_TRUE(scene.plan().walk);
   EXPECT_LE(scene.plan().views.size() + scene.plan().spare_views, 100);
   for (const Footing footing : {Footing::kOpen, Footing::kHole}) {
-    EXPECT_EQ(scene.ShareOfFloor(PointsIn({-1.8, 0, -1.8}, {1.8, 0, 1.8}), footing), 0) << "indoors";
+    EXPECT_EQ(scene.ShareOfFloor(PointsIn({-1.8, 0, -1.8}, {1.8, 0, 1.8}), footing), 0)
+        << "indoors";
   }
   EXPECT_NEAR(scene.plan().walk->floor.WalkableSquareMeters(), 24 * 24 - 4 * 4, 25);
   EXPECT_GT(scene.Coverage(PointsIn({2.5, 0, -11.5}, {11.5, 0, 11.5})), 0.98);

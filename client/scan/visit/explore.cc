@@ -54,7 +54,6 @@ class Explorer {
       StopAt(walk_.floor.cells()[index].Center());
       MarkVisitedAround(index);
     }
-    fprintf(stderr,"DBG walk stops %zu cells %zu at %g\n",stops_,walk_.floor.cells().size(),clock()/1e6);
     walk_.floor.FindHoles();
     walk_.floor.FindFurniture();
     return std::move(walk_);

@@ -11,7 +11,8 @@ namespace {
 
 constexpr float kSameStoreyMeters = 0.9F;  // Half the height of the lowest storey.
 constexpr size_t kMaxHoleCells = 1600;     // 25 square metres. A larger void is a visible drop.
-constexpr size_t kMaxFurnitureCells = 512;  // 8 square metres: a large bed, and a bench at its foot.
+constexpr size_t kMaxFurnitureCells =
+    512;  // 8 square metres: a large bed, and a bench at its foot.
 constexpr float kLowestFurnitureMeters = 0.22F;  // Higher than one stair.
 constexpr int kTileBits = 4;
 constexpr int kTileSide = 1 << kTileBits;

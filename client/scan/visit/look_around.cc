@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+#include <utility>
 
 #include "scan/sampling.h"
 
@@ -25,6 +26,7 @@ constexpr float kBitMeters = 0.0625F;
 constexpr int kFeetBit = 28;
 constexpr int kStepBits = 5;       // 0.31 m.
 constexpr int kSteepestBits = 6;   // Across three cells, which admits a steep flight of stairs.
+constexpr int kChestBits = 16;     // 1 m.
 constexpr int kHeadroomBits = 24;  // 1.5 m.
 constexpr int kFewestSeenAround = 5;
 
@@ -38,7 +40,7 @@ class Surroundings {
  public:
   explicit Surroundings(glm::vec3 feet) : feet_(feet), middle_(ColumnOf(feet)) {}
 
-  void AddView(const View& view, const DepthImage& image, const LevelFrame& frame) {
+  void AddView(const View& view, DepthImage image, const LevelFrame& frame) {
     const glm::vec3 scale(1 / kCellMeters, 1 / kCellMeters, 1 / kBitMeters);
     const glm::vec3 corner(middle_ - kMargin, feet_.z / kBitMeters - kFeetBit - 0.5F);
     const glm::vec3 eye = frame.FromScene(view.eye) * scale - corner;
@@ -55,6 +57,7 @@ class Surroundings {
         columns_[Index(glm::ivec2(at) - kMargin)] |= uint64_t{1} << static_cast<int>(at.z);
       }
     }
+    sights_.push_back({view, eye, glm::inverse(to_grid), std::move(image.median_depth)});
   }
 
   [[nodiscard]] std::vector<FloorCell> Flood() const {
@@ -87,6 +90,13 @@ class Surroundings {
     int bit;
   };
 
+  struct Sight {
+    View view;
+    glm::vec3 eye;  // In the grid.
+    glm::mat3 from_grid;
+    std::vector<float> depths;
+  };
+
   static size_t Index(glm::ivec2 offset) {
     return (offset.y + kMargin) * kSide + offset.x + kMargin;
   }
@@ -101,6 +111,24 @@ class Surroundings {
   [[nodiscard]] bool IsBlocked(Place place) const {
     return (columns_[Index(place.offset)] &
             BitsFrom(place.bit + kStepBits + 1, place.bit + kHeadroomBits)) != 0;
+  }
+
+  // Splats right beside the eye smear over the view, and may hide the wall that they belong to. So
+  // an empty column proves nothing unless the view passes through it.
+  [[nodiscard]] bool IsVeiled(Place place) const {
+    const glm::vec3 chest = glm::vec3(place.offset + kMargin, place.bit + kChestBits) + 0.5F;
+    return std::ranges::any_of(sights_, [&](const Sight& sight) {
+      const View& view = sight.view;
+      const glm::vec3 local = sight.from_grid * (chest - sight.eye);
+      if (local.z <= 0) return false;
+      const glm::vec2 pixel = glm::vec2(local) / local.z * view.focal + view.principal_point;
+      if (pixel != glm::clamp(pixel, glm::vec2(0), glm::vec2(view.width, view.height) - 0.5F)) {
+        return false;
+      }
+      const glm::ivec2 at(pixel);
+      const float depth = sight.depths[at.y * view.width + at.x];
+      return depth != 0 && !(depth > local.z);
+    });
   }
 
   [[nodiscard]] Footing Judge(Place place) const {
@@ -123,7 +151,7 @@ class Surroundings {
     if (blocked || highest - lowest > kSteepestBits) {
       return range <= kSureRangeCells ? Footing::kEdge : Footing::kUnsure;
     }
-    return seen >= kFewestSeenAround ? Footing::kOpen : Footing::kUnsure;
+    return seen >= kFewestSeenAround && !IsVeiled(place) ? Footing::kOpen : Footing::kUnsure;
   }
 
   // The open place nearest to the feet, if there is one within half a metre.
@@ -140,6 +168,7 @@ class Surroundings {
 
   glm::vec3 feet_;
   glm::ivec2 middle_;
+  std::vector<Sight> sights_;
   std::vector<uint64_t> columns_ = std::vector<uint64_t>(size_t{kSide} * kSide);
 };
 

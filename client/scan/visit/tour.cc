@@ -87,7 +87,6 @@ Stops ChooseStops(const FloorMap& floor, size_t max_count) {
                   std::max(kStrideMeters, std::sqrt(floor.WalkableSquareMeters() / count))};
   for (int tries = 1;; ++tries) {
     stops.cells = SpaceOut(floor, candidates, stops.stride_meters);
-    fprintf(stderr,"DBG stride %g stops %zu at %g\n",stops.stride_meters,stops.cells.size(),clock()/1e6);
     if (stops.cells.size() <= max_count || tries == kTries) return stops;
     stops.stride_meters *= kOvershoot * std::sqrt(static_cast<float>(stops.cells.size()) / count);
   }
