@@ -1,5 +1,6 @@
 #include "scan/upload.h"
 
+#include <algorithm>
 #include <cmath>
 #include <future>
 #include <utility>
@@ -8,7 +9,6 @@
 #include "scan/console.h"
 #include "scan/files.h"
 #include "scan/renderer.h"
-#include "scan/sampling.h"
 #include "scan/visit/tour.h"
 
 namespace splatcollide::scan {
@@ -27,7 +27,10 @@ constexpr float kRestartMargin = 1.2F;
 constexpr float kMaxRestartGrowth = 2;
 constexpr int kMaxRestarts = 4;
 
-v1::DepthFrame ToFrame(const View& view, const DepthImage& image) {
+// Splats are left out by their centres, so a view is whole only to this share of its range.
+constexpr float kWholeRangeShare = 0.95F;
+
+v1::DepthFrame ToFrame(const View& view, const std::vector<float>& depths) {
   std::vector<double> world_to_camera;
   for (int row = 0; row < 3; ++row) {
     const glm::dvec3 axis(view.axes[row]);
@@ -37,9 +40,8 @@ v1::DepthFrame ToFrame(const View& view, const DepthImage& image) {
   const glm::dvec2 focal(view.focal);
   const glm::dvec2 center(view.principal_point);
   return client::MakeFrame(
-      view.width, view.height, image.median_depth,
-      client::GsplatCamera({focal.x, 0, center.x, 0, focal.y, center.y, 0, 0, 1}, world_to_camera),
-      image.alpha);
+      view.width, view.height, depths,
+      client::GsplatCamera({focal.x, 0, center.x, 0, focal.y, center.y, 0, 0, 1}, world_to_camera));
 }
 
 // 0 leaves it to the server, whose voxels grow with the distance from the cameras.
@@ -94,10 +96,9 @@ class Uploader {
     return plan_.ground ? SetUp(plan_.ground->up) : absl::OkStatus();
   }
 
-  // The views show nothing beyond their range, which must not be taken for empty space.
   absl::StatusOr<Outcome> ScanWithinRange() {
     const float usual_max_depth = info_.settings().max_depth();
-    SCAN_RETURN_IF_ERROR(SetMaxDepth(plan_.far));
+    SCAN_RETURN_IF_ERROR(SetMaxDepth(kWholeRangeShare * plan_.far));
     absl::StatusOr<Outcome> outcome = Scan();
     absl::Status restored = SetMaxDepth(std::max(usual_max_depth, plan_.far));
     if (outcome.ok() && !restored.ok()) return restored;
@@ -136,15 +137,21 @@ class Uploader {
     return Configure(settings);
   }
 
-  // A server that forgets only empty space has lost nothing that a player needs.
   absl::Status WatchMemory() {
-    constexpr float kKeptByFusion = 0.97F;  // Fusing a view keeps at least this share of samples.
-    const v1::MemoryInfo before = info_.memory();
+    const uint64_t evicted_before = info_.memory().evicted_bytes();
     SCAN_RETURN_IF_ERROR(Keep(session_.Describe()));
-    overflowed_ |=
-        info_.memory().evicted_bytes() > before.evicted_bytes() &&
-        Share(info_.memory().surface_samples(), before.surface_samples()) < kKeptByFusion;
+    overflowed_ |= info_.memory().evicted_bytes() > evicted_before;
     return absl::OkStatus();
+  }
+
+  // An empty pixel would erase what lies beyond the view's range. A depth just past `max_depth`
+  // makes no surface either, and clears space only that far.
+  std::vector<float> RenderWithinRange(const View& view) {
+    const float past_max_depth = 1.01F * kWholeRangeShare * plan_.far;
+    std::vector<float> depths = renderer_.Render(view, plan_.far).median_depth;
+    std::ranges::replace_if(
+        depths, [&](float depth) { return depth == 0 || depth > past_max_depth; }, past_max_depth);
+    return depths;
   }
 
   // Renders each view while the server takes the one before. Returns how many are in effect, which
@@ -152,7 +159,7 @@ class Uploader {
   absl::StatusOr<size_t> Push(const std::vector<View>& views, bool stops_at_overflow) {
     std::future<absl::Status> pushed;
     for (size_t done = 0; done < views.size(); ++done) {
-      v1::DepthFrame frame = ToFrame(views[done], renderer_.Render(views[done], plan_.far));
+      v1::DepthFrame frame = ToFrame(views[done], RenderWithinRange(views[done]));
       if (pushed.valid()) SCAN_RETURN_IF_ERROR(pushed.get());
       if (stops_at_overflow && overflowed_) return done;
       pushed = std::async(std::launch::async, [&, done, frame = std::move(frame)]() mutable {
@@ -184,7 +191,7 @@ class Uploader {
 
   // The latest frame would go on answering queries, floaters and all. One of holes says nothing.
   absl::Status PushBlankFrame() {
-    return session_.PushFrame(ToFrame(plan_.views.front().Resized(1), {{NAN}})).status();
+    return session_.PushFrame(ToFrame(plan_.views.front().Resized(1), {NAN})).status();
   }
 
   absl::StatusOr<FloorCheck> CloseGaps() {
