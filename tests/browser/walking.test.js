@@ -9,6 +9,9 @@ import { enterToken, feetIn, shows, useViewer } from "./support/viewer.js";
 
 const SMALL = { width: 480, height: 320 };
 
+/** A small window hides the depth panel, so its attribute tells. */
+const hasFrame = (page) => page.locator("#depth:not([hidden])").waitFor({ state: "attached" });
+
 function placeOf({ ids, positions }, id) {
   return [...positions.subarray(3 * ids.indexOf(id)).subarray(0, 3)];
 }
@@ -30,11 +33,12 @@ describe("on foot", () => {
     const begun = await worldWhere(room, ({ characters }) => characters.grounded[0]);
     const [, deck, crate, hero] = begun.ids;
     const moved = (from, id, least) => (world) =>
-      [0, 2].some((axis) => Math.abs(placeOf(world, id)[axis] - placeOf(from, id)[axis]) > least);
+      Math.hypot(...[0, 2].map((axis) => placeOf(world, id)[axis] - placeOf(from, id)[axis])) >
+      least;
     await page.keyboard.down("KeyS");
     await worldWhere(room, moved(begun, hero, 0.3));
     await page.keyboard.up("KeyS");
-    const rested = await worldWhere(room, (world) => world.asleep[world.ids.indexOf(hero)]);
+    await worldWhere(room, (world) => world.asleep[world.ids.indexOf(hero)]);
 
     await room.configure({
       worldBounds: [
@@ -42,8 +46,11 @@ describe("on foot", () => {
         [4, 9, 4],
       ],
     });
-    const [x, , z] = placeOf(rested, hero);
-    await room.updateBodies(crate, { position: [x + 0.6, 0.22, z], velocity: 0 });
+    // From here a throw has room whichever way the player faces.
+    await room.edit([
+      { update: hero, position: [-2, 0, -2] },
+      { update: crate, position: [-1.4, 0.22, -2], velocity: [0, 0, 0] },
+    ]);
     await waitUntil(async () => {
       await page.locator("#toast").evaluate((toast) => (toast.hidden = true));
       await page.keyboard.press("KeyE");
@@ -71,7 +78,7 @@ describe("on foot", () => {
     await room.addBody(new sc.Box([1, 0.1, 1]), { kind: "static", position: [0, 2.4, 0] });
     await room.runClock();
     const page = await open({ eye: [0, 1.5, 2], target: [0, 0, 0] }, SMALL);
-    await shows(page, "#depth");
+    await hasFrame(page);
     await page.keyboard.press("KeyW");
     const stands = ({ characters }) => characters.grounded[0];
     const [walker] = (await worldWhere(room, stands)).characters.ids;
@@ -96,7 +103,7 @@ describe("on foot", () => {
     await room.runClock();
     const page = await open({}, { width: 360, height: 560 }, { hasTouch: true });
     await enterToken(page, "the-token-for-reading");
-    await shows(page, "#depth");
+    await hasFrame(page);
     await page.tap("#walk");
     await shows(page, "#stick");
     const { x, y, width } = await page.locator("#stick").boundingBox();

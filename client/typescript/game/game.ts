@@ -54,7 +54,7 @@ async function play(): Promise<void> {
     camera.yaw += yaw;
     camera.pitch += pitch;
   };
-  const grab = (): void => void crate.grabOrThrow(hero, camera.toWorld(0, 1)).catch(toast);
+  const grab = (): void => void crate.grabOrThrow(hero, avatar.facing).catch(toast);
   addEventListener("keydown", ({ code, repeat }) => code === "KeyE" && !repeat && grab());
   element("grab").addEventListener("pointerdown", grab);
   addEventListener("pagehide", () => hero.dispose());

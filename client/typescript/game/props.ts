@@ -22,6 +22,9 @@ const REACH = 1.5;
 const HOLD = { ahead: 0.5, height: 1 };
 /** The held crate closes this many times its distance from the hands in a second. */
 const HOLD_RATE = 4;
+/** Weightless and damped at that rate, it coasts to the hands and stops, however late the next call. */
+const HELD = { gravityScale: 0, linearDamping: HOLD_RATE, angularVelocity: [0, 0, 0] };
+const FREE = { gravityScale: 1, linearDamping: 0 };
 const THROW = { ahead: 5, up: 3 };
 
 export type Props = Record<keyof typeof PROPS, Mesh> & { liftRise: number };
@@ -153,7 +156,7 @@ export class Crate {
     private readonly up: Vector3,
   ) {}
 
-  async grabOrThrow(hero: Character, aim: Vector3): Promise<void> {
+  async grabOrThrow(hero: Character, facing: Vector3): Promise<void> {
     const { session } = this.physics;
     const meter = session.settings.unitsPerMeter;
     const id = this.physics.idOf(this.props.crate);
@@ -164,11 +167,11 @@ export class Crate {
       return;
     }
     this.isHeld = false;
-    const velocity = aim.clone().multiplyScalar(THROW.ahead).addScaledVector(this.up, THROW.up);
+    const velocity = facing.clone().multiplyScalar(THROW.ahead).addScaledVector(this.up, THROW.up);
     velocity.multiplyScalar(meter).add(hero.velocity);
     // A steering call that came after the throw would undo it.
     await this.steering;
-    await session.updateBodies(id, { velocity, layer: Crate.MASK_OF_PLAYERS });
+    await session.updateBodies(id, { ...FREE, velocity, layer: Crate.MASK_OF_PLAYERS });
   }
 
   update(hero: Character, facing: Vector3): void {
@@ -187,7 +190,7 @@ export class Crate {
       .sub(new Vector3().fromArray(latest.positions, 3 * latest.ids.indexOf(id)))
       .multiplyScalar(HOLD_RATE)
       .add(hero.velocity);
-    const change = { velocity, angularVelocity: [0, 0, 0], layer: Crate.HELD_LAYER };
+    const change = { ...HELD, velocity, layer: Crate.HELD_LAYER };
     this.calls.start(() => (this.steering = session.updateBodies(id, change)));
   }
 }
