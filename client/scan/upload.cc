@@ -10,6 +10,7 @@
 #include "scan/files.h"
 #include "scan/renderer.h"
 #include "scan/visit/tour.h"
+#include "scan/visit/under_floor.h"
 
 namespace splatcollide::scan {
 namespace {
@@ -20,7 +21,8 @@ constexpr float kEarthGravity = 9.81F;
 
 // What a tour is expected to take, for each voxel's area of walkable floor. It includes the walls,
 // trees and space around. A scan that overflows all the same starts again with larger voxels.
-constexpr float kBytesPerFloorVoxel = 200;
+constexpr float kBytesPerOpenFloorVoxel = 400;
+constexpr float kBytesPerRoofedFloorVoxel = 800;
 constexpr float kUsualVoxelMeters = 0.03F;  // The server's, near a camera.
 constexpr float kRestartMargin = 1.2F;
 // The first views add the most, so an early overflow overstates the need.
@@ -47,7 +49,9 @@ v1::DepthFrame ToFrame(const View& view, const std::vector<float>& depths) {
 // 0 leaves it to the server, whose voxels grow with the distance from the cameras.
 float ChooseVoxelSize(const Plan& plan, uint64_t budget_bytes) {
   if (!plan.is_tour()) return plan.typical_depth * kVoxelSizePerDepth;
-  const float meters = std::sqrt(plan.walk->floor.WalkableSquareMeters() * kBytesPerFloorVoxel /
+  const bool is_roofed = plan.ground && plan.ground->ceiling_height;
+  const float bytes = is_roofed ? kBytesPerRoofedFloorVoxel : kBytesPerOpenFloorVoxel;
+  const float meters = std::sqrt(plan.walk->floor.WalkableSquareMeters() * bytes /
                                  static_cast<float>(budget_bytes));
   return meters > kUsualVoxelMeters ? meters * plan.walk->frame.meter : 0;
 }
@@ -151,6 +155,7 @@ class Uploader {
     std::vector<float> depths = renderer_.Render(view, plan_.far).median_depth;
     std::ranges::replace_if(
         depths, [&](float depth) { return depth == 0 || depth > past_max_depth; }, past_max_depth);
+    if (plan_.is_tour()) IgnoreRaysUnderFloor(*plan_.walk, view, depths);
     return depths;
   }
 
@@ -172,6 +177,12 @@ class Uploader {
     return views.size();
   }
 
+  // If the server chooses a tour's voxels, it reports the finest, which only close-ups get.
+  [[nodiscard]] float UsualVoxelSize() const {
+    const float least = plan_.is_tour() ? kUsualVoxelMeters * plan_.walk->frame.meter : 0;
+    return std::max(info_.settings().voxel_size(), least);
+  }
+
   absl::Status PushUntilItFits() {
     for (int restarts = 0;; ++restarts) {
       overflowed_ = false;
@@ -182,7 +193,7 @@ class Uploader {
       // Memory goes with the surface's area over a voxel's.
       const float excess = static_cast<float>(plan_.views.size()) / static_cast<float>(*done);
       v1::Settings settings;
-      settings.set_voxel_size(info_.settings().voxel_size() *
+      settings.set_voxel_size(UsualVoxelSize() *
                               std::min(kRestartMargin * std::sqrt(excess), kMaxRestartGrowth));
       Say(quiet_, "\nThe surface overflows the session's memory; trying larger voxels");
       SCAN_RETURN_IF_ERROR(ClearAndConfigure(settings));
@@ -221,7 +232,7 @@ class Uploader {
       outcome = {.floor = *std::move(floor), .place_to_stand = *place};
     }
     outcome.overflowed = overflowed_;
-    Say(quiet_, "The surface takes %.0f MiB, with voxels of %.3g units",
+    Say(quiet_, "The surface takes %.0f MiB, with voxels from %.3g units",
         static_cast<double>(info_.memory().bytes()) / (1 << 20), info_.settings().voxel_size());
     return outcome;
   }

@@ -1,0 +1,61 @@
+#include "scan/visit/under_floor.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace splatcollide::scan {
+namespace {
+
+// The visitor takes the top of rough ground for its height, which is up to a step too high.
+constexpr float kUnderMeters = 0.35F;
+// A ray is tested this far under the floor, so that a gentle slope needs no second try.
+constexpr float kProbeMeters = kUnderMeters + 0.1F;
+
+std::optional<float> FloorBelow(const FloorMap& floor, glm::vec3 eye) {
+  constexpr int kMaxDropMeters = 30;
+  for (int drop = 1; drop <= kMaxDropMeters; ++drop) {
+    const auto cell = floor.Find(ColumnOf(eye), eye.z - static_cast<float>(drop));
+    if (cell) return floor.cells()[*cell].height;
+  }
+  return std::nullopt;
+}
+
+// Of the ray from `eye` to `eye + span`, which falls. `height` is a first guess at the floor's.
+bool PassesUnder(const FloorMap& floor, glm::vec3 eye, glm::vec3 span, float height) {
+  constexpr int kTries = 3;
+  for (int tries = 0; tries < kTries; ++tries) {
+    const float share = std::clamp((height - kProbeMeters - eye.z) / span.z, 0.0F, 1.0F);
+    const glm::vec3 point = eye + share * span;
+    const auto index = floor.Find(ColumnOf(point), point.z);
+    if (!index) return false;
+    const FloorCell& cell = floor.cells()[*index];
+    if (cell.footing == Footing::kOpen && cell.height - point.z > kUnderMeters) return true;
+    if (share == 1 && cell.height <= height) return false;
+    height = cell.height;
+  }
+  return false;
+}
+
+}  // namespace
+
+void IgnoreRaysUnderFloor(const Walk& walk, const View& view, std::span<float> depths) {
+  const glm::vec3 eye = walk.frame.FromScene(view.eye);
+  const std::optional<float> height = FloorBelow(walk.floor, eye);
+  if (!height) return;
+  const glm::mat3 to_level = glm::transpose(walk.frame.axes) * view.axes / walk.frame.meter;
+  tbb::parallel_for(0, view.height, [&](int row) {
+    for (int column = 0; column < view.width; ++column) {
+      float& depth = depths[static_cast<size_t>(row) * view.width + column];
+      const glm::vec2 slope = (glm::vec2(column, row) + 0.5F - view.principal_point) / view.focal;
+      const glm::vec3 span = to_level * glm::vec3(slope, 1) * depth;
+      // Most rays end about level with the floor here, or higher, and are not worth looking up.
+      const bool ends_low = eye.z + span.z < *height - kUnderMeters / 2;
+      if (ends_low && PassesUnder(walk.floor, eye, span, *height)) depth = NAN;
+    }
+  });
+}
+
+}  // namespace splatcollide::scan
