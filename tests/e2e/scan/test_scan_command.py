@@ -34,7 +34,8 @@ def test_cameras_from_a_file(server, room, floor, tmp_path, cameras):
     scan(server, floor, f"--session={room.name}", "--up=z", f"--cameras={path}")
     info = room.describe()
     assert info.frame_id == 2  # The view, and a blank one to end with.
-    assert info.settings.voxel_size == pytest.approx(0.03)
+    # 1.5% of the depth, which lies within the sheet's thickness.
+    assert info.settings.voxel_size == pytest.approx(0.015 * 2, abs=0.015 * np.exp(-7))
     assert info.settings.gravity == pytest.approx((0, 0, -9.81))
     assert floor_height(room) == pytest.approx(0, abs=0.003)
 

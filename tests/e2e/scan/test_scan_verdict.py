@@ -58,3 +58,13 @@ def test_start_and_reach(server, client, new_name, tmp_path):
     feet = [float(part) for part in re.search(r"to stand: (\S+)", output)[1].split(",")]
     assert feet == pytest.approx([3, -3, 0], abs=0.3)
     client.session(name).close()
+
+
+def test_views_do_not_erase_floor_beyond_their_range(server, room, tmp_path):
+    rows = ground(1.5)
+    rows = np.concatenate([rows + np.eye(14)[0] * 3 * i for i in range(25)])
+    path = write_ply(tmp_path / "lane.ply", rows)
+    flags = "--up=z", "--resolution=160", "--max_views=150", "--voxel_size=0.2"
+    assert "is playable" in scan(server, path, f"--session={room.name}", *flags)
+    above = np.mgrid[0:72:200j, -1:1:5j, 1:1:1j].reshape(3, -1).T
+    assert room.raycast(above, [0, 0, -1], 2).distance == pytest.approx(1, abs=0.1)
