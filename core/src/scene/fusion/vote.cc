@@ -14,6 +14,8 @@ namespace {
 constexpr float kLeastFacingRate = 0.3F;
 // A view at a smaller cosine to a face may look right past it.
 constexpr float kEdgeOn = 0.1F;
+// Noisy voxels record empty space as a distance near the truncation.
+const float kFarFromSurface = 0.75F * fusion::kTruncation;
 // In voxels: smaller moves are not worth new surfels.
 constexpr float kSmallestMove = 1.0F / 200;
 
@@ -50,9 +52,8 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
     const Mask is_surface = hn::And(measured, hn::Abs(measure) < one);
     const Mask compared = hn::And(same_face, hn::Or(was_surface, is_surface));
     const Mask agrees = miss < Splat(fusion::kLeastChange + noise.spread);
-    const Mask appears =
-        hn::And(is_surface, hn::Or(evidence<zero, distance> Splat(
-                                noise.IsExact() ? kInfinity : 0.75F * fusion::kTruncation)));
+    const Mask was_far = distance > Splat(noise.IsExact() ? kInfinity : kFarFromSurface);
+    const Mask appears = hn::And(is_surface, hn::Or(was_far, evidence < zero));
     // A surface is also gone if the view shows another face well beyond it.
     const Mask passed =
         AllOf(measured, known, hn::Not(same_face), slant > Splat(kEdgeOn),

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <tuple>
 
 #include "scene/mesh/marching_cubes.h"
 
@@ -127,7 +128,6 @@ class Mesher {
         first_node_(kMeshBlockSide * ivec3(key.x, key.y, key.z)) {}
 
   BlockMesh Run(const Field& field) {
-    // The tree has one order, so a node's sums have the same bits in each block that holds it.
     std::vector<const SurfelBlock*> blocks;
     const Aabb cube{ToWorld(first_node_, Vec3(0)), ToWorld(first_node_, Vec3(kMeshBlockSide))};
     if (field.root->tree.link) {
@@ -138,6 +138,12 @@ class Mesher {
                      });
     }
     if (std::ranges::count(blocks, spacing_, &SurfelBlock::spacing) == 0) return {};
+    // In an order that changes elsewhere leave alone, so that a node's sums always have the same
+    // bits.
+    std::ranges::sort(blocks, {}, [](const SurfelBlock* block) {
+      const Vec3 first = block->Point(0);
+      return std::tuple(first.x, first.y, first.z, block->normals[0]);
+    });
     index_.assign(size_t{kNodeSide} * kNodeSide * kNodeSide, -1);
     for (const SurfelBlock* block : blocks) {
       for (int lane = 0; lane < block->count; ++lane) {
@@ -240,11 +246,12 @@ class Mesher {
     Vec3 place = offset * (kMaxOffset / std::max(stray, kMaxOffset) - 1);
     place[axis] += along;
     const float cover = glm::mix(low.cover, high.cover, along);
-    return {place, faces_out && cover > kLeastCover &&
-                       stray<glm::mix(kRimOffset, kCornerOffset, fold), low.cover + high.cover> low
-                               .finer_cover +
-                           high.finer_cover &&
-                       glm::mix(low.FinerShare(), high.FinerShare(), along) < kFinerCover};
+    const bool is_within_rim = stray < glm::mix(kRimOffset, kCornerOffset, fold);
+    const bool has_own_cover = low.cover + high.cover > low.finer_cover + high.finer_cover;
+    const float finer_share = glm::mix(low.FinerShare(), high.FinerShare(), along);
+    return {.place = place,
+            .supported = faces_out && is_within_rim && cover > kLeastCover,
+            .needed = has_own_cover && finer_share < kFinerCover};
   }
 
   void March(ivec3 cube) {
