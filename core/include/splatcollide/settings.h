@@ -15,7 +15,7 @@ struct Settings {
   float units_per_meter = 1;
   std::optional<Vec3> gravity;
   bool memory = true;
-  float voxel_size = 0;  // 0 takes 1% of the first useful frame's median depth.
+  float voxel_size = 0;  // The finest spacing of memory. At 0 it follows the camera.
   std::optional<float> tolerance;
   float thickness = kInfinity;
   std::optional<float> max_depth;
