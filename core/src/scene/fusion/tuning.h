@@ -10,8 +10,8 @@ namespace splatcollide::fusion {
 
 // Unless it is set, the voxel is this many metres times a power of two.
 inline constexpr float kBaseSpacingMeters = 0.03F;
-// A voxel then serves up to this many of its widths from the camera, so it is about 1% of distance.
-inline constexpr float kAutoRange = 165;
+// A voxel then serves up to this many of its widths from the camera.
+inline constexpr float kAutoRange = 177;
 // The voxel size that is reported, as a share of the median depth.
 inline constexpr float kVoxelPerDepth = 0.01F;
 // A voxel that the user chose serves up to this far, which bounds the work of a frame.
@@ -35,14 +35,14 @@ inline constexpr float kUsefulShare = 0.01F;
 // Frames are thinned until their focal length is under this many pixels: two or three to a voxel.
 inline constexpr float kMostSensorFocal = 300;
 // Bends of up to this many times the frame's roughness are noise, and are smoothed away.
-inline constexpr float kBendPerRoughness = 9;
+inline constexpr float kBendPerRoughness = 12;
 // Noisy normals are leant this far towards the camera. At 0 rough ground stands about a fifth
 // prouder; at 1 floors get bumpier.
-inline constexpr float kLeanToCamera = 0.47F;
+inline constexpr float kLeanToCamera = 0.48F;
 // Expected depth hangs a sheet from each silhouette to what is behind it, nearly along the rays. So
 // a noisy pixel at a smaller cosine to its ray measures nothing. The limit falls to 0 at the
 // worst blur, where true ground looks as steep.
-inline constexpr float kLeastCosine = 0.2F;
+inline constexpr float kLeastCosine = 0.23F;
 // A thing is thin if what lies on both sides of it is further by this share of its depth.
 inline constexpr float kThinGap = 0.1F;
 // The noise is at least this many times a frame's roughness, for views that have nothing to
@@ -64,13 +64,13 @@ inline constexpr float kWorstBlur = 2;
 inline constexpr float kTruncation = 3.7F;
 // Behind a noisy surface a view's weight fades over the first distance, down to the second, since
 // it only guesses there. The little that remains beyond gives a bottom to the pits in rough ground.
-inline constexpr float kFade = 1.5F;
-inline constexpr float kNoisyFadeEnd = 2.4F;
-inline constexpr float kLeastFade = 0.09F;
+inline constexpr float kFade = 1.7F;
+inline constexpr float kNoisyFadeEnd = 2.8F;
+inline constexpr float kLeastFade = 0.13F;
 // A view of exact depth sees through a voxel only if all around it is open for this much further.
 inline constexpr float kClearDepth = 2;
 // Seeing through a surface counts by the cosine to it, but at least this much.
-inline constexpr float kLeastSlant = 0.2F;
+inline constexpr float kLeastSlant = 0.19F;
 // What an outline counts, against a pixel that is square on.
 inline constexpr float kOutlineWeight = 0.5F;
 // An exact view has a weight of 1 square on from this far. Weight falls with the cosine and the
@@ -79,29 +79,30 @@ inline constexpr float kGoodViewRange = 70;
 inline constexpr float kMostWeight = 1.5F;
 // Splats are no truer from close by or square on, so noisy views all count this much, as far as
 // their voxels serve. It is low so that the evidence field averages some fifty of them.
-inline constexpr float kNoisyWeight = 0.4F;
+inline constexpr float kNoisyWeight = 0.35F;
 // Splats err towards the camera, so seeing through a voxel counts as this many noisy views.
-inline constexpr float kSeeingThrough = 2.8F;
+inline constexpr float kSeeingThrough = 2.7F;
 // Where space was seen empty, new voxels start out empty, by this many noisy views times the blur.
 // It stands for the views that looked past them before they were kept.
-inline constexpr float kEmptyPriorPerBlur = 0.19F;
+inline constexpr float kEmptyPriorPerBlur = 0.27F;
 // A cell is kept voxel by voxel while one of them is this near the surface. On the empty side it
 // stays for this share of the blur further, so that it remembers having outvoted a ghost.
 inline constexpr float kShellReach = 1.2F;
-inline constexpr float kKeptPerBlur = 0.5F;
+inline constexpr float kKeptPerBlur = 0.33F;
 // Normals at a smaller cosine belong to different faces, for exact and for noisy depth. A voxel
 // keeps to the nearer face, so creases stay sharp and a thin slab keeps both its sides.
 inline constexpr float kSameFaceWhenExact = 0.7F;
-inline constexpr float kSameFaceWhenNoisy = -0.3F;
+inline constexpr float kSameFaceWhenNoisy = -0.55F;
 // Noise moves a measurement by up to this many times the blur.
 inline constexpr float kSpreadPerBlur = 3;
 // The share of its neighbours' second differences by which a noisy voxel is smoothed; 0.25 would
 // put it at the mean of those beside it.
-inline constexpr float kSmoothing = 0.18F;
-// What bias remains is about this share of the blur, and surfels are sunk by it.
-inline constexpr float kSinkPerBlur = 0.035F;
-// A noisy voxel with fewer known neighbours than this is a flake, and gives no surfel.
-inline constexpr float kFewestNeighbours = 4;
+inline constexpr float kSmoothing = 0.16F;
+// Views that are averaged stand proud by about this share of the blur, and surfels are sunk by it.
+// The share falls to 0 at the worst blur, where the deeper views outvote the others anyway.
+inline constexpr float kSinkPerBlur = 0.13F;
+// A voxel with fewer known neighbours than this is a flake, and gives no surfel.
+inline constexpr float kFewestNeighbours = 2;
 
 // Time.
 

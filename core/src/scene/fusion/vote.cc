@@ -58,8 +58,8 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
     const Mask passed =
         AllOf(measured, known, hn::Not(same_face), slant > Splat(kEdgeOn),
               measure > hn::Abs(distance) + Splat(fusion::kLeastChange + noise.spread));
-    // A view that is only biased may see through the voxels just outside.
-    const Mask vanishes = AllOf(was_surface, through, distance < Splat(0.5F));
+    // A noisy view that is only biased may see through the voxels just outside.
+    const Mask vanishes = AllOf(was_surface, through, distance < Splat(1 - 0.5F * noise.share));
     const Mask recedes = hn::AndNot(vanishes, hn::And(was_surface, hn::Or(through, passed)));
     confirmed = confirmed + Count(hn::And(compared, agrees));
     shifted = shifted + Count(hn::Or(recedes, hn::AndNot(agrees, compared)));

@@ -176,11 +176,10 @@ class Extractor {
     const Mask outside = plane.distance >= Splat(0);
     const Mask crosses = hn::Or(hn::And(outside, plane.lowest < Splat(0)),
                                 hn::AndNot(outside, plane.highest_unknown >= Splat(0)));
-    const Mask emits =
-        AllOf(valid, crosses,
-              plane.neighbours >= Splat(noise_.IsExact() ? 2 : fusion::kFewestNeighbours));
+    const Mask emits = AllOf(valid, crosses, plane.neighbours >= Splat(fusion::kFewestNeighbours));
     if (!Any(emits)) return;
-    const Floats height = plane.height + Splat(fusion::kSinkPerBlur * noise_.blur * noise_.share);
+    const float sink = fusion::kSinkPerBlur * noise_.blur * noise_.calm * noise_.share;
+    const Floats height = plane.height + Splat(sink);
     Emit(emits, TimesPlus(plane.normal, height * Splat(-spacing_), center),
          PackNormals(plane.normal));
   }
