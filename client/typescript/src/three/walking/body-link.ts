@@ -130,7 +130,10 @@ export class BodyLink implements Link {
     this.read = state;
     const { characters } = state;
     const row = characters.ids.indexOf(this.id);
-    if (row < 0) return this.wasListed ? this.lose() : undefined;
+    if (row < 0) {
+      if (this.wasListed) this.lose();
+      return;
+    }
     this.wasListed = true;
     const followed = this.drives.findIndex(({ sequence }) => sequence === characters.sequence[row]);
     // What the server has yet to step says nothing of a jump or a teleport that came with it.
