@@ -30,15 +30,16 @@ KINDS = ("expected", "median")
 LEAST_NEAR = (92, 96)
 MOST = {
     "missing": (0.1, 0.1),
-    "proud": (1.9, 0.4),
-    "ghost": (1.3, 0.05),
-    "leak": (0.25, 0.75),
-    "bumps": (8, 6),
-    "solid air": (0.3, 0.03),
-    "fell": (1.4, 3.6),
-    "off": (4.6, 3.6),
+    "proud": (0.9, 0.4),
+    "ghost": (0.3, 0.05),
+    "leak": (0.25, 0.35),
+    "bumps": (6, 5),
+    "solid air": (0.12, 0.03),
+    "fell": (0.2, 0.2),
+    "off": (2.6, 0.6),
     "blocked": (0, 0),
-    "MiB": (14, 13),
+    "teleports": (0, 0),
+    "MiB": (8, 8),
 }
 
 

@@ -88,6 +88,17 @@ TEST(ChangeTest, AnObjectSeenFromAllRoundGoesInAStillViewFromElsewhere) {
   EXPECT_EQ(Ask(builder.scene(), {0, 0.4, 0}, 0.35F).state, State::kClear);
 }
 
+TEST(ResolutionTest, AFloorStaysFlatWhereItsVoxelsChangeSize) {
+  SceneBuilder builder;
+  Show(builder, kFloor.Render(View::LookAt({0, 3, 0}, {8, 0, 0})));
+  for (int i = 0; i < 1000; ++i) {
+    const Vec3 above(3.5F + 0.01F * static_cast<float>(i), 0.03F, 0.1F);
+    const QueryResult result = Ask(builder.scene(), above);
+    ASSERT_NEAR(result.distance, above.y, 0.002) << above.x;
+    ASSERT_LT(DegreesBetween(result.normal, {0, 1, 0}), 2) << above.x;
+  }
+}
+
 TEST(ResolutionTest, NearViewsRefineWhatFarOnesSaw) {
   const AnalyticScene table = AnalyticScene(kFloor)
                                   .AddBox({0, 0.72, 0}, {0.6, 0.03, 0.4})

@@ -15,7 +15,6 @@ struct Noise {
         share(std::clamp((blur - fusion::kLeastBlur) / (fusion::kFullBlur - fusion::kLeastBlur),
                          0.0F, 1.0F)),
         spread(fusion::kSpreadPerBlur * std::min(blur, 1.0F)),
-        calm(1 - blur / fusion::kWorstBlur),
         same_face(std::lerp(fusion::kSameFaceWhenExact, fusion::kSameFaceWhenNoisy, share)) {}
 
   [[nodiscard]] bool IsExact() const { return share < 0.5F; }
@@ -23,7 +22,6 @@ struct Noise {
   float blur;
   float share;      // From 0 for exact depth to 1 for a real capture.
   float spread;     // In voxels: smaller differences may be noise.
-  float calm;       // From 1 for exact depth to 0 at the worst blur.
   float same_face;  // Normals at a greater cosine belong to one face.
 };
 

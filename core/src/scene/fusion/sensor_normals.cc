@@ -106,7 +106,7 @@ std::optional<Pixel> OriginOf(Pixel pixel, const SensorImage& sensor, const Dept
 void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, SensorImage& sensor) {
   const bool is_exact = frame_noise.IsExact();
   const float lean = fusion::kLeanToCamera * frame_noise.share;
-  const float least_cosine = fusion::kLeastCosine * frame_noise.calm;
+  const float least_cosine = fusion::kLeastCosine * (1 - frame_noise.blur / fusion::kWorstBlur);
   const DepthImage& image = sensor.image;
   const FrameCamera camera = image.camera();
   const Grid<float>& inverse = sensor.closeness[0];

@@ -1,5 +1,6 @@
 // Every constant that shapes scene memory. Lengths are in voxels, and evidence is in good views.
-// "Blur" is the measured noise in voxels: 0 for exact depth, and about 0.2 for a good capture.
+// "Blur" is the measured noise in voxels: 0 for exact depth, and about 0.4 for a good capture.
+// Those for noisy depth were fitted together, to the figures of docs/accuracy.md.
 #pragma once
 
 #include <cstdint>
@@ -35,10 +36,10 @@ inline constexpr float kUsefulShare = 0.01F;
 // Frames are thinned until their focal length is under this many pixels: two or three to a voxel.
 inline constexpr float kMostSensorFocal = 300;
 // Bends of up to this many times the frame's roughness are noise, and are smoothed away.
-inline constexpr float kBendPerRoughness = 12;
+inline constexpr float kBendPerRoughness = 13;
 // Noisy normals are leant this far towards the camera. At 0 rough ground stands about a fifth
 // prouder; at 1 floors get bumpier.
-inline constexpr float kLeanToCamera = 0.48F;
+inline constexpr float kLeanToCamera = 0.474F;
 // Expected depth hangs a sheet from each silhouette to what is behind it, nearly along the rays. So
 // a noisy pixel at a smaller cosine to its ray measures nothing. The limit falls to 0 at the
 // worst blur, where true ground looks as steep.
@@ -61,16 +62,16 @@ inline constexpr float kWorstBlur = 2;
 
 // A view measures voxels this far to either side of the surface. Views that disagree by more are
 // not averaged, but outvote each other.
-inline constexpr float kTruncation = 3.7F;
+inline constexpr float kTruncation = 3.73F;
 // Behind a noisy surface a view's weight fades over the first distance, down to the second, since
 // it only guesses there. The little that remains beyond gives a bottom to the pits in rough ground.
-inline constexpr float kFade = 1.7F;
+inline constexpr float kFade = 1.75F;
 inline constexpr float kNoisyFadeEnd = 2.8F;
 inline constexpr float kLeastFade = 0.13F;
 // A view of exact depth sees through a voxel only if all around it is open for this much further.
 inline constexpr float kClearDepth = 2;
 // Seeing through a surface counts by the cosine to it, but at least this much.
-inline constexpr float kLeastSlant = 0.19F;
+inline constexpr float kLeastSlant = 0.23F;
 // What an outline counts, against a pixel that is square on.
 inline constexpr float kOutlineWeight = 0.5F;
 // An exact view has a weight of 1 square on from this far. Weight falls with the cosine and the
@@ -81,7 +82,7 @@ inline constexpr float kMostWeight = 1.5F;
 // their voxels serve. It is low so that the evidence field averages some fifty of them.
 inline constexpr float kNoisyWeight = 0.35F;
 // Splats err towards the camera, so seeing through a voxel counts as this many noisy views.
-inline constexpr float kSeeingThrough = 2.7F;
+inline constexpr float kSeeingThrough = 2.66F;
 // Where space was seen empty, new voxels start out empty, by this many noisy views times the blur.
 // It stands for the views that looked past them before they were kept.
 inline constexpr float kEmptyPriorPerBlur = 0.27F;
@@ -92,15 +93,15 @@ inline constexpr float kKeptPerBlur = 0.33F;
 // Normals at a smaller cosine belong to different faces, for exact and for noisy depth. A voxel
 // keeps to the nearer face, so creases stay sharp and a thin slab keeps both its sides.
 inline constexpr float kSameFaceWhenExact = 0.7F;
-inline constexpr float kSameFaceWhenNoisy = -0.55F;
+inline constexpr float kSameFaceWhenNoisy = -0.426F;
 // Noise moves a measurement by up to this many times the blur.
 inline constexpr float kSpreadPerBlur = 3;
 // The share of its neighbours' second differences by which a noisy voxel is smoothed; 0.25 would
 // put it at the mean of those beside it.
-inline constexpr float kSmoothing = 0.16F;
-// Views that are averaged stand proud by about this share of the blur, and surfels are sunk by it.
-// The share falls to 0 at the worst blur, where the deeper views outvote the others anyway.
-inline constexpr float kSinkPerBlur = 0.13F;
+inline constexpr float kSmoothing = 0.175F;
+// The mean of noisy views stands about this far proud, and surfels are sunk by it. It does not grow
+// with the blur, since deeper views then outvote the others.
+inline constexpr float kSink = 0.066F;
 // A voxel with fewer known neighbours than this is a flake, and gives no surfel.
 inline constexpr float kFewestNeighbours = 2;
 

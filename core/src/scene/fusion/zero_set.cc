@@ -178,8 +178,7 @@ class Extractor {
                                 hn::AndNot(outside, plane.highest_unknown >= Splat(0)));
     const Mask emits = AllOf(valid, crosses, plane.neighbours >= Splat(fusion::kFewestNeighbours));
     if (!Any(emits)) return;
-    const float sink = fusion::kSinkPerBlur * noise_.blur * noise_.calm * noise_.share;
-    const Floats height = plane.height + Splat(sink);
+    const Floats height = plane.height + Splat(fusion::kSink * noise_.share);
     Emit(emits, TimesPlus(plane.normal, height * Splat(-spacing_), center),
          PackNormals(plane.normal));
   }
