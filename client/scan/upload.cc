@@ -21,7 +21,7 @@ constexpr float kEarthGravity = 9.81F;
 
 // What a tour is expected to take, for each voxel's area of walkable floor. It includes the walls,
 // trees and space around. A scan that overflows all the same starts again with larger voxels.
-constexpr float kBytesPerOpenFloorVoxel = 400;
+constexpr float kBytesPerOpenFloorVoxel = 350;
 constexpr float kBytesPerRoofedFloorVoxel = 800;
 constexpr float kUsualVoxelMeters = 0.03F;  // The server's, near a camera.
 constexpr float kRestartMargin = 1.2F;
@@ -51,8 +51,8 @@ float ChooseVoxelSize(const Plan& plan, uint64_t budget_bytes) {
   if (!plan.is_tour()) return plan.typical_depth * kVoxelSizePerDepth;
   const bool is_roofed = plan.ground && plan.ground->ceiling_height;
   const float bytes = is_roofed ? kBytesPerRoofedFloorVoxel : kBytesPerOpenFloorVoxel;
-  const float meters = std::sqrt(plan.walk->floor.WalkableSquareMeters() * bytes /
-                                 static_cast<float>(budget_bytes));
+  const float meters =
+      std::sqrt(plan.walk->floor.WalkableSquareMeters() * bytes / static_cast<float>(budget_bytes));
   return meters > kUsualVoxelMeters ? meters * plan.walk->frame.meter : 0;
 }
 
@@ -155,7 +155,7 @@ class Uploader {
     std::vector<float> depths = renderer_.Render(view, plan_.far).median_depth;
     std::ranges::replace_if(
         depths, [&](float depth) { return depth == 0 || depth > past_max_depth; }, past_max_depth);
-    if (plan_.is_tour()) IgnoreRaysUnderFloor(*plan_.walk, view, depths);
+    if (plan_.is_tour()) EndRaysAtFloor(*plan_.walk, view, depths);
     return depths;
   }
 

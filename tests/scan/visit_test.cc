@@ -1,4 +1,5 @@
 // Finding up, and walking through places.
+#include "scan/visit/under_floor.h"
 #include "tiled_scene.h"
 
 namespace splatcollide::scan {
@@ -138,6 +139,25 @@ TEST(Visit, KeepsWithinReachOfTheStartAndNoticesAHole) {
   const absl::Status status =
       PlanScan(splats, {.hints = {.up = scene.up()}, .start = scene.ToFile({0, -3, 0})}).status();
   EXPECT_NE(status.message().find("--start"), std::string::npos) << status;
+}
+
+TEST(Visit, RaysEndAtTheFloorThatItSawButNotInAPit) {
+  TiledScene scene(10, 0.1F);
+  scene.AddBox({-3, 0, -3}, {1, 0, 3});
+  scene.AddBox({1, -1, -3}, {4, -1, 3});
+  scene.Scan(
+      {.hints = {.up = scene.up(), .units_per_meter = 10}, .start = scene.ToFile({0, 1, 0})});
+  const Walk& walk = scene.plan().walk.value();
+  const auto depth_towards = [&](glm::vec3 end) {
+    const glm::vec3 eye = scene.ToFile({0, 2, 0});
+    const glm::vec3 span = scene.ToFile(end) - eye;
+    float depth = glm::length(span);
+    EndRaysAtFloor(walk, View::Square(eye, AxesAlong(span / depth), 1), {&depth, 1});
+    return depth / glm::length(span);
+  };
+  EXPECT_NEAR(depth_towards({-2, -2, 1}), 0.5, 0.02) << "a reflection";
+  EXPECT_FLOAT_EQ(depth_towards({-2, 0, 1}), 1) << "the floor";
+  EXPECT_FLOAT_EQ(depth_towards({3, -1, 0}), 1) << "the pit";
 }
 
 TEST(Visit, FewViewsStillCoverALargeGround) {

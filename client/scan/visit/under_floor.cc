@@ -23,25 +23,40 @@ std::optional<float> FloorBelow(const FloorMap& floor, glm::vec3 eye) {
   return std::nullopt;
 }
 
-// Of the ray from `eye` to `eye + span`, which falls. `height` is a first guess at the floor's.
-bool PassesUnder(const FloorMap& floor, glm::vec3 eye, glm::vec3 span, float height) {
+// The height of the open floor under which the ray from `eye` to `eye + span` gets, if it does. The
+// ray falls, and `height` is a first guess.
+std::optional<float> FloorOverRay(const FloorMap& floor, glm::vec3 eye, glm::vec3 span,
+                                  float height) {
   constexpr int kTries = 3;
   for (int tries = 0; tries < kTries; ++tries) {
     const float share = std::clamp((height - kProbeMeters - eye.z) / span.z, 0.0F, 1.0F);
     const glm::vec3 point = eye + share * span;
     const auto index = floor.Find(ColumnOf(point), point.z);
-    if (!index) return false;
+    if (!index) break;
     const FloorCell& cell = floor.cells()[*index];
-    if (cell.footing == Footing::kOpen && cell.height - point.z > kUnderMeters) return true;
-    if (share == 1 && cell.height <= height) return false;
+    if (cell.footing == Footing::kOpen && cell.height - point.z > kUnderMeters) return cell.height;
+    if (share == 1 && cell.height <= height) break;
     height = cell.height;
   }
-  return false;
+  return std::nullopt;
+}
+
+// The share of the ray at which it goes through open floor of about that height. NaN if it gets
+// under that floor from the side, as it does under a deck.
+float ShareToFloor(const FloorMap& floor, glm::vec3 eye, glm::vec3 span, float height) {
+  constexpr float kLevelMeters = 0.1F;
+  const float share = (height - eye.z) / span.z;
+  const auto index = floor.Find(ColumnOf(eye + share * span), height);
+  if (share <= 0 || !index) return NAN;
+  const FloorCell& cell = floor.cells()[*index];
+  const bool meets =
+      cell.footing == Footing::kOpen && std::abs(cell.height - height) < kLevelMeters;
+  return meets ? share : NAN;
 }
 
 }  // namespace
 
-void IgnoreRaysUnderFloor(const Walk& walk, const View& view, std::span<float> depths) {
+void EndRaysAtFloor(const Walk& walk, const View& view, std::span<float> depths) {
   const glm::vec3 eye = walk.frame.FromScene(view.eye);
   const std::optional<float> height = FloorBelow(walk.floor, eye);
   if (!height) return;
@@ -53,7 +68,10 @@ void IgnoreRaysUnderFloor(const Walk& walk, const View& view, std::span<float> d
       const glm::vec3 span = to_level * glm::vec3(slope, 1) * depth;
       // Most rays end about level with the floor here, or higher, and are not worth looking up.
       const bool ends_low = eye.z + span.z < *height - kUnderMeters / 2;
-      if (ends_low && PassesUnder(walk.floor, eye, span, *height)) depth = NAN;
+      if (!ends_low) continue;
+      if (const auto over = FloorOverRay(walk.floor, eye, span, *height)) {
+        depth *= ShareToFloor(walk.floor, eye, span, *over);
+      }
     }
   });
 }

@@ -8,8 +8,8 @@
 namespace splatcollide::scan {
 
 // Training leaves plain ground half transparent from above, and puts a glossy floor's reflections
-// under it. A ray that gets there would erase the floor, so its depth becomes NaN, which says
-// nothing.
-void IgnoreRaysUnderFloor(const Walk& walk, const View& view, std::span<float> depths);
+// under it. A ray that gets there would erase the floor, so it ends where the visitor saw the
+// floor, or else becomes NaN, which says nothing.
+void EndRaysAtFloor(const Walk& walk, const View& view, std::span<float> depths);
 
 }  // namespace splatcollide::scan
