@@ -18,6 +18,7 @@
 #include "program/resources.h"
 #include "rpc/grpc_server.h"
 #include "sessions/errors.h"
+#include "splatcollide/simd.h"
 
 namespace splatcollide::server {
 namespace {
@@ -145,7 +146,7 @@ absl::Status Run(int argc, char** argv) {
     ASSIGN_OR_RETURN(tls, TlsIdentity::Load(config.tls_cert, config.tls_key));
   }
   LogInfo(absl::StrCat("splatcollide-server " SPLATCOLLIDE_VERSION ", TLS ", tls ? "on" : "off",
-                       ", tokens ", tokens ? "on" : "off"));
+                       ", tokens ", tokens ? "on" : "off", ", SIMD ", std::string(SimdTarget())));
 
   config.service.log = LogFromService;
   ASSIGN_OR_RETURN(const std::unique_ptr<Service> service, Service::Create(config.service));

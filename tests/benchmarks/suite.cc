@@ -1,13 +1,14 @@
 #include "benchmarks/suite.h"
 
 #include <absl/strings/str_format.h>
-#include <hwy/targets.h>
 #include <tbb/global_control.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+
+#include "splatcollide/simd.h"
 
 namespace splatcollide::testing {
 namespace {
@@ -68,10 +69,9 @@ void Suite::RecordBytes(const std::string& name, uint64_t bytes) {
 }
 
 bool Suite::ReportContext(const Context& context) {
-  const int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   absl::PrintF("%d CPUs at %.0f MHz, %s kernels. Times are for one item on one thread.\n",
                context.cpu_info.num_cpus, context.cpu_info.cycles_per_second / 1e6,
-               hwy::TargetName(targets & -targets));
+               std::string(SimdTarget()));
   return std::fflush(stdout) == 0;
 }
 
