@@ -37,7 +37,8 @@ std::string Warnings(const Scene& scene) {
 }
 
 TEST(DecodeTest, OneEmptyPixelIsNoMistake) {
-  const Rendering blank{.view = {.width = 1, .height = 1, .focal = 0.5}, .depth = {NAN}, .alpha = {255}};
+  const Rendering blank{
+      .view = {.width = 1, .height = 1, .focal = 0.5}, .depth = {NAN}, .alpha = {255}};
   EXPECT_EQ(Warnings(SceneOf(blank.Frame(), false)), "");
 }
 

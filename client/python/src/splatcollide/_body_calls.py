@@ -181,6 +181,7 @@ def add_characters(
 
 def add_character(
     self: SessionLink,
+    /,
     feet: ArrayLike,
     radius: float | None = None,
     height: float | None = None,
