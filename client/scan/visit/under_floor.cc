@@ -49,6 +49,11 @@ float ShareToFloor(const FloorMap& floor, glm::vec3 eye, glm::vec3 span, float h
   const auto index = floor.Find(ColumnOf(eye + share * span), height);
   if (share <= 0 || !index) return NAN;
   const FloorCell& cell = floor.cells()[*index];
+  // Rays through a hole keep its rim from growing. The cells on that rim are only partly floor.
+  bool at_hole = cell.footing == Footing::kHole;
+  floor.ForEachNeighbour(
+      *index, [&](uint32_t other) { at_hole |= floor.cells()[other].footing == Footing::kHole; });
+  if (at_hole) return 1;
   const bool meets =
       cell.footing == Footing::kOpen && std::abs(cell.height - height) < kLevelMeters;
   return meets ? share : NAN;
