@@ -31,6 +31,11 @@ FrameReading ReadFrames(const SceneState& scene, Vec3 point) {
   return all;
 }
 
+// One noisy view may see a point through a gap, or a dent, that the mean of all views closes.
+bool IsOutvoted(const SceneState& scene, Vec3 point, float spacing) {
+  return !Noise(scene.history.noise / spacing).IsExact() && scene.field->IsInside(point);
+}
+
 // Memory knows only the centres of its cells. A point is clear if a centre around it was seen empty
 // and no surface lies between the two.
 bool IsReachedFromSeenSpace(const SurfaceView& view, Vec3 point, const VoxelPlace& place,
@@ -53,6 +58,7 @@ bool IsReachedFromSeenSpace(const SurfaceView& view, Vec3 point, const VoxelPlac
       center = field.Bounds(other.key).min +
                (Vec3(other.voxel >> 2) + 0.5F) * (kCellSide * field.Spacing(other.key.level));
     }
+    if (IsOutvoted(view.scene(), center, field.Spacing(other.key.level))) continue;
     const Hit hit = view.RaycastMemory(center, NormalizeOr(point - center, Vec3(1, 0, 0)),
                                        glm::distance(center, point));
     if (!hit.hit) return true;
@@ -93,11 +99,7 @@ State StateOfSpace(const SurfaceView& view, Vec3 point,
   const bool has_voxels = place.brick->shell && place.brick->shell->Find(place.cell()) != nullptr;
   if ((space & kSeenEmpty) != 0 && (space & kEmptinessBits) != 0 && !has_voxels)
     return State::kClear;
-  // One noisy view may see a centre through a gap that the mean of all views closes.
-  if ((space & kSeenEmpty) == 0 && has_voxels && !Noise(scene.history.noise / spacing).IsExact() &&
-      scene.field->IsInside(point)) {
-    return State::kHidden;
-  }
+  if (has_voxels && IsOutvoted(scene, point, spacing)) return State::kHidden;
   return IsReachedFromSeenSpace(view, point, place,
                                 is_behind ? std::optional<SurfaceContact>(nearest) : std::nullopt)
              ? State::kClear

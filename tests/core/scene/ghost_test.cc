@@ -91,5 +91,27 @@ TEST(GhostTest, SpaceThatThreeViewsSawThroughIsNeverHidden) {
   }
 }
 
+TEST(GhostTest, NoisyViewsThatSeeTooDeepLeaveNoClearSpaceUnderTheFloor) {
+  Random random(3);
+  // The floor's place among memory's cells must not matter.
+  for (const float height : {0.0F, 0.02F, 0.04F, 0.06F}) {
+    const AnalyticScene floor = AnalyticScene().AddPlane({0, height, 0}, {0, 1, 0});
+    SceneBuilder builder = NewBuilder();
+    for (int i = 0; i < 12; ++i) {
+      Rendering view = floor.Render(
+          View::LookAt({std::cos(0.5 * i), 1.5, std::sin(0.5 * i)}, {0, 0, 0}, {0, 1, 0}));
+      const float bias = 0.025F * static_cast<float>(i % 3 - 1);
+      for (float& depth : view.depth) depth += bias + random.Uniform(-0.015F, 0.015F);
+      Show(builder, view);
+    }
+    Show(builder, AnalyticScene().Render(WideView({0, 99, 0}, {0, 100, 1})));
+    for (int i = 0; i < 200; ++i) {
+      const Vec3 spot = random.InBox(-0.4F, 0.4F) * Vec3(1, 0, 1) + Vec3(0, height, 0);
+      ASSERT_EQ(Ask(builder.scene(), spot - Vec3(0, 0.03, 0)).state, State::kHidden) << height;
+      ASSERT_EQ(Ask(builder.scene(), spot + Vec3(0, 0.03, 0)).state, State::kClear) << height;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace splatcollide::testing
