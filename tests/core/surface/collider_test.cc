@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "splatcollide/surface.h"
+#include "support/random.h"
 #include "surface_helpers.h"
 
 namespace splatcollide::testing {
@@ -42,6 +43,36 @@ TEST(ExportCollider, SimplifiesWithinTheErrorAndCutsToARegion) {
   EXPECT_EQ(left.triangles.size() + right.triangles.size(), whole.triangles.size());
   EXPECT_NEAR(Area(left), Area(whole) / 2, 0.15 * Area(whole));
   for (const Vec3& vertex : left.vertices) ASSERT_LT(vertex.x, 0.3F);
+}
+
+// Whether a triangle lies over or under the point.
+bool Covers(const Mesh& mesh, double x, double z) {
+  return std::ranges::any_of(mesh.triangles, [&](const std::array<uint32_t, 3>& corners) {
+    for (size_t i = 0; i < 3; ++i) {
+      const glm::dvec3 from = mesh.vertices.at(corners[i]);
+      const glm::dvec3 to = mesh.vertices.at(corners[(i + 1) % 3]);
+      if (glm::cross(to - from, glm::dvec3(x, 0, z) - from).y < 0) return false;
+    }
+    return true;
+  });
+}
+
+TEST(ExportCollider, OpensNoSeamBetweenTilesOrBetweenFineAndCoarseSurface) {
+  AnalyticScene floor;
+  floor.AddBox({0, -0.497, 0}, {3, 0.5, 3});
+  SceneBuilder builder;
+  for (const glm::dvec3 eye : {glm::dvec3(0, 12, 0), {0.3, 2, 0.2}, {-0.5, 0.7, 0.4}}) {
+    const View view = View::LookAt(eye, {eye.x, 0, eye.z}, {0.6, 0, 0.8});
+    ASSERT_TRUE(builder.Ingest(floor.Render(view).Frame()).ok());
+  }
+  Random random(1);
+  for (const float max_error : {0.005F, 0.02F, 0.1F}) {
+    const Mesh mesh = *ExportCollider(builder.scene(), {.max_error = max_error});
+    for (int i = 0; i < 5000; ++i) {
+      const Vec3 spot = random.InBox(-2.5F, 2.5F);
+      ASSERT_TRUE(Covers(mesh, spot.x, spot.z)) << spot.x << ", " << spot.z << " at " << max_error;
+    }
+  }
 }
 
 TEST(ExportCollider, RefusesABadErrorAndTakesAnEmptyScene) {
