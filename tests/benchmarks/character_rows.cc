@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kCharacters = 1000;
 constexpr float kSpeed = 1.5F;  // In m/s.
-// In metres. On the unsimplified mesh, which no game would use, Jolt takes seconds a step.
-constexpr float kMeshError = 0.02F;
 constexpr int kLegs = 3;
 constexpr int kStepsPerLeg = 30;
 
@@ -109,6 +107,8 @@ void AddCharacterRows(const Lazy<Stage>& stage, Suite& suite) {
   const auto ours = MeasureWalk("characters/ours", place, make_ours, suite);
   Row row{"step of 1,000 characters", "characters/ours", "characters/Jolt", "Jolt"};
 #ifdef SPLATCOLLIDE_HAVE_JOLT
+  // In metres. On the unsimplified mesh, which no game would use, Jolt takes seconds a step.
+  constexpr float kMeshError = 0.02F;
   const auto make_peer = [](const Place& at) {
     const absl::StatusOr<Mesh> mesh = ExportCollider(at.scene, {.max_error = kMeshError});
     Check(mesh.status());
