@@ -143,6 +143,12 @@ def soak(server, names, frames_file, seconds, calm):
     }
 
 
+def floors_mib(samples, metric):
+    """One for each quarter. A leak raises it; the peaks above it come and go with the overload."""
+    quarter, values = len(samples) // 4, [sample[metric] / wire.MIB for sample in samples]
+    return [np.quantile(values[n * quarter : (n + 1) * quarter], 0.25) for n in range(4)]
+
+
 def print_capacity(first, last):
     def rate(name):
         return (last[name] - first[name]) / (last["time"] - first["time"])
@@ -174,11 +180,11 @@ def main():
         status, log = server.stop(), server.log
 
     quarter, last = len(samples) // 4, samples[-1]
-    resident = [sample["process_resident_memory_bytes"] / wire.MIB for sample in samples]
-    # A leak raises the floor; the peaks above it come and go with the overload.
-    floors = [np.quantile(resident[n * quarter : (n + 1) * quarter], 0.25) for n in range(4)]
+    floors = floors_mib(samples, "process_resident_memory_bytes")
+    counted = floors_mib(samples, "splatcollide_memory_bytes")
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
     print("resident MiB by quarter (lower quartile):", *(f"{floor:.0f}" for floor in floors))
+    print("of which sessions hold:", *(f"{floor:.0f}" for floor in counted))
     if args.calm:
         # The first quarter is left to scene memory, caches and the allocator to settle.
         print_capacity(samples[quarter], last)
