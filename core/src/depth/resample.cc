@@ -79,7 +79,10 @@ void FillFromRays(DepthImage& image, absl::FunctionRef<float(Vec3)> depth_along)
   ForEachRange(camera.height, kRowsPerTask, {}, [&](size_t begin, size_t end) {
     for (int v = static_cast<int>(begin); v < static_cast<int>(end); ++v) {
       float* row = image.depth().Row(v);
-      for (int u = 0; u < camera.width; ++u) row[u] = depth_along(image.RayInCamera(u, v));
+      for (int u = 0; u < camera.width; ++u) {
+        const float depth = depth_along(image.RayInCamera(u, v));
+        row[u] = depth > FrameCamera::kMinDepth ? depth : kHole;
+      }
       image.depth().FinishRow(v, camera.panorama);
     }
   }).IgnoreError();

@@ -33,7 +33,8 @@ void CleanBeforeResampling(DepthImage& image);
 FrameCamera CentredPinhole(const DepthFrame& frame, glm::dvec2 half_slopes, glm::dvec2 focal);
 FrameCamera Panorama(const DepthFrame& frame, double pixels_per_radian);
 
-// Gives each pixel the depth that `depth_along` finds for its RayInCamera.
+// Gives each pixel the depth that `depth_along` finds for its RayInCamera. As in decoding, a depth
+// that is too small to project is a hole.
 void FillFromRays(DepthImage& image, absl::FunctionRef<float(Vec3)> depth_along);
 
 }  // namespace splatcollide
