@@ -25,7 +25,9 @@ inline void CheckSplats(const absl::StatusOr<scan::Splats>& splats, size_t file_
       "splats come from the file's bytes");
   const scan::View view = scan::View::Square({0, 0, -5}, glm::mat3(1), 37);
   for (const float depth : scan::Renderer(*splats, 0.01F).Render(view).median_depth) {
-    Require(std::isfinite(depth) && depth >= 0, "any splats render to finite depth");
+    // NaN marks a ray that misses its splat.
+    Require(std::isnan(depth) || (std::isfinite(depth) && depth >= 0),
+            "any splats render to a finite depth or to none");
   }
 }
 
