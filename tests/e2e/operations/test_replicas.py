@@ -103,22 +103,35 @@ def test_restarts_of_a_server_and_of_the_proxy_lose_nothing(cluster):
         assert all(held) and sorted(name for some in held for name in some) == sorted(NAMES)
         away, staying = min(held[0]), min(held[1])
 
+        @contextlib.contextmanager
+        def step_that_waits(tick):
+            """Steps the absent server's session, and brings that server back after the block."""
+            step = stack.enter_context(ThreadPoolExecutor(1)).submit(rooms[away].step)
+            stack.callback(lambda: step.done() or client.close())
+            time.sleep(OUTAGE_SECONDS)
+            assert describe_by_http(cluster, away).status == 503
+            yield
+            cluster.servers[0].start()
+            cluster.absent.clear()
+            assert step.result().tick == tick
+
         assert cluster.servers[0].stop() == 0
         cluster.absent.add(0)
-        step = stack.enter_context(ThreadPoolExecutor(1)).submit(rooms[away].step)
-        stack.callback(lambda: step.done() or client.close())
-        time.sleep(OUTAGE_SECONDS)
-        assert describe_by_http(cluster, away).status == 503
-        assert rooms[staying].step().tick == 1
-        cluster.restart_proxy()  # It now has no address for the server at all.
-        assert describe_by_http(cluster, away).status == 503
-
-        cluster.servers[0].start()
-        cluster.absent.clear()
-        assert step.result().tick == 1
+        with step_that_waits(tick=1):
+            assert rooms[staying].step().tick == 1
         assert everyone_meets(2) == held
-        cluster.restart_proxy()
+
+        assert cluster.servers[0].stop() == 0
+        cluster.absent.add(0)
+        cluster.restart_proxy()  # It now has no address for the server at all.
+        # Reconnect first: a step cut off with the old proxy may have run, and raises SessionLost.
+        client.list_sessions()
+        with step_that_waits(tick=2):
+            assert describe_by_http(cluster, staying).status == 503
         assert everyone_meets(3) == held
+
+        cluster.restart_proxy()
+        assert everyone_meets(4) == held
 
 
 def test_giving_a_server_up_moves_only_its_sessions(cluster):
