@@ -120,6 +120,7 @@ def test_restarts_of_a_server_and_of_the_proxy_lose_nothing(cluster):
         with step_that_waits(tick=1):
             assert rooms[staying].step().tick == 1
         assert everyone_meets(2) == held
+        assert {name for name in NAMES if streams[name].reconnects} == held[0]
 
         assert cluster.servers[0].stop() == 0
         cluster.absent.add(0)
@@ -134,23 +135,34 @@ def test_restarts_of_a_server_and_of_the_proxy_lose_nothing(cluster):
         assert everyone_meets(4) == held
 
 
+@pytest.mark.filterwarnings("ignore::splatcollide.SessionWarning")
 def test_giving_a_server_up_moves_only_its_sessions(cluster):
-    def create_all():
-        with sc.connect(cluster.grpc) as client:
-            for name in NAMES:
-                client.session(name)
+    with contextlib.ExitStack() as stack:
+        renderer = stack.enter_context(sc.connect(cluster.grpc, timeout=60))
+        streams = {name: stack.enter_context(renderer.session(name).stream()) for name in NAMES}
 
-    create_all()
-    lost, *kept = (cluster.held_by(pod) for pod in range(3))
-    # As the released proxy placed them; saved sessions are found only where they are.
-    places = [sorted(map(NAMES.index, names)) for names in (lost, kept[0])]
-    assert places == [[5, 9, 10], [0, 1, 6, 7, 11, 12, 13, 15]]
-    cluster.servers[0].kill()
-    cluster.absent.add(0)
-    cluster.restart_proxy(given_up=0)
-    create_all()
-    assert cluster.held_by(1) >= kept[0] and cluster.held_by(2) >= kept[1]
-    assert sorted([*cluster.held_by(1), *cluster.held_by(2)]) == sorted(NAMES)
+        def everyone_meets(frame_id):
+            for stream in streams.values():
+                stream.send(SMALL_WALL, ORIGIN_CAMERA, producer_frame_id=frame_id)
+            with sc.connect(cluster.grpc) as client:
+                for name, stream in streams.items():
+                    stream.flush()
+                    info = client.session(name, create=False).describe()
+                    assert info.producer_frame_id == frame_id
+                    assert info.instance_id.encode() in describe_by_http(cluster, name).data
+
+        everyone_meets(1)
+        lost, *kept = (cluster.held_by(pod) for pod in range(3))
+        # As the released proxy placed them; saved sessions are found only where they are.
+        places = [sorted(map(NAMES.index, names)) for names in (lost, kept[0])]
+        assert places == [[5, 9, 10], [0, 1, 6, 7, 11, 12, 13, 15]]
+        cluster.servers[0].kill()
+        cluster.absent.add(0)
+        cluster.restart_proxy(given_up=0)
+        everyone_meets(2)
+        assert {name for name in NAMES if streams[name].sessions_lost} == lost
+        assert cluster.held_by(1) >= kept[0] and cluster.held_by(2) >= kept[1]
+        assert sorted([*cluster.held_by(1), *cluster.held_by(2)]) == sorted(NAMES)
 
 
 def test_the_example_renderer(server, room):
