@@ -65,16 +65,8 @@ export type {
   SweepResult,
   Targets,
 } from "./queries.js";
-export type {
-  Clock,
-  ClockOptions,
-  Ground,
-  NewBodyOptions,
-  Session,
-  SurfaceChanges,
-  TriangleMesh,
-  WatchOptions,
-} from "./session.js";
+export type { Clock, ClockOptions, NewBodyOptions, Session, WatchOptions } from "./session.js";
 export type { MemoryInfo, SessionInfo, Settings, SettingsChange } from "./settings.js";
 export { Box, Capsule, Compound, Hull, Plane, Sphere } from "./shapes.js";
 export type { Batch, CompoundPart, Shape } from "./shapes.js";
+export type { Ground, SurfaceChanges, TriangleMesh } from "./surface.js";

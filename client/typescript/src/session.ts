@@ -36,9 +36,7 @@ import {
   type Ids,
   type Region,
   type Row,
-  type Vec3,
   concatenate,
-  fromVector,
   oneRow,
   packFloats,
   toBigIds,
@@ -46,7 +44,6 @@ import {
   toVector,
   unpackFloats,
   unpackIds,
-  unpackUints,
 } from "./columns.js";
 import {
   type AddBodies,
@@ -101,28 +98,14 @@ import {
   encodeSettings,
 } from "./settings.js";
 import { type Batch, type Shape, encodeBatches, encodeShape } from "./shapes.js";
-
-/** Triangles, counter-clockwise from the empty side. */
-export interface TriangleMesh {
-  vertices: Float32Array;
-  triangles: Uint32Array;
-}
-
-export interface SurfaceChanges {
-  /** Ask for changes since this one next time. */
-  revision: number;
-  /** Drop every block that you hold before applying these. */
-  reset: boolean;
-  /** The new mesh of each changed block; an empty one means that the block is gone. */
-  blocks: Map<string, TriangleMesh>;
-}
-
-export interface Ground {
-  up: Vec3;
-  point: Vec3;
-  /** The share of the surface that lies on it, 0 to 1. */
-  share: number;
-}
+import {
+  type Ground,
+  type SurfaceChanges,
+  type TriangleMesh,
+  collectChanges,
+  collectMesh,
+  decodeGround,
+} from "./surface.js";
 
 export interface Clock {
   running: boolean;
@@ -539,16 +522,7 @@ export class Session {
     checkOptions(options, "region", "maxError", CALL);
     const region = toBounds("region", options.region);
     const request = { session: this.name, form, region, maxError: options.maxError };
-    const vertices = [];
-    const triangles = [];
-    for await (const { mesh } of this.channel.stream(rpc.exportMesh, request, options)) {
-      if (mesh?.vertices) vertices.push(mesh.vertices.packed);
-      if (mesh?.triangles) triangles.push(mesh.triangles.packed);
-    }
-    return {
-      vertices: new Float32Array(concatenate(vertices).buffer),
-      triangles: new Uint32Array(concatenate(triangles).buffer),
-    };
+    return collectMesh(this.channel.stream(rpc.exportMesh, request, options));
   }
 
   /** The blocks of remembered surface that changed since a revision; 0 asks for all. */
@@ -559,25 +533,15 @@ export class Session {
       sinceRevision: toBigIds("sinceRevision", sinceRevision)[0],
       form,
     };
-    const changes: SurfaceChanges = { revision: sinceRevision, reset: false, blocks: new Map() };
-    for await (const reply of this.channel.stream(rpc.getSurfaceChanges, request, options)) {
-      changes.revision = Number(reply.revision);
-      changes.reset ||= reply.reset;
-      for (const { key, mesh } of reply.blocks) {
-        changes.blocks.set(key, {
-          vertices: unpackFloats(mesh?.vertices),
-          triangles: unpackUints(mesh?.triangles),
-        });
-      }
-    }
-    return changes;
+    const replies = this.channel.stream(rpc.getSurfaceChanges, request, options);
+    return collectChanges(replies, sinceRevision);
   }
 
   /** The likeliest ground plane, judging by the surface. It changes nothing. */
   async estimateGround(options: CallOptions = {}): Promise<Ground> {
     checkOptions(options, CALL);
     const reply = await this.channel.call(rpc.estimateGround, { session: this.name }, options);
-    return { up: fromVector(reply.up), point: fromVector(reply.point), share: reply.share };
+    return decodeGround(reply);
   }
 
   /**
