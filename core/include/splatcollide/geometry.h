@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <glm/gtc/quaternion.hpp>
@@ -36,7 +37,7 @@ struct Aabb {
 // Long calls ask this now and then, from any thread, and return kCancelled once it says true.
 using CancelCheck = std::function<bool()>;
 
-enum class ShapeKind : uint8_t { kSphere, kBox, kCapsule, kHull, kCompound, kPlane };
+enum class ShapeKind : uint8_t { kSphere, kBox, kCapsule, kHull, kCompound, kPlane, kTriangleMesh };
 
 struct PlacedShape;
 struct ShapeData;
@@ -47,6 +48,8 @@ class Shape {
  public:
   static constexpr size_t kMaxHullVertices = 256;
   static constexpr size_t kMaxCompoundParts = 256;
+  static constexpr size_t kMaxMeshTriangles = 1'000'000;
+  static constexpr size_t kMaxMeshVertices = 3 * kMaxMeshTriangles;
 
   Shape() = default;
   static absl::StatusOr<Shape> Sphere(float radius);
@@ -59,6 +62,10 @@ class Shape {
   static absl::StatusOr<Shape> Compound(std::span<const PlacedShape> parts);
   // The half-space behind a plane through the origin. For static bodies only.
   static absl::StatusOr<Shape> Plane(Vec3 normal);
+  // A surface of any form, met from both sides. For static and kinematic bodies only. Triangles
+  // with no area are skipped.
+  static absl::StatusOr<Shape> TriangleMesh(std::span<const Vec3> vertices,
+                                            std::span<const std::array<uint32_t, 3>> triangles);
 
   [[nodiscard]] ShapeKind kind() const { return kind_; }
   [[nodiscard]] float radius() const { return radius_; }         // Sphere and capsule; else 0.
@@ -67,7 +74,13 @@ class Shape {
   [[nodiscard]] Vec3 plane_normal() const { return vector_; }    // Plane.
   [[nodiscard]] std::span<const Vec3> hull_vertices() const;     // Empty unless a hull.
   [[nodiscard]] std::span<const PlacedShape> parts() const;      // Empty unless a compound.
-  // Opaque. Copies of one hull or compound share it; null for the other kinds.
+  // Empty or 0 unless a triangle mesh.
+  [[nodiscard]] std::span<const Vec3> mesh_vertices() const;
+  [[nodiscard]] std::span<const std::array<uint32_t, 3>> mesh_triangles() const;
+  [[nodiscard]] size_t skipped_triangles() const;
+  // The memory behind data(), without that of a compound's parts.
+  [[nodiscard]] uint64_t ByteSize() const;
+  // Opaque. Copies of one hull, compound or mesh share it; null for the other kinds.
   [[nodiscard]] const ShapeData* data() const { return data_.get(); }
 
  private:

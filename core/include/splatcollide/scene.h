@@ -22,6 +22,10 @@ using BodyId = uint64_t;  // Counts from 1; 0 is the scene.
 
 enum class State : uint8_t { kClear = 1, kContact = 2, kHidden = 3, kUnknown = 4 };
 
+// What space that was never seen to be empty counts as. With kSolid, a shape is kClear only if all
+// of it lies in space seen empty; otherwise it collides. Rays and sweeps hit where that space ends.
+enum class UnknownSpace : uint8_t { kFree = 1, kSolid = 2 };
+
 struct QueryResult {
   State state = State::kUnknown;
   bool collision = false;
@@ -43,6 +47,7 @@ struct Hit {
   Vec3 normal{0};
   Vec3 point{0};
   BodyId body = 0;
+  State state = State::kUnknown;  // kContact on a surface; else that of the place where it ended.
 };
 
 struct MemoryInfo {
@@ -101,13 +106,16 @@ class Scene {
   [[nodiscard]] uint64_t ByteSize() const;
 
   absl::Status Query(std::span<const PlacedShape> shapes, float margin,
-                     std::span<QueryResult> results, const CancelCheck& cancelled = {}) const;
+                     std::span<QueryResult> results, const CancelCheck& cancelled = {},
+                     UnknownSpace unknown = UnknownSpace::kFree) const;
   // Rays meet surfaces from their seen side only.
   absl::Status Raycast(std::span<const Ray> rays, std::span<Hit> hits,
-                       const CancelCheck& cancelled = {}) const;
+                       const CancelCheck& cancelled = {},
+                       UnknownSpace unknown = UnknownSpace::kFree) const;
   // A shape that starts in a surface hits at distance 0, unless it is moving out.
   absl::Status Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
-                     std::span<Hit> hits, const CancelCheck& cancelled = {}) const;
+                     std::span<Hit> hits, const CancelCheck& cancelled = {},
+                     UnknownSpace unknown = UnknownSpace::kFree) const;
 
   // Every n-th pixel of the latest frame, so that no side exceeds `max_size`; 0 keeps all.
   [[nodiscard]] FramePreview Preview(uint32_t max_size) const;

@@ -9,13 +9,20 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "splatcollide/geometry.h"
+#include "splatcollide/joints.h"
 #include "splatcollide/scene.h"
 
 namespace splatcollide {
+
+// Bodies of different worlds never meet, and all meet the scene.
+using WorldId = int32_t;
+inline constexpr WorldId kEveryWorld = -1;  // For static and kinematic bodies that all worlds meet.
+inline constexpr WorldId kMaxWorldId = 65535;
 
 enum class BodyKind : uint8_t { kDynamic = 1, kKinematic = 2, kStatic = 3 };
 enum class ContactResponse : uint8_t { kBounce = 1, kSlide = 2, kStop = 3 };
@@ -24,6 +31,9 @@ enum class CombineRule : uint8_t { kAverage = 1, kMinimum = 2, kProduct = 3, kMa
 
 // An unset property takes its default in a new body, and stays in an update.
 struct BodyProperties {
+  static constexpr size_t kMaxNameBytes = 256;
+  static constexpr size_t kMaxUserDataBytes = 4096;
+
   std::optional<BodyKind> kind;                 // Dynamic.
   std::optional<ContactResponse> response;      // Bounce.
   std::optional<Vec3> velocity;                 // Of the centre of mass, in units/s.
@@ -44,6 +54,11 @@ struct BodyProperties {
   std::optional<bool> can_sleep;                // True.
   std::optional<CombineRule> restitution_rule;  // Average.
   std::optional<CombineRule> friction_rule;     // Average.
+  std::optional<Vec3> center_of_mass;           // In the shape's frame; by default its centroid.
+  std::optional<WorldId> world;                 // 0.
+  std::optional<std::string> name;              // Empty.
+  std::optional<std::string> user_data;         // Empty.
+  std::optional<uint64_t> owner;                // 0. Like the two above, it is only kept.
 };
 
 struct AddBody {
@@ -65,6 +80,8 @@ struct PushBody {
   Vec3 linear{0};
   Vec3 angular{0};
   std::optional<Vec3> point;  // Where `linear` acts, in the world; unset is the centre of mass.
+  // The force acts until the body's next lasting one replaces it, and `point` moves with the body.
+  bool lasting = false;
 };
 
 struct RemoveBody {
@@ -93,15 +110,21 @@ struct DriveCharacter {
   uint32_t sequence = 0;
 };
 
-using BodyEdit =
-    std::variant<AddBody, UpdateBody, PushBody, RemoveBody, AddCharacter, DriveCharacter>;
+using BodyEdit = std::variant<AddBody, UpdateBody, PushBody, RemoveBody, AddCharacter,
+                              DriveCharacter, AddJoint, UpdateJoint, RemoveJoint>;
+
+// The index of the edit that an error of World::Edit is about.
+std::optional<size_t> FailedEditIndex(const absl::Status& status);
+// Its message, without the "edit N: ".
+std::string FailedEditReason(const absl::Status& status);
 
 struct BodyState {
   BodyId id = 0;
   Pose pose;  // Of the shape's origin.
   Vec3 velocity{0};
   Vec3 angular_velocity{0};
-  bool asleep = false;  // Also true for a stopped or static body.
+  bool asleep = false;             // Also true for a stopped or static body.
+  bool on_assumed_ground = false;  // A support plane carries it where no surface was seen.
 };
 
 struct BodyShape {
@@ -109,7 +132,21 @@ struct BodyShape {
   BodyKind kind = BodyKind::kDynamic;
 };
 
-enum class EventKind : uint8_t { kBegin = 1, kEnd = 2, kLost = 3 };
+struct BodyDescription {
+  BodyId id = 0;
+  Shape shape;
+  // All are set. `density` is 0 if the mass was given.
+  BodyProperties properties;
+  uint64_t revision = 0;  // The descriptions_revision() of its last change.
+};
+
+enum class EventKind : uint8_t {
+  kBegin = 1,
+  kEnd = 2,
+  kLost = 3,
+  kJointBroke = 4,
+  kAssumedGround = 5
+};
 
 struct Event {
   EventKind kind = EventKind::kBegin;
@@ -119,13 +156,15 @@ struct Event {
   Vec3 point{0};
   Vec3 normal{0};     // From the other towards the body.
   float impulse = 0;  // Along the normal over that step, in kg * units/s.
+  JointId joint = 0;  // The one that broke, and is gone.
 };
 
 struct StepEvents {
   static constexpr size_t kMaxEvents = size_t{1} << 20U;
 
   std::vector<Event> events;
-  uint64_t dropped = 0;  // Contact events past kMaxEvents.
+  uint64_t dropped = 0;           // Contact events past kMaxEvents.
+  std::vector<BodyId> added_ids;  // By the step's edits, in order.
 };
 
 // Lets a caller refuse a step, which then changes nothing and fails with the status returned here.
@@ -137,14 +176,29 @@ struct StepGuard {
   std::function<absl::Status(const StepEvents&)> accept;
 };
 
+// kAssumed is a support plane, carried into space that was never seen.
+enum class ContactSource : uint8_t {
+  kMemory = 1,
+  kFrame = 2,
+  kAssumed = 3,
+  kBody = 4,
+  kBounds = 5
+};
+
 struct ContactPoint {
   Vec3 point{0};
-  Vec3 normal{0};
+  Vec3 normal{0};  // From the other towards the body.
+  BodyId body = 0;
+  BodyId other = 0;   // 0 for the scene and the world bounds.
+  float depth = 0;    // Of penetration; minus the gap when just apart.
+  float impulse = 0;  // Along the normal over its last 1/60 s awake, in kg * units/s.
+  ContactSource source = ContactSource::kMemory;
 };
 
 struct BodyFilter {
   uint32_t mask = ~uint32_t{0};
   std::span<const BodyId> ignore;
+  std::span<const WorldId> worlds;  // One for each row, or one for all. Empty is world 0.
 };
 
 // An upright capsule. Unset lengths take their default, scaled by `units_per_meter`.
@@ -199,13 +253,25 @@ class World {
   World& operator=(World&&) noexcept;
   ~World();
 
-  // Applies all edits in order, or none, and returns the ids of added bodies. An error's message
+  // The substeps that one step of `dt` seconds takes.
+  static uint32_t SubstepCount(double dt);
+
+  // These take the place of the scene's settings of the same names, until they are unset again.
+  absl::Status SetGravity(const std::optional<Vec3>& gravity);
+  absl::Status SetBounds(const std::optional<Aabb>& world_bounds);
+
+  // Applies all edits in order, or none, and returns the ids of what they added. An error's message
   // starts with "edit N: ", N being the index into `edits`. An unknown id is kNotFound.
   absl::StatusOr<std::vector<BodyId>> Edit(const Scene& scene, std::span<const BodyEdit> edits);
   // Advances by dt * steps seconds, in equal substeps of at most 1/240 s. With `cancelled` or a
   // guard, the world keeps a second copy of its bodies and contacts to go back to.
   absl::StatusOr<StepEvents> Step(const Scene& scene, double dt, uint32_t steps = 1,
                                   const CancelCheck& cancelled = {}, const StepGuard& guard = {});
+  // Edit and then Step, as one call: if either fails, neither happens.
+  absl::StatusOr<StepEvents> EditAndStep(const Scene& scene, std::span<const BodyEdit> edits,
+                                         double dt, uint32_t steps = 1,
+                                         const CancelCheck& cancelled = {},
+                                         const StepGuard& guard = {});
   absl::Status MoveCharacters(const Scene& scene, std::span<const CharacterMove> moves,
                               const CharacterOptions& options, std::span<CharacterResult> results,
                               const CancelCheck& cancelled = {});
@@ -224,14 +290,25 @@ class World {
   [[nodiscard]] double time() const;  // In seconds.
   [[nodiscard]] size_t body_count() const;
   [[nodiscard]] size_t character_count() const;
+  [[nodiscard]] size_t joint_count() const;
   [[nodiscard]] size_t part_count() const;  // A compound counts its parts, any other body 1.
   // Grows whenever Shapes() would change.
   [[nodiscard]] uint64_t shapes_revision() const;
+  // Grows whenever Descriptions() would change, velocities aside, or a joint comes or goes.
+  [[nodiscard]] uint64_t descriptions_revision() const;
   [[nodiscard]] uint64_t ByteSize() const;
-  [[nodiscard]] std::vector<BodyState> States() const;           // In order of id.
-  [[nodiscard]] std::vector<BodyShape> Shapes() const;           // In order of id.
-  [[nodiscard]] std::vector<CharacterState> Characters() const;  // In order of id.
+  [[nodiscard]] std::vector<BodyState> States() const;              // In order of id.
+  [[nodiscard]] std::vector<BodyShape> Shapes() const;              // In order of id.
+  [[nodiscard]] std::vector<CharacterState> Characters() const;     // In order of id.
+  [[nodiscard]] std::vector<BodyDescription> Descriptions() const;  // In order of id.
+  [[nodiscard]] std::vector<JointState> Joints() const;             // In order of id.
+  // Both are empty for an unknown id.
+  [[nodiscard]] std::optional<BodyDescription> Describe(BodyId id) const;
+  [[nodiscard]] std::optional<JointState> DescribeJoint(JointId id) const;
   [[nodiscard]] std::vector<ContactPoint> Contacts() const;
+  // Each listed body's, with it as `body`. An unknown id is kNotFound.
+  [[nodiscard]] absl::StatusOr<std::vector<ContactPoint>> Contacts(
+      std::span<const BodyId> ids) const;
   // Around the bodies that touch the scene.
   [[nodiscard]] std::vector<Aabb> SupportRegions() const;
 

@@ -116,7 +116,8 @@ absl::Status AnswerRows(std::span<const Row> rows, size_t grain, const CancelChe
 }  // namespace
 
 absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
-                          std::span<QueryResult> results, const CancelCheck& cancelled) const {
+                          std::span<QueryResult> results, const CancelCheck& cancelled,
+                          UnknownSpace /*unknown*/) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckQueries(shapes, margin, results.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
   return AnswerRows(shapes, kQueryGrain, cancelled, results,
@@ -124,7 +125,7 @@ absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
 }
 
 absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
-                            const CancelCheck& cancelled) const {
+                            const CancelCheck& cancelled, UnknownSpace /*unknown*/) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRays(rays, hits.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
   return AnswerRows(rays, kRayGrain, cancelled, hits, [&](size_t row) {
@@ -134,7 +135,8 @@ absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
 }
 
 absl::Status Scene::Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
-                          std::span<Hit> hits, const CancelCheck& cancelled) const {
+                          std::span<Hit> hits, const CancelCheck& cancelled,
+                          UnknownSpace /*unknown*/) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSweeps(shapes, displacements, hits.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
   return AnswerRows(shapes, kSweepGrain, cancelled, hits,

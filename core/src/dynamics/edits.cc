@@ -179,6 +179,8 @@ class Editor {
     return absl::OkStatus();
   }
 
+  absl::Status operator()(const auto& /*joint_edit*/) { return absl::UnimplementedError("joints"); }
+
   std::vector<BodyId> Commit() {
     WorldData& data = world_.data;
     MakeRoom();
