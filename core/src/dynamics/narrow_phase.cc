@@ -5,6 +5,7 @@
 // replaced by those at the place where a cast of the shape really hits.
 #include "collision/scene_manifolds.h"
 #include "collision/solid_surface.h"
+#include "dynamics/body_manifolds.h"
 #include "dynamics/round.h"
 #include "geometry/parallel.h"
 
@@ -50,14 +51,6 @@ Patch MaterialOf(const Body& a, const Body* b) {
                            std::min(a.inner_radius, b->inner_radius);
   }
   return patch;
-}
-
-float SeparationOf(const Manifold& manifold) {
-  float deepest = kInfinity;
-  for (uint32_t i = 0; i < manifold.count; ++i) {
-    deepest = std::min(deepest, manifold.points[i].separation);
-  }
-  return deepest;
 }
 
 // Depth has no stable features, so each old point hands its impulses to the new one nearest it.
@@ -157,48 +150,18 @@ class PatchFinder {
     }
   }
 
-  // Whether the piece is apart from a manifold, but due to cross its plane.
-  [[nodiscard]] bool WouldCross(const Manifold& manifold) const {
-    const float separation = SeparationOf(manifold);
-    return separation > 0.1F * skin_ && separation + glm::dot(manifold.normal, travel_) < 0;
-  }
+  [[nodiscard]] Approach approach() const { return {skin_, travel_, distance_, swing_, margin_}; }
 
-  void FindWithPiece(const HalfSpace& wall, const Convex& piece) {
-    const float gap = glm::dot(wall.normal, piece.Center()) - wall.offset - piece.BoundingRadius();
-    clearance_ = std::min(clearance_, std::max(gap, margin_));
-    if (gap <= margin_) Add(FindManifold(wall, piece, margin_));
-  }
-
-  void FindWithPiece(const Convex& other, Convex piece) {
-    const float gap = glm::distance(piece.Center(), other.Center()) - piece.BoundingRadius() -
-                      other.BoundingRadius();
-    clearance_ = std::min(clearance_, std::max(gap, margin_));
-    if (gap > margin_) return;
-    const Manifold manifold = FindManifold(other, piece, margin_);
-    if (manifold.count == 0) return;
-    const float sideways = Square(distance_) - Square(glm::dot(manifold.normal, travel_));
-    if (sideways <= Square(skin_) || !WouldCross(manifold)) {
-      Add(manifold);
-      return;
-    }
-    is_for_one_round_ = true;
-    clearance_ = 0;
-    const Vec3 direction = travel_ / distance_;
-    if (const auto hit = CastConvex(other, piece, direction, distance_ + skin_)) {
-      piece.position += hit->distance * direction;
-      Add(FindManifold(other, piece, skin_ + swing_), hit->distance * direction);
-    }
+  void FindWithWall(const HalfSpace& wall, const Convex& piece) {
+    const auto add = [&](const Manifold& manifold, Vec3 ahead) { Add(manifold, ahead); };
+    clearance_ = std::min(clearance_, FindWallManifold(wall, piece, margin_, add));
   }
 
   void FindWithBody() {
-    const float gap = glm::distance(a_.center, b_->center) - a_.radius - b_->radius;
-    if (gap > margin_) {
-      clearance_ = gap;
-      return;
-    }
-    ForEachConvex(a_.shape, a_.pose, [&](const Convex& piece) {
-      ForEachPiece(*b_, [&](const auto& other) { FindWithPiece(other, piece); });
-    });
+    const auto add = [&](const Manifold& manifold, Vec3 ahead) { Add(manifold, ahead); };
+    const ManifoldRange range = FindBodyManifolds(a_, *b_, approach(), add);
+    clearance_ = range.clearance;
+    is_for_one_round_ = range.is_for_one_round;
   }
 
   void FindWithScene() {
@@ -221,7 +184,7 @@ class PatchFinder {
       FindWithSurface(piece, search, fast);
       if (!round_.settings.world_bounds) return;
       ForEachWall(*round_.settings.world_bounds,
-                  [&](const HalfSpace& wall) { FindWithPiece(wall, piece); });
+                  [&](const HalfSpace& wall) { FindWithWall(wall, piece); });
     });
     if (LengthSquared(ground_normal_) > 0) {
       const Vec3 normal = glm::normalize(ground_normal_);
@@ -241,7 +204,7 @@ class PatchFinder {
       NoteGround(manifold, smooth);
       const bool is_support =
           near.uses_support && glm::dot(manifold.normal, search.support->normal) > 0.999F;
-      if (fast && !is_support && WouldCross(manifold)) continue;
+      if (fast && !is_support && approach().WouldCross(manifold)) continue;
       Add(manifold);
       // The cast starts clear of what the piece touches, and runs along it.
       const float separation = SeparationOf(manifold);
