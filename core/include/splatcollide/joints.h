@@ -67,8 +67,8 @@ struct JointState {
   BodyId b = 0;
   float position = 0;
   float speed = 0;  // Of the position, per second.
-  // What the joint did to `a`, on average over its last 1/60 s awake; the torque is about the
-  // anchor.
+  // What the joint did to `a`, on average over its last step awake or the last 1/60 s of that. The
+  // torque is about the anchor.
   Vec3 force{0};
   Vec3 torque{0};
   Vec3 anchor{0};  // These three are in the world, now.

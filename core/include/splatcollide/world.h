@@ -189,9 +189,10 @@ struct ContactPoint {
   Vec3 point{0};
   Vec3 normal{0};  // From the other towards the body.
   BodyId body = 0;
-  BodyId other = 0;   // 0 for the scene and the world bounds.
-  float depth = 0;    // Of penetration; minus the gap when just apart.
-  float impulse = 0;  // Along the normal over its last 1/60 s awake, in kg * units/s.
+  BodyId other = 0;  // 0 for the scene and the world bounds.
+  float depth = 0;   // Of penetration; minus the gap when just apart.
+  float impulse =
+      0;  // Along the normal, in kg * units/s, over its last step awake or the last 1/60 s of that.
   ContactSource source = ContactSource::kMemory;
 };
 
@@ -237,17 +238,19 @@ struct CharacterState : CharacterResult {
   float driven_seconds = 0;  // Simulated since its velocity was last set.
 };
 
-struct WorldState;
+struct WorldSet;
 
 // Bodies. Settings come from the scene passed to each call. Const calls may run together; the
 // others need the world to themselves. A call that fails or is cancelled changes nothing.
 class World {
  public:
   static constexpr double kMinStepSeconds = 1e-9;
+  // Each world holds a copy of every body of kEveryWorld. This many copies may exist.
+  static constexpr size_t kMaxSharedCopies = size_t{1} << 19U;
   static constexpr uint32_t kMaxSubsteps = 1U << 20U;  // In one call to Step.
 
   World();
-  explicit World(std::unique_ptr<WorldState> state);
+  explicit World(std::unique_ptr<WorldSet> state);
   World(const World& other);
   World(World&&) noexcept;
   World& operator=(World&&) noexcept;
@@ -313,10 +316,10 @@ class World {
   [[nodiscard]] std::vector<Aabb> SupportRegions() const;
 
   // Opaque outside the library.
-  [[nodiscard]] const WorldState& state() const { return *state_; }
+  [[nodiscard]] const WorldSet& state() const { return *state_; }
 
  private:
-  std::unique_ptr<WorldState> state_;
+  std::unique_ptr<WorldSet> state_;
 };
 
 }  // namespace splatcollide

@@ -122,8 +122,8 @@ void WakeIslands(WorldData& data, std::vector<BodyId>& waking_islands) {
   waking_islands.clear();
 }
 
-World::World() : state_(std::make_unique<WorldState>()) {}
-World::World(std::unique_ptr<WorldState> state) : state_(std::move(state)) {
+World::World() : state_(std::make_unique<WorldSet>()) {}
+World::World(std::unique_ptr<WorldSet> state) : state_(std::move(state)) {
   state_->metered_bytes = state_->data.MeteredBytes();
 }
 World::World(const World& other) : World() {

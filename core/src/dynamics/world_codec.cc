@@ -185,7 +185,7 @@ void WriteWorld(const World& world, ByteWriter& out) {
 }
 
 World ReadWorld(ByteReader& in, MeteredVector<Character> characters) {
-  auto state = std::make_unique<WorldState>();
+  auto state = std::make_unique<WorldSet>();
   WorldData& data = state->data;
   CodeWorld(in, data);
   Allocate(in, data.patches, data.contacts.size());

@@ -141,6 +141,8 @@ struct WorldState {
   mutable bool index_valid = false;
 };
 
+struct WorldSet : WorldState {};
+
 // Of the ground body at the feet; zero without one.
 Vec3 GroundVelocity(const WorldData& data, const CharacterResult& footing);
 

@@ -17,7 +17,7 @@ namespace splatcollide {
 static_assert(std::endian::native == std::endian::little);
 
 // The format that this build writes. It reads every one from 1 to this.
-inline constexpr uint32_t kSnapshotVersion = 2;
+inline constexpr uint32_t kSnapshotVersion = 3;
 
 inline void CountBytesAsWork(size_t bytes) { Allowance::CountWork(1 + bytes / 1024); }
 
