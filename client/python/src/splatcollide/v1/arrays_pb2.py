@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csplatcollide/v1/arrays.proto\x12\x0fsplatcollide.v1\"(\n\x06\x46loats\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x02\"\'\n\x05Uints\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\r\"%\n\x03Ids\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x04\"\'\n\x05\x42ools\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x08\"*\n\x07Vector3\x12\t\n\x01x\x18\x01 \x01(\x02\x12\t\n\x01y\x18\x02 \x01(\x02\x12\t\n\x01z\x18\x03 \x01(\x02\"V\n\x06\x42ounds\x12%\n\x03min\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12%\n\x03max\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3*U\n\tArrayForm\x12\x1a\n\x16\x41RRAY_FORM_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41RRAY_FORM_PACKED\x10\x01\x12\x15\n\x11\x41RRAY_FORM_VALUES\x10\x02\x42\x43\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csplatcollide/v1/arrays.proto\x12\x0fsplatcollide.v1\"(\n\x06\x46loats\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x02\"\'\n\x05Uints\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\r\"&\n\x04Ints\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x11\"%\n\x03Ids\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x04\"\'\n\x05\x42ools\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x03(\x08\"*\n\x07Vector3\x12\t\n\x01x\x18\x01 \x01(\x02\x12\t\n\x01y\x18\x02 \x01(\x02\x12\t\n\x01z\x18\x03 \x01(\x02\"V\n\x06\x42ounds\x12%\n\x03min\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12%\n\x03max\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3*U\n\tArrayForm\x12\x1a\n\x16\x41RRAY_FORM_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41RRAY_FORM_PACKED\x10\x01\x12\x15\n\x11\x41RRAY_FORM_VALUES\x10\x02\x42\x43\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'splatcollide.v1.arrays_pb2', globals())
@@ -21,18 +21,20 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\017splatcollide.v1Z\036splatcollide/v1;splatcollidev1\252\002\017Splatcollide.V1'
-  _ARRAYFORM._serialized_start=344
-  _ARRAYFORM._serialized_end=429
+  _ARRAYFORM._serialized_start=384
+  _ARRAYFORM._serialized_end=469
   _FLOATS._serialized_start=49
   _FLOATS._serialized_end=89
   _UINTS._serialized_start=91
   _UINTS._serialized_end=130
-  _IDS._serialized_start=132
-  _IDS._serialized_end=169
-  _BOOLS._serialized_start=171
-  _BOOLS._serialized_end=210
-  _VECTOR3._serialized_start=212
-  _VECTOR3._serialized_end=254
-  _BOUNDS._serialized_start=256
-  _BOUNDS._serialized_end=342
+  _INTS._serialized_start=132
+  _INTS._serialized_end=170
+  _IDS._serialized_start=172
+  _IDS._serialized_end=209
+  _BOOLS._serialized_start=211
+  _BOOLS._serialized_end=250
+  _VECTOR3._serialized_start=252
+  _VECTOR3._serialized_end=294
+  _BOUNDS._serialized_start=296
+  _BOUNDS._serialized_end=382
 # @@protoc_insertion_point(module_scope)

@@ -41,6 +41,14 @@ class Ids(_message.Message):
     values: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, packed: _Optional[bytes] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
 
+class Ints(_message.Message):
+    __slots__ = ["packed", "values"]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    packed: bytes
+    values: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, packed: _Optional[bytes] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
+
 class Uints(_message.Message):
     __slots__ = ["packed", "values"]
     PACKED_FIELD_NUMBER: _ClassVar[int]

@@ -16,7 +16,7 @@ from splatcollide.v1 import frames_pb2 as splatcollide_dot_v1_dot_frames__pb2
 from splatcollide.v1 import shapes_pb2 as splatcollide_dot_v1_dot_shapes__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dsplatcollide/v1/queries.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\x1a\x1csplatcollide/v1/frames.proto\x1a\x1csplatcollide/v1/shapes.proto\"@\n\x06States\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12&\n\x06values\x18\x02 \x03(\x0e\x32\x16.splatcollide.v1.State\"m\n\x07Targets\x12\x16\n\x0einclude_bodies\x18\x01 \x01(\x08\x12\x15\n\rexclude_scene\x18\x02 \x01(\x08\x12\x11\n\x04mask\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x17\n\x0fignore_body_ids\x18\x04 \x03(\x04\x42\x07\n\x05_mask\"\xc1\x01\n\x0cQueryRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x06shapes\x18\x02 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12\x13\n\x06margin\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12)\n\x07targets\x18\x04 \x01(\x0b\x32\x18.splatcollide.v1.Targets\x12(\n\x04\x66orm\x18\x05 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayFormB\t\n\x07_margin\"\xb7\x02\n\rQueryResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\'\n\x06states\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.States\x12*\n\ncollisions\x18\x03 \x01(\x0b\x32\x16.splatcollide.v1.Bools\x12*\n\tdistances\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x07normals\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\'\n\x06points\x18\x06 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x08\x62ody_ids\x18\x07 \x01(\x0b\x32\x14.splatcollide.v1.Ids\"\xd3\x01\n\x04Hits\x12$\n\x04hits\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Bools\x12*\n\tdistances\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x07normals\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\'\n\x06points\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x08\x62ody_ids\x18\x05 \x01(\x0b\x32\x14.splatcollide.v1.Ids\"\xfd\x01\n\x0eRaycastRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x07origins\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12+\n\ndirections\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12.\n\rmax_distances\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\x07targets\x18\x05 \x01(\x0b\x32\x18.splatcollide.v1.Targets\x12(\n\x04\x66orm\x18\x06 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"b\n\x0fRaycastResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12#\n\x04hits\x18\x02 \x01(\x0b\x32\x15.splatcollide.v1.Hits\"\xd1\x01\n\x0cSweepRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x06shapes\x18\x02 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12.\n\rdisplacements\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\x07targets\x18\x04 \x01(\x0b\x32\x18.splatcollide.v1.Targets\x12(\n\x04\x66orm\x18\x05 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"\x88\x01\n\rSweepResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12#\n\x04hits\x18\x02 \x01(\x0b\x32\x15.splatcollide.v1.Hits\x12&\n\x05times\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"\x87\x01\n\x13OverlapBoxesRequest\x12\"\n\x01\x61\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\"\n\x01\x62\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"@\n\x14OverlapBoxesResponse\x12(\n\x08overlaps\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Bools\"\xa1\x01\n\x14\x43ollideShapesRequest\x12&\n\x01\x61\x18\x01 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12&\n\x01\x62\x18\x02 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12\x0f\n\x07session\x18\x03 \x01(\t\x12(\n\x04\x66orm\x18\x04 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"\xeb\x01\n\x15\x43ollideShapesResponse\x12(\n\x08overlaps\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Bools\x12\'\n\x06\x64\x65pths\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x07normals\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12,\n\x0cpoint_counts\x18\x04 \x01(\x0b\x32\x16.splatcollide.v1.Uints\x12\'\n\x06points\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Floats*g\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSTATE_CLEAR\x10\x01\x12\x11\n\rSTATE_CONTACT\x10\x02\x12\x10\n\x0cSTATE_HIDDEN\x10\x03\x12\x11\n\rSTATE_UNKNOWN\x10\x04\x42\x43\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dsplatcollide/v1/queries.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\x1a\x1csplatcollide/v1/frames.proto\x1a\x1csplatcollide/v1/shapes.proto\"@\n\x06States\x12\x0e\n\x06packed\x18\x01 \x01(\x0c\x12&\n\x06values\x18\x02 \x03(\x0e\x32\x16.splatcollide.v1.State\"m\n\x07Targets\x12\x16\n\x0einclude_bodies\x18\x01 \x01(\x08\x12\x15\n\rexclude_scene\x18\x02 \x01(\x08\x12\x11\n\x04mask\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x17\n\x0fignore_body_ids\x18\x04 \x03(\x04\x42\x07\n\x05_mask\"\x98\x02\n\x0cQueryRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x06shapes\x18\x02 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12\x13\n\x06margin\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12)\n\x07targets\x18\x04 \x01(\x0b\x32\x18.splatcollide.v1.Targets\x12(\n\x04\x66orm\x18\x05 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\x12%\n\x06worlds\x18\x06 \x01(\x0b\x32\x15.splatcollide.v1.Ints\x12.\n\x07unknown\x18\x07 \x01(\x0e\x32\x1d.splatcollide.v1.UnknownSpaceB\t\n\x07_margin\"\xb7\x02\n\rQueryResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\'\n\x06states\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.States\x12*\n\ncollisions\x18\x03 \x01(\x0b\x32\x16.splatcollide.v1.Bools\x12*\n\tdistances\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x07normals\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\'\n\x06points\x18\x06 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x08\x62ody_ids\x18\x07 \x01(\x0b\x32\x14.splatcollide.v1.Ids\"\xfc\x01\n\x04Hits\x12$\n\x04hits\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Bools\x12*\n\tdistances\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x07normals\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\'\n\x06points\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x08\x62ody_ids\x18\x05 \x01(\x0b\x32\x14.splatcollide.v1.Ids\x12\'\n\x06states\x18\x06 \x01(\x0b\x32\x17.splatcollide.v1.States\"\xd4\x02\n\x0eRaycastRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x07origins\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12+\n\ndirections\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12.\n\rmax_distances\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\x07targets\x18\x05 \x01(\x0b\x32\x18.splatcollide.v1.Targets\x12(\n\x04\x66orm\x18\x06 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\x12%\n\x06worlds\x18\x07 \x01(\x0b\x32\x15.splatcollide.v1.Ints\x12.\n\x07unknown\x18\x08 \x01(\x0e\x32\x1d.splatcollide.v1.UnknownSpace\"b\n\x0fRaycastResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12#\n\x04hits\x18\x02 \x01(\x0b\x32\x15.splatcollide.v1.Hits\"\xa8\x02\n\x0cSweepRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x06shapes\x18\x02 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12.\n\rdisplacements\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\x07targets\x18\x04 \x01(\x0b\x32\x18.splatcollide.v1.Targets\x12(\n\x04\x66orm\x18\x05 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\x12%\n\x06worlds\x18\x06 \x01(\x0b\x32\x15.splatcollide.v1.Ints\x12.\n\x07unknown\x18\x07 \x01(\x0e\x32\x1d.splatcollide.v1.UnknownSpace\"\x88\x01\n\rSweepResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12#\n\x04hits\x18\x02 \x01(\x0b\x32\x15.splatcollide.v1.Hits\x12&\n\x05times\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"\x87\x01\n\x13OverlapBoxesRequest\x12\"\n\x01\x61\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\"\n\x01\x62\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"@\n\x14OverlapBoxesResponse\x12(\n\x08overlaps\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Bools\"\xa1\x01\n\x14\x43ollideShapesRequest\x12&\n\x01\x61\x18\x01 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12&\n\x01\x62\x18\x02 \x03(\x0b\x32\x1b.splatcollide.v1.ShapeBatch\x12\x0f\n\x07session\x18\x03 \x01(\t\x12(\n\x04\x66orm\x18\x04 \x01(\x0e\x32\x1a.splatcollide.v1.ArrayForm\"\xeb\x01\n\x15\x43ollideShapesResponse\x12(\n\x08overlaps\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Bools\x12\'\n\x06\x64\x65pths\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12(\n\x07normals\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12,\n\x0cpoint_counts\x18\x04 \x01(\x0b\x32\x16.splatcollide.v1.Uints\x12\'\n\x06points\x18\x05 \x01(\x0b\x32\x17.splatcollide.v1.Floats*g\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSTATE_CLEAR\x10\x01\x12\x11\n\rSTATE_CONTACT\x10\x02\x12\x10\n\x0cSTATE_HIDDEN\x10\x03\x12\x11\n\rSTATE_UNKNOWN\x10\x04*^\n\x0cUnknownSpace\x12\x1d\n\x19UNKNOWN_SPACE_UNSPECIFIED\x10\x00\x12\x16\n\x12UNKNOWN_SPACE_FREE\x10\x01\x12\x17\n\x13UNKNOWN_SPACE_SOLID\x10\x02\x42\x43\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'splatcollide.v1.queries_pb2', globals())
@@ -24,32 +24,34 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\017splatcollide.v1Z\036splatcollide/v1;splatcollidev1\252\002\017Splatcollide.V1'
-  _STATE._serialized_start=2354
-  _STATE._serialized_end=2457
+  _STATE._serialized_start=2656
+  _STATE._serialized_end=2759
+  _UNKNOWNSPACE._serialized_start=2761
+  _UNKNOWNSPACE._serialized_end=2855
   _STATES._serialized_start=140
   _STATES._serialized_end=204
   _TARGETS._serialized_start=206
   _TARGETS._serialized_end=315
   _QUERYREQUEST._serialized_start=318
-  _QUERYREQUEST._serialized_end=511
-  _QUERYRESPONSE._serialized_start=514
-  _QUERYRESPONSE._serialized_end=825
-  _HITS._serialized_start=828
-  _HITS._serialized_end=1039
-  _RAYCASTREQUEST._serialized_start=1042
-  _RAYCASTREQUEST._serialized_end=1295
-  _RAYCASTRESPONSE._serialized_start=1297
-  _RAYCASTRESPONSE._serialized_end=1395
-  _SWEEPREQUEST._serialized_start=1398
-  _SWEEPREQUEST._serialized_end=1607
-  _SWEEPRESPONSE._serialized_start=1610
-  _SWEEPRESPONSE._serialized_end=1746
-  _OVERLAPBOXESREQUEST._serialized_start=1749
-  _OVERLAPBOXESREQUEST._serialized_end=1884
-  _OVERLAPBOXESRESPONSE._serialized_start=1886
-  _OVERLAPBOXESRESPONSE._serialized_end=1950
-  _COLLIDESHAPESREQUEST._serialized_start=1953
-  _COLLIDESHAPESREQUEST._serialized_end=2114
-  _COLLIDESHAPESRESPONSE._serialized_start=2117
-  _COLLIDESHAPESRESPONSE._serialized_end=2352
+  _QUERYREQUEST._serialized_end=598
+  _QUERYRESPONSE._serialized_start=601
+  _QUERYRESPONSE._serialized_end=912
+  _HITS._serialized_start=915
+  _HITS._serialized_end=1167
+  _RAYCASTREQUEST._serialized_start=1170
+  _RAYCASTREQUEST._serialized_end=1510
+  _RAYCASTRESPONSE._serialized_start=1512
+  _RAYCASTRESPONSE._serialized_end=1610
+  _SWEEPREQUEST._serialized_start=1613
+  _SWEEPREQUEST._serialized_end=1909
+  _SWEEPRESPONSE._serialized_start=1912
+  _SWEEPRESPONSE._serialized_end=2048
+  _OVERLAPBOXESREQUEST._serialized_start=2051
+  _OVERLAPBOXESREQUEST._serialized_end=2186
+  _OVERLAPBOXESRESPONSE._serialized_start=2188
+  _OVERLAPBOXESRESPONSE._serialized_end=2252
+  _COLLIDESHAPESREQUEST._serialized_start=2255
+  _COLLIDESHAPESREQUEST._serialized_end=2416
+  _COLLIDESHAPESRESPONSE._serialized_start=2419
+  _COLLIDESHAPESRESPONSE._serialized_end=2654
 # @@protoc_insertion_point(module_scope)

@@ -13,6 +13,9 @@ STATE_CONTACT: State
 STATE_HIDDEN: State
 STATE_UNKNOWN: State
 STATE_UNSPECIFIED: State
+UNKNOWN_SPACE_FREE: UnknownSpace
+UNKNOWN_SPACE_SOLID: UnknownSpace
+UNKNOWN_SPACE_UNSPECIFIED: UnknownSpace
 
 class CollideShapesRequest(_message.Message):
     __slots__ = ["a", "b", "form", "session"]
@@ -41,18 +44,20 @@ class CollideShapesResponse(_message.Message):
     def __init__(self, overlaps: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., depths: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., point_counts: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
 
 class Hits(_message.Message):
-    __slots__ = ["body_ids", "distances", "hits", "normals", "points"]
+    __slots__ = ["body_ids", "distances", "hits", "normals", "points", "states"]
     BODY_IDS_FIELD_NUMBER: _ClassVar[int]
     DISTANCES_FIELD_NUMBER: _ClassVar[int]
     HITS_FIELD_NUMBER: _ClassVar[int]
     NORMALS_FIELD_NUMBER: _ClassVar[int]
     POINTS_FIELD_NUMBER: _ClassVar[int]
+    STATES_FIELD_NUMBER: _ClassVar[int]
     body_ids: _arrays_pb2.Ids
     distances: _arrays_pb2.Floats
     hits: _arrays_pb2.Bools
     normals: _arrays_pb2.Floats
     points: _arrays_pb2.Floats
-    def __init__(self, hits: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., distances: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ...) -> None: ...
+    states: States
+    def __init__(self, hits: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., distances: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., states: _Optional[_Union[States, _Mapping]] = ...) -> None: ...
 
 class OverlapBoxesRequest(_message.Message):
     __slots__ = ["a", "b", "form"]
@@ -71,18 +76,22 @@ class OverlapBoxesResponse(_message.Message):
     def __init__(self, overlaps: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ...) -> None: ...
 
 class QueryRequest(_message.Message):
-    __slots__ = ["form", "margin", "session", "shapes", "targets"]
+    __slots__ = ["form", "margin", "session", "shapes", "targets", "unknown", "worlds"]
     FORM_FIELD_NUMBER: _ClassVar[int]
     MARGIN_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     SHAPES_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    WORLDS_FIELD_NUMBER: _ClassVar[int]
     form: _arrays_pb2.ArrayForm
     margin: float
     session: str
     shapes: _containers.RepeatedCompositeFieldContainer[_shapes_pb2.ShapeBatch]
     targets: Targets
-    def __init__(self, session: _Optional[str] = ..., shapes: _Optional[_Iterable[_Union[_shapes_pb2.ShapeBatch, _Mapping]]] = ..., margin: _Optional[float] = ..., targets: _Optional[_Union[Targets, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+    unknown: UnknownSpace
+    worlds: _arrays_pb2.Ints
+    def __init__(self, session: _Optional[str] = ..., shapes: _Optional[_Iterable[_Union[_shapes_pb2.ShapeBatch, _Mapping]]] = ..., margin: _Optional[float] = ..., targets: _Optional[_Union[Targets, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., worlds: _Optional[_Union[_arrays_pb2.Ints, _Mapping]] = ..., unknown: _Optional[_Union[UnknownSpace, str]] = ...) -> None: ...
 
 class QueryResponse(_message.Message):
     __slots__ = ["body_ids", "collisions", "distances", "frame", "normals", "points", "states"]
@@ -103,20 +112,24 @@ class QueryResponse(_message.Message):
     def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., states: _Optional[_Union[States, _Mapping]] = ..., collisions: _Optional[_Union[_arrays_pb2.Bools, _Mapping]] = ..., distances: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., normals: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., body_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ...) -> None: ...
 
 class RaycastRequest(_message.Message):
-    __slots__ = ["directions", "form", "max_distances", "origins", "session", "targets"]
+    __slots__ = ["directions", "form", "max_distances", "origins", "session", "targets", "unknown", "worlds"]
     DIRECTIONS_FIELD_NUMBER: _ClassVar[int]
     FORM_FIELD_NUMBER: _ClassVar[int]
     MAX_DISTANCES_FIELD_NUMBER: _ClassVar[int]
     ORIGINS_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    WORLDS_FIELD_NUMBER: _ClassVar[int]
     directions: _arrays_pb2.Floats
     form: _arrays_pb2.ArrayForm
     max_distances: _arrays_pb2.Floats
     origins: _arrays_pb2.Floats
     session: str
     targets: Targets
-    def __init__(self, session: _Optional[str] = ..., origins: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., directions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_distances: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., targets: _Optional[_Union[Targets, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+    unknown: UnknownSpace
+    worlds: _arrays_pb2.Ints
+    def __init__(self, session: _Optional[str] = ..., origins: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., directions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., max_distances: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., targets: _Optional[_Union[Targets, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., worlds: _Optional[_Union[_arrays_pb2.Ints, _Mapping]] = ..., unknown: _Optional[_Union[UnknownSpace, str]] = ...) -> None: ...
 
 class RaycastResponse(_message.Message):
     __slots__ = ["frame", "hits"]
@@ -135,18 +148,22 @@ class States(_message.Message):
     def __init__(self, packed: _Optional[bytes] = ..., values: _Optional[_Iterable[_Union[State, str]]] = ...) -> None: ...
 
 class SweepRequest(_message.Message):
-    __slots__ = ["displacements", "form", "session", "shapes", "targets"]
+    __slots__ = ["displacements", "form", "session", "shapes", "targets", "unknown", "worlds"]
     DISPLACEMENTS_FIELD_NUMBER: _ClassVar[int]
     FORM_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     SHAPES_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    WORLDS_FIELD_NUMBER: _ClassVar[int]
     displacements: _arrays_pb2.Floats
     form: _arrays_pb2.ArrayForm
     session: str
     shapes: _containers.RepeatedCompositeFieldContainer[_shapes_pb2.ShapeBatch]
     targets: Targets
-    def __init__(self, session: _Optional[str] = ..., shapes: _Optional[_Iterable[_Union[_shapes_pb2.ShapeBatch, _Mapping]]] = ..., displacements: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., targets: _Optional[_Union[Targets, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+    unknown: UnknownSpace
+    worlds: _arrays_pb2.Ints
+    def __init__(self, session: _Optional[str] = ..., shapes: _Optional[_Iterable[_Union[_shapes_pb2.ShapeBatch, _Mapping]]] = ..., displacements: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., targets: _Optional[_Union[Targets, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., worlds: _Optional[_Union[_arrays_pb2.Ints, _Mapping]] = ..., unknown: _Optional[_Union[UnknownSpace, str]] = ...) -> None: ...
 
 class SweepResponse(_message.Message):
     __slots__ = ["frame", "hits", "times"]
@@ -171,4 +188,7 @@ class Targets(_message.Message):
     def __init__(self, include_bodies: bool = ..., exclude_scene: bool = ..., mask: _Optional[int] = ..., ignore_body_ids: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class UnknownSpace(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

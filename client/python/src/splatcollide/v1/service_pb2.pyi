@@ -1,5 +1,6 @@
 from splatcollide.v1 import bodies_pb2 as _bodies_pb2
 from splatcollide.v1 import frames_pb2 as _frames_pb2
+from splatcollide.v1 import joints_pb2 as _joints_pb2
 from splatcollide.v1 import queries_pb2 as _queries_pb2
 from splatcollide.v1 import sessions_pb2 as _sessions_pb2
 from splatcollide.v1 import shapes_pb2 as _shapes_pb2

@@ -4,6 +4,7 @@ import grpc
 
 from splatcollide.v1 import bodies_pb2 as splatcollide_dot_v1_dot_bodies__pb2
 from splatcollide.v1 import frames_pb2 as splatcollide_dot_v1_dot_frames__pb2
+from splatcollide.v1 import joints_pb2 as splatcollide_dot_v1_dot_joints__pb2
 from splatcollide.v1 import queries_pb2 as splatcollide_dot_v1_dot_queries__pb2
 from splatcollide.v1 import service_pb2 as splatcollide_dot_v1_dot_service__pb2
 from splatcollide.v1 import sessions_pb2 as splatcollide_dot_v1_dot_sessions__pb2
@@ -60,6 +61,11 @@ class CollisionServiceStub(object):
                 '/splatcollide.v1.CollisionService/RestoreSession',
                 request_serializer=splatcollide_dot_v1_dot_sessions__pb2.RestoreSessionRequest.SerializeToString,
                 response_deserializer=splatcollide_dot_v1_dot_sessions__pb2.RestoreSessionResponse.FromString,
+                )
+        self.ForkSession = channel.unary_unary(
+                '/splatcollide.v1.CollisionService/ForkSession',
+                request_serializer=splatcollide_dot_v1_dot_sessions__pb2.ForkSessionRequest.SerializeToString,
+                response_deserializer=splatcollide_dot_v1_dot_sessions__pb2.ForkSessionResponse.FromString,
                 )
         self.PushFrame = channel.unary_unary(
                 '/splatcollide.v1.CollisionService/PushFrame',
@@ -120,6 +126,16 @@ class CollisionServiceStub(object):
                 '/splatcollide.v1.CollisionService/GetBodies',
                 request_serializer=splatcollide_dot_v1_dot_bodies__pb2.GetBodiesRequest.SerializeToString,
                 response_deserializer=splatcollide_dot_v1_dot_bodies__pb2.GetBodiesResponse.FromString,
+                )
+        self.GetJoints = channel.unary_unary(
+                '/splatcollide.v1.CollisionService/GetJoints',
+                request_serializer=splatcollide_dot_v1_dot_joints__pb2.GetJointsRequest.SerializeToString,
+                response_deserializer=splatcollide_dot_v1_dot_joints__pb2.GetJointsResponse.FromString,
+                )
+        self.GetContacts = channel.unary_unary(
+                '/splatcollide.v1.CollisionService/GetContacts',
+                request_serializer=splatcollide_dot_v1_dot_bodies__pb2.GetContactsRequest.SerializeToString,
+                response_deserializer=splatcollide_dot_v1_dot_bodies__pb2.GetContactsResponse.FromString,
                 )
         self.Step = channel.unary_unary(
                 '/splatcollide.v1.CollisionService/Step',
@@ -238,6 +254,13 @@ class CollisionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ForkSession(self, request, context):
+        """Makes an independent copy of a session.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PushFrame(self, request, context):
         """Takes one frame or one batch, and returns once it is in effect.
         """
@@ -309,7 +332,7 @@ class CollisionServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def EditBodies(self, request, context):
-        """Adds, changes, pushes and removes bodies.
+        """Adds, changes, pushes and removes bodies and joints.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -322,8 +345,22 @@ class CollisionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetJoints(self, request, context):
+        """Returns the joints.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetContacts(self, request, context):
+        """Returns the points where bodies touch.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Step(self, request, context):
-        """Advances the bodies.
+        """Advances the bodies, with edits before and queries after.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -443,6 +480,11 @@ def add_CollisionServiceServicer_to_server(servicer, server):
                     request_deserializer=splatcollide_dot_v1_dot_sessions__pb2.RestoreSessionRequest.FromString,
                     response_serializer=splatcollide_dot_v1_dot_sessions__pb2.RestoreSessionResponse.SerializeToString,
             ),
+            'ForkSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.ForkSession,
+                    request_deserializer=splatcollide_dot_v1_dot_sessions__pb2.ForkSessionRequest.FromString,
+                    response_serializer=splatcollide_dot_v1_dot_sessions__pb2.ForkSessionResponse.SerializeToString,
+            ),
             'PushFrame': grpc.unary_unary_rpc_method_handler(
                     servicer.PushFrame,
                     request_deserializer=splatcollide_dot_v1_dot_frames__pb2.PushFrameRequest.FromString,
@@ -502,6 +544,16 @@ def add_CollisionServiceServicer_to_server(servicer, server):
                     servicer.GetBodies,
                     request_deserializer=splatcollide_dot_v1_dot_bodies__pb2.GetBodiesRequest.FromString,
                     response_serializer=splatcollide_dot_v1_dot_bodies__pb2.GetBodiesResponse.SerializeToString,
+            ),
+            'GetJoints': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJoints,
+                    request_deserializer=splatcollide_dot_v1_dot_joints__pb2.GetJointsRequest.FromString,
+                    response_serializer=splatcollide_dot_v1_dot_joints__pb2.GetJointsResponse.SerializeToString,
+            ),
+            'GetContacts': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetContacts,
+                    request_deserializer=splatcollide_dot_v1_dot_bodies__pb2.GetContactsRequest.FromString,
+                    response_serializer=splatcollide_dot_v1_dot_bodies__pb2.GetContactsResponse.SerializeToString,
             ),
             'Step': grpc.unary_unary_rpc_method_handler(
                     servicer.Step,
@@ -706,6 +758,23 @@ class CollisionService(object):
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 
     @staticmethod
+    def ForkSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/splatcollide.v1.CollisionService/ForkSession',
+            splatcollide_dot_v1_dot_sessions__pb2.ForkSessionRequest.SerializeToString,
+            splatcollide_dot_v1_dot_sessions__pb2.ForkSessionResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
     def PushFrame(request,
             target,
             options=(),
@@ -906,6 +975,40 @@ class CollisionService(object):
         return grpc.experimental.unary_unary(request, target, '/splatcollide.v1.CollisionService/GetBodies',
             splatcollide_dot_v1_dot_bodies__pb2.GetBodiesRequest.SerializeToString,
             splatcollide_dot_v1_dot_bodies__pb2.GetBodiesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetJoints(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/splatcollide.v1.CollisionService/GetJoints',
+            splatcollide_dot_v1_dot_joints__pb2.GetJointsRequest.SerializeToString,
+            splatcollide_dot_v1_dot_joints__pb2.GetJointsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetContacts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/splatcollide.v1.CollisionService/GetContacts',
+            splatcollide_dot_v1_dot_bodies__pb2.GetContactsRequest.SerializeToString,
+            splatcollide_dot_v1_dot_bodies__pb2.GetContactsResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

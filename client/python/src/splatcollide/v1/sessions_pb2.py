@@ -15,7 +15,7 @@ from splatcollide.v1 import arrays_pb2 as splatcollide_dot_v1_dot_arrays__pb2
 from splatcollide.v1 import frames_pb2 as splatcollide_dot_v1_dot_frames__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1esplatcollide/v1/sessions.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\x1a\x1csplatcollide/v1/frames.proto\"\xb8\x03\n\x08Settings\x12\x1c\n\x0funits_per_meter\x18\x01 \x01(\x02H\x00\x88\x01\x01\x12)\n\x07gravity\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\x13\n\x06memory\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x17\n\nvoxel_size\x18\x04 \x01(\x02H\x02\x88\x01\x01\x12\x16\n\ttolerance\x18\x05 \x01(\x02H\x03\x88\x01\x01\x12\x16\n\tthickness\x18\x06 \x01(\x02H\x04\x88\x01\x01\x12\x16\n\tmax_depth\x18\x07 \x01(\x02H\x05\x88\x01\x01\x12 \n\x13memory_budget_bytes\x18\x08 \x01(\x04H\x06\x88\x01\x01\x12\x1a\n\rsupport_reach\x18\t \x01(\x02H\x07\x88\x01\x01\x12-\n\x0cworld_bounds\x18\n \x01(\x0b\x32\x17.splatcollide.v1.BoundsB\x12\n\x10_units_per_meterB\t\n\x07_memoryB\r\n\x0b_voxel_sizeB\x0c\n\n_toleranceB\x0c\n\n_thicknessB\x0c\n\n_max_depthB\x16\n\x14_memory_budget_bytesB\x10\n\x0e_support_reach\"\xb4\x01\n\nMemoryInfo\x12\r\n\x05\x62ytes\x18\x01 \x01(\x04\x12\x17\n\x0fsurface_samples\x18\x02 \x01(\x04\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x14\n\x0c\x66rames_fused\x18\x04 \x01(\x04\x12\x16\n\x0e\x66rames_skipped\x18\x05 \x01(\x04\x12\x15\n\revicted_bytes\x18\x06 \x01(\x04\x12\'\n\x06\x62ounds\x18\x07 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\"\xe6\x02\n\x0bSessionInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0binstance_id\x18\x02 \x01(\t\x12+\n\x08settings\x18\x03 \x01(\x0b\x32\x19.splatcollide.v1.Settings\x12*\n\x05\x66rame\x18\x04 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\x19\n\x11\x66rame_age_seconds\x18\x05 \x01(\x01\x12\x16\n\x0e\x66rames_dropped\x18\x06 \x01(\x04\x12+\n\x06memory\x18\x07 \x01(\x0b\x32\x1b.splatcollide.v1.MemoryInfo\x12\x12\n\nbody_count\x18\x08 \x01(\x04\x12\x0c\n\x04tick\x18\t \x01(\x04\x12\x0c\n\x04time\x18\n \x01(\x01\x12\x15\n\rclock_running\x18\x0b \x01(\x08\x12\r\n\x05saved\x18\x0c \x01(\x08\x12\x0e\n\x06loaded\x18\r \x01(\x08\x12\x15\n\rfrom_snapshot\x18\x0e \x01(\x08\"r\n\x12OpenSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x08settings\x18\x02 \x01(\x0b\x32\x19.splatcollide.v1.Settings\x12\x13\n\x06\x63reate\x18\x03 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_create\"R\n\x13OpenSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"W\n\x17\x43onfigureSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x08settings\x18\x02 \x01(\x0b\x32\x19.splatcollide.v1.Settings\"F\n\x18\x43onfigureSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\")\n\x16\x44\x65scribeSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"E\n\x17\x44\x65scribeSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\"\x15\n\x13ListSessionsRequest\"F\n\x14ListSessionsResponse\x12.\n\x08sessions\x18\x01 \x03(\x0b\x32\x1c.splatcollide.v1.SessionInfo\":\n\x13\x43loseSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\nkeep_saved\x18\x02 \x01(\x08\"\x16\n\x14\x43loseSessionResponse\"%\n\x12SaveSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"$\n\x13SaveSessionResponse\x12\r\n\x05\x62ytes\x18\x01 \x01(\x04\")\n\x16SnapshotSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"=\n\x17SnapshotSessionResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x13\n\x0btotal_bytes\x18\x02 \x01(\x04\"H\n\x15RestoreSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x0f\n\x07replace\x18\x03 \x01(\x08\"D\n\x16RestoreSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfoBC\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1esplatcollide/v1/sessions.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\x1a\x1csplatcollide/v1/frames.proto\"\xb8\x03\n\x08Settings\x12\x1c\n\x0funits_per_meter\x18\x01 \x01(\x02H\x00\x88\x01\x01\x12)\n\x07gravity\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\x13\n\x06memory\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x17\n\nvoxel_size\x18\x04 \x01(\x02H\x02\x88\x01\x01\x12\x16\n\ttolerance\x18\x05 \x01(\x02H\x03\x88\x01\x01\x12\x16\n\tthickness\x18\x06 \x01(\x02H\x04\x88\x01\x01\x12\x16\n\tmax_depth\x18\x07 \x01(\x02H\x05\x88\x01\x01\x12 \n\x13memory_budget_bytes\x18\x08 \x01(\x04H\x06\x88\x01\x01\x12\x1a\n\rsupport_reach\x18\t \x01(\x02H\x07\x88\x01\x01\x12-\n\x0cworld_bounds\x18\n \x01(\x0b\x32\x17.splatcollide.v1.BoundsB\x12\n\x10_units_per_meterB\t\n\x07_memoryB\r\n\x0b_voxel_sizeB\x0c\n\n_toleranceB\x0c\n\n_thicknessB\x0c\n\n_max_depthB\x16\n\x14_memory_budget_bytesB\x10\n\x0e_support_reach\"\xb4\x01\n\nMemoryInfo\x12\r\n\x05\x62ytes\x18\x01 \x01(\x04\x12\x17\n\x0fsurface_samples\x18\x02 \x01(\x04\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x14\n\x0c\x66rames_fused\x18\x04 \x01(\x04\x12\x16\n\x0e\x66rames_skipped\x18\x05 \x01(\x04\x12\x15\n\revicted_bytes\x18\x06 \x01(\x04\x12\'\n\x06\x62ounds\x18\x07 \x01(\x0b\x32\x17.splatcollide.v1.Bounds\"\xfb\x02\n\x0bSessionInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0binstance_id\x18\x02 \x01(\t\x12+\n\x08settings\x18\x03 \x01(\x0b\x32\x19.splatcollide.v1.Settings\x12*\n\x05\x66rame\x18\x04 \x01(\x0b\x32\x1b.splatcollide.v1.FrameStamp\x12\x19\n\x11\x66rame_age_seconds\x18\x05 \x01(\x01\x12\x16\n\x0e\x66rames_dropped\x18\x06 \x01(\x04\x12+\n\x06memory\x18\x07 \x01(\x0b\x32\x1b.splatcollide.v1.MemoryInfo\x12\x12\n\nbody_count\x18\x08 \x01(\x04\x12\x0c\n\x04tick\x18\t \x01(\x04\x12\x0c\n\x04time\x18\n \x01(\x01\x12\x15\n\rclock_running\x18\x0b \x01(\x08\x12\r\n\x05saved\x18\x0c \x01(\x08\x12\x0e\n\x06loaded\x18\r \x01(\x08\x12\x15\n\rfrom_snapshot\x18\x0e \x01(\x08\x12\x13\n\x0bjoint_count\x18\x0f \x01(\x04\"r\n\x12OpenSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x08settings\x18\x02 \x01(\x0b\x32\x19.splatcollide.v1.Settings\x12\x13\n\x06\x63reate\x18\x03 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_create\"R\n\x13OpenSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"W\n\x17\x43onfigureSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12+\n\x08settings\x18\x02 \x01(\x0b\x32\x19.splatcollide.v1.Settings\"F\n\x18\x43onfigureSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\")\n\x16\x44\x65scribeSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"E\n\x17\x44\x65scribeSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\"\x15\n\x13ListSessionsRequest\"F\n\x14ListSessionsResponse\x12.\n\x08sessions\x18\x01 \x03(\x0b\x32\x1c.splatcollide.v1.SessionInfo\":\n\x13\x43loseSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\nkeep_saved\x18\x02 \x01(\x08\"\x16\n\x14\x43loseSessionResponse\"%\n\x12SaveSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"$\n\x13SaveSessionResponse\x12\r\n\x05\x62ytes\x18\x01 \x01(\x04\")\n\x16SnapshotSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"=\n\x17SnapshotSessionResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x13\n\x0btotal_bytes\x18\x02 \x01(\x04\"H\n\x15RestoreSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x0f\n\x07replace\x18\x03 \x01(\x08\"D\n\x16RestoreSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfo\"\x88\x01\n\x12\x46orkSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x1a\n\x12source_instance_id\x18\x04 \x01(\t\x12\x10\n\x08snapshot\x18\x05 \x01(\x0c\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"A\n\x13\x46orkSessionResponse\x12*\n\x04info\x18\x01 \x01(\x0b\x32\x1c.splatcollide.v1.SessionInfoBC\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'splatcollide.v1.sessions_pb2', globals())
@@ -28,37 +28,41 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _MEMORYINFO._serialized_start=555
   _MEMORYINFO._serialized_end=735
   _SESSIONINFO._serialized_start=738
-  _SESSIONINFO._serialized_end=1096
-  _OPENSESSIONREQUEST._serialized_start=1098
-  _OPENSESSIONREQUEST._serialized_end=1212
-  _OPENSESSIONRESPONSE._serialized_start=1214
-  _OPENSESSIONRESPONSE._serialized_end=1296
-  _CONFIGURESESSIONREQUEST._serialized_start=1298
-  _CONFIGURESESSIONREQUEST._serialized_end=1385
-  _CONFIGURESESSIONRESPONSE._serialized_start=1387
-  _CONFIGURESESSIONRESPONSE._serialized_end=1457
-  _DESCRIBESESSIONREQUEST._serialized_start=1459
-  _DESCRIBESESSIONREQUEST._serialized_end=1500
-  _DESCRIBESESSIONRESPONSE._serialized_start=1502
-  _DESCRIBESESSIONRESPONSE._serialized_end=1571
-  _LISTSESSIONSREQUEST._serialized_start=1573
-  _LISTSESSIONSREQUEST._serialized_end=1594
-  _LISTSESSIONSRESPONSE._serialized_start=1596
-  _LISTSESSIONSRESPONSE._serialized_end=1666
-  _CLOSESESSIONREQUEST._serialized_start=1668
-  _CLOSESESSIONREQUEST._serialized_end=1726
-  _CLOSESESSIONRESPONSE._serialized_start=1728
-  _CLOSESESSIONRESPONSE._serialized_end=1750
-  _SAVESESSIONREQUEST._serialized_start=1752
-  _SAVESESSIONREQUEST._serialized_end=1789
-  _SAVESESSIONRESPONSE._serialized_start=1791
-  _SAVESESSIONRESPONSE._serialized_end=1827
-  _SNAPSHOTSESSIONREQUEST._serialized_start=1829
-  _SNAPSHOTSESSIONREQUEST._serialized_end=1870
-  _SNAPSHOTSESSIONRESPONSE._serialized_start=1872
-  _SNAPSHOTSESSIONRESPONSE._serialized_end=1933
-  _RESTORESESSIONREQUEST._serialized_start=1935
-  _RESTORESESSIONREQUEST._serialized_end=2007
-  _RESTORESESSIONRESPONSE._serialized_start=2009
-  _RESTORESESSIONRESPONSE._serialized_end=2077
+  _SESSIONINFO._serialized_end=1117
+  _OPENSESSIONREQUEST._serialized_start=1119
+  _OPENSESSIONREQUEST._serialized_end=1233
+  _OPENSESSIONRESPONSE._serialized_start=1235
+  _OPENSESSIONRESPONSE._serialized_end=1317
+  _CONFIGURESESSIONREQUEST._serialized_start=1319
+  _CONFIGURESESSIONREQUEST._serialized_end=1406
+  _CONFIGURESESSIONRESPONSE._serialized_start=1408
+  _CONFIGURESESSIONRESPONSE._serialized_end=1478
+  _DESCRIBESESSIONREQUEST._serialized_start=1480
+  _DESCRIBESESSIONREQUEST._serialized_end=1521
+  _DESCRIBESESSIONRESPONSE._serialized_start=1523
+  _DESCRIBESESSIONRESPONSE._serialized_end=1592
+  _LISTSESSIONSREQUEST._serialized_start=1594
+  _LISTSESSIONSREQUEST._serialized_end=1615
+  _LISTSESSIONSRESPONSE._serialized_start=1617
+  _LISTSESSIONSRESPONSE._serialized_end=1687
+  _CLOSESESSIONREQUEST._serialized_start=1689
+  _CLOSESESSIONREQUEST._serialized_end=1747
+  _CLOSESESSIONRESPONSE._serialized_start=1749
+  _CLOSESESSIONRESPONSE._serialized_end=1771
+  _SAVESESSIONREQUEST._serialized_start=1773
+  _SAVESESSIONREQUEST._serialized_end=1810
+  _SAVESESSIONRESPONSE._serialized_start=1812
+  _SAVESESSIONRESPONSE._serialized_end=1848
+  _SNAPSHOTSESSIONREQUEST._serialized_start=1850
+  _SNAPSHOTSESSIONREQUEST._serialized_end=1891
+  _SNAPSHOTSESSIONRESPONSE._serialized_start=1893
+  _SNAPSHOTSESSIONRESPONSE._serialized_end=1954
+  _RESTORESESSIONREQUEST._serialized_start=1956
+  _RESTORESESSIONREQUEST._serialized_end=2028
+  _RESTORESESSIONRESPONSE._serialized_start=2030
+  _RESTORESESSIONRESPONSE._serialized_end=2098
+  _FORKSESSIONREQUEST._serialized_start=2101
+  _FORKSESSIONREQUEST._serialized_end=2237
+  _FORKSESSIONRESPONSE._serialized_start=2239
+  _FORKSESSIONRESPONSE._serialized_end=2304
 # @@protoc_insertion_point(module_scope)

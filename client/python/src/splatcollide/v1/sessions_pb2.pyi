@@ -45,6 +45,28 @@ class DescribeSessionResponse(_message.Message):
     info: SessionInfo
     def __init__(self, info: _Optional[_Union[SessionInfo, _Mapping]] = ...) -> None: ...
 
+class ForkSessionRequest(_message.Message):
+    __slots__ = ["replace", "request_id", "session", "snapshot", "source", "source_instance_id"]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_INSTANCE_ID_FIELD_NUMBER: _ClassVar[int]
+    replace: bool
+    request_id: str
+    session: str
+    snapshot: bytes
+    source: str
+    source_instance_id: str
+    def __init__(self, session: _Optional[str] = ..., source: _Optional[str] = ..., replace: bool = ..., source_instance_id: _Optional[str] = ..., snapshot: _Optional[bytes] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class ForkSessionResponse(_message.Message):
+    __slots__ = ["info"]
+    INFO_FIELD_NUMBER: _ClassVar[int]
+    info: SessionInfo
+    def __init__(self, info: _Optional[_Union[SessionInfo, _Mapping]] = ...) -> None: ...
+
 class ListSessionsRequest(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
@@ -120,7 +142,7 @@ class SaveSessionResponse(_message.Message):
     def __init__(self, bytes: _Optional[int] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ["body_count", "clock_running", "frame", "frame_age_seconds", "frames_dropped", "from_snapshot", "instance_id", "loaded", "memory", "name", "saved", "settings", "tick", "time"]
+    __slots__ = ["body_count", "clock_running", "frame", "frame_age_seconds", "frames_dropped", "from_snapshot", "instance_id", "joint_count", "loaded", "memory", "name", "saved", "settings", "tick", "time"]
     BODY_COUNT_FIELD_NUMBER: _ClassVar[int]
     CLOCK_RUNNING_FIELD_NUMBER: _ClassVar[int]
     FRAMES_DROPPED_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +150,7 @@ class SessionInfo(_message.Message):
     FRAME_FIELD_NUMBER: _ClassVar[int]
     FROM_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     INSTANCE_ID_FIELD_NUMBER: _ClassVar[int]
+    JOINT_COUNT_FIELD_NUMBER: _ClassVar[int]
     LOADED_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -142,6 +165,7 @@ class SessionInfo(_message.Message):
     frames_dropped: int
     from_snapshot: bool
     instance_id: str
+    joint_count: int
     loaded: bool
     memory: MemoryInfo
     name: str
@@ -149,7 +173,7 @@ class SessionInfo(_message.Message):
     settings: Settings
     tick: int
     time: float
-    def __init__(self, name: _Optional[str] = ..., instance_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., frame_age_seconds: _Optional[float] = ..., frames_dropped: _Optional[int] = ..., memory: _Optional[_Union[MemoryInfo, _Mapping]] = ..., body_count: _Optional[int] = ..., tick: _Optional[int] = ..., time: _Optional[float] = ..., clock_running: bool = ..., saved: bool = ..., loaded: bool = ..., from_snapshot: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., instance_id: _Optional[str] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., frame_age_seconds: _Optional[float] = ..., frames_dropped: _Optional[int] = ..., memory: _Optional[_Union[MemoryInfo, _Mapping]] = ..., body_count: _Optional[int] = ..., tick: _Optional[int] = ..., time: _Optional[float] = ..., clock_running: bool = ..., saved: bool = ..., loaded: bool = ..., from_snapshot: bool = ..., joint_count: _Optional[int] = ...) -> None: ...
 
 class Settings(_message.Message):
     __slots__ = ["gravity", "max_depth", "memory", "memory_budget_bytes", "support_reach", "thickness", "tolerance", "units_per_meter", "voxel_size", "world_bounds"]

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from splatcollide.v1 import arrays_pb2 as splatcollide_dot_v1_dot_arrays__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csplatcollide/v1/shapes.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\"\x8b\x02\n\x05Shape\x12)\n\x06sphere\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.SphereH\x00\x12#\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x14.splatcollide.v1.BoxH\x00\x12+\n\x07\x63\x61psule\x18\x03 \x01(\x0b\x32\x18.splatcollide.v1.CapsuleH\x00\x12%\n\x04hull\x18\x04 \x01(\x0b\x32\x15.splatcollide.v1.HullH\x00\x12-\n\x08\x63ompound\x18\x05 \x01(\x0b\x32\x19.splatcollide.v1.CompoundH\x00\x12\'\n\x05plane\x18\x06 \x01(\x0b\x32\x16.splatcollide.v1.PlaneH\x00\x42\x06\n\x04kind\"\x18\n\x06Sphere\x12\x0e\n\x06radius\x18\x01 \x01(\x02\"5\n\x03\x42ox\x12.\n\x0chalf_extents\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\".\n\x07\x43\x61psule\x12\x0e\n\x06radius\x18\x01 \x01(\x02\x12\x13\n\x0bhalf_length\x18\x02 \x01(\x02\"/\n\x04Hull\x12\'\n\x06points\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"8\n\x08\x43ompound\x12,\n\x05parts\x18\x01 \x03(\x0b\x32\x1d.splatcollide.v1.CompoundPart\"s\n\x0c\x43ompoundPart\x12%\n\x05shape\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Shape\x12*\n\x08position\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\x10\n\x08rotation\x18\x03 \x03(\x02\"1\n\x05Plane\x12(\n\x06normal\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\"\xf5\x01\n\nShapeBatch\x12)\n\x06points\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.PointsH\x00\x12+\n\x07spheres\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.SpheresH\x00\x12\'\n\x05\x62oxes\x18\x03 \x01(\x0b\x32\x16.splatcollide.v1.BoxesH\x00\x12-\n\x08\x63\x61psules\x18\x04 \x01(\x0b\x32\x19.splatcollide.v1.CapsulesH\x00\x12/\n\tinstances\x18\x05 \x01(\x0b\x32\x1a.splatcollide.v1.InstancesH\x00\x42\x06\n\x04kind\"4\n\x06Points\x12*\n\tpositions\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"[\n\x07Spheres\x12(\n\x07\x63\x65nters\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x05radii\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"\x8c\x01\n\x05\x42oxes\x12(\n\x07\x63\x65nters\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12-\n\x0chalf_extents\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12*\n\trotations\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"z\n\x08\x43\x61psules\x12\"\n\x01\x61\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\"\n\x01\x62\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x05radii\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"\xc1\x01\n\tInstances\x12\'\n\x05shape\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.ShapeH\x00\x12)\n\tshape_ids\x18\x02 \x01(\x0b\x32\x14.splatcollide.v1.IdsH\x00\x12*\n\tpositions\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12*\n\trotations\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.FloatsB\x08\n\x06source\"d\n\x15RegisterShapesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12&\n\x06shapes\x18\x02 \x03(\x0b\x32\x16.splatcollide.v1.Shape\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"+\n\x16RegisterShapesResponse\x12\x11\n\tshape_ids\x18\x01 \x03(\x04\"N\n\x14ReleaseShapesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tshape_ids\x18\x02 \x03(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x17\n\x15ReleaseShapesResponseBC\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1csplatcollide/v1/shapes.proto\x12\x0fsplatcollide.v1\x1a\x1csplatcollide/v1/arrays.proto\"\xc3\x02\n\x05Shape\x12)\n\x06sphere\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.SphereH\x00\x12#\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x14.splatcollide.v1.BoxH\x00\x12+\n\x07\x63\x61psule\x18\x03 \x01(\x0b\x32\x18.splatcollide.v1.CapsuleH\x00\x12%\n\x04hull\x18\x04 \x01(\x0b\x32\x15.splatcollide.v1.HullH\x00\x12-\n\x08\x63ompound\x18\x05 \x01(\x0b\x32\x19.splatcollide.v1.CompoundH\x00\x12\'\n\x05plane\x18\x06 \x01(\x0b\x32\x16.splatcollide.v1.PlaneH\x00\x12\x36\n\rtriangle_mesh\x18\x07 \x01(\x0b\x32\x1d.splatcollide.v1.TriangleMeshH\x00\x42\x06\n\x04kind\"\x18\n\x06Sphere\x12\x0e\n\x06radius\x18\x01 \x01(\x02\"5\n\x03\x42ox\x12.\n\x0chalf_extents\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\".\n\x07\x43\x61psule\x12\x0e\n\x06radius\x18\x01 \x01(\x02\x12\x13\n\x0bhalf_length\x18\x02 \x01(\x02\"/\n\x04Hull\x12\'\n\x06points\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"8\n\x08\x43ompound\x12,\n\x05parts\x18\x01 \x03(\x0b\x32\x1d.splatcollide.v1.CompoundPart\"s\n\x0c\x43ompoundPart\x12%\n\x05shape\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.Shape\x12*\n\x08position\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\x12\x10\n\x08rotation\x18\x03 \x03(\x02\"1\n\x05Plane\x12(\n\x06normal\x18\x01 \x01(\x0b\x32\x18.splatcollide.v1.Vector3\"d\n\x0cTriangleMesh\x12)\n\x08vertices\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12)\n\ttriangles\x18\x02 \x01(\x0b\x32\x16.splatcollide.v1.Uints\"\xf5\x01\n\nShapeBatch\x12)\n\x06points\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.PointsH\x00\x12+\n\x07spheres\x18\x02 \x01(\x0b\x32\x18.splatcollide.v1.SpheresH\x00\x12\'\n\x05\x62oxes\x18\x03 \x01(\x0b\x32\x16.splatcollide.v1.BoxesH\x00\x12-\n\x08\x63\x61psules\x18\x04 \x01(\x0b\x32\x19.splatcollide.v1.CapsulesH\x00\x12/\n\tinstances\x18\x05 \x01(\x0b\x32\x1a.splatcollide.v1.InstancesH\x00\x42\x06\n\x04kind\"4\n\x06Points\x12*\n\tpositions\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"[\n\x07Spheres\x12(\n\x07\x63\x65nters\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x05radii\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"\x8c\x01\n\x05\x42oxes\x12(\n\x07\x63\x65nters\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12-\n\x0chalf_extents\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12*\n\trotations\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"z\n\x08\x43\x61psules\x12\"\n\x01\x61\x18\x01 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12\"\n\x01\x62\x18\x02 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12&\n\x05radii\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\"\xc1\x01\n\tInstances\x12\'\n\x05shape\x18\x01 \x01(\x0b\x32\x16.splatcollide.v1.ShapeH\x00\x12)\n\tshape_ids\x18\x02 \x01(\x0b\x32\x14.splatcollide.v1.IdsH\x00\x12*\n\tpositions\x18\x03 \x01(\x0b\x32\x17.splatcollide.v1.Floats\x12*\n\trotations\x18\x04 \x01(\x0b\x32\x17.splatcollide.v1.FloatsB\x08\n\x06source\"d\n\x15RegisterShapesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12&\n\x06shapes\x18\x02 \x03(\x0b\x32\x16.splatcollide.v1.Shape\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"F\n\x16RegisterShapesResponse\x12\x11\n\tshape_ids\x18\x01 \x03(\x04\x12\x19\n\x11skipped_triangles\x18\x02 \x03(\r\"N\n\x14ReleaseShapesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tshape_ids\x18\x02 \x03(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x17\n\x15ReleaseShapesResponseBC\n\x0fsplatcollide.v1Z\x1esplatcollide/v1;splatcollidev1\xaa\x02\x0fSplatcollide.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'splatcollide.v1.shapes_pb2', globals())
@@ -23,39 +23,41 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\017splatcollide.v1Z\036splatcollide/v1;splatcollidev1\252\002\017Splatcollide.V1'
   _SHAPE._serialized_start=80
-  _SHAPE._serialized_end=347
-  _SPHERE._serialized_start=349
-  _SPHERE._serialized_end=373
-  _BOX._serialized_start=375
-  _BOX._serialized_end=428
-  _CAPSULE._serialized_start=430
-  _CAPSULE._serialized_end=476
-  _HULL._serialized_start=478
-  _HULL._serialized_end=525
-  _COMPOUND._serialized_start=527
-  _COMPOUND._serialized_end=583
-  _COMPOUNDPART._serialized_start=585
-  _COMPOUNDPART._serialized_end=700
-  _PLANE._serialized_start=702
-  _PLANE._serialized_end=751
-  _SHAPEBATCH._serialized_start=754
-  _SHAPEBATCH._serialized_end=999
-  _POINTS._serialized_start=1001
-  _POINTS._serialized_end=1053
-  _SPHERES._serialized_start=1055
-  _SPHERES._serialized_end=1146
-  _BOXES._serialized_start=1149
-  _BOXES._serialized_end=1289
-  _CAPSULES._serialized_start=1291
-  _CAPSULES._serialized_end=1413
-  _INSTANCES._serialized_start=1416
-  _INSTANCES._serialized_end=1609
-  _REGISTERSHAPESREQUEST._serialized_start=1611
-  _REGISTERSHAPESREQUEST._serialized_end=1711
-  _REGISTERSHAPESRESPONSE._serialized_start=1713
-  _REGISTERSHAPESRESPONSE._serialized_end=1756
-  _RELEASESHAPESREQUEST._serialized_start=1758
-  _RELEASESHAPESREQUEST._serialized_end=1836
-  _RELEASESHAPESRESPONSE._serialized_start=1838
-  _RELEASESHAPESRESPONSE._serialized_end=1861
+  _SHAPE._serialized_end=403
+  _SPHERE._serialized_start=405
+  _SPHERE._serialized_end=429
+  _BOX._serialized_start=431
+  _BOX._serialized_end=484
+  _CAPSULE._serialized_start=486
+  _CAPSULE._serialized_end=532
+  _HULL._serialized_start=534
+  _HULL._serialized_end=581
+  _COMPOUND._serialized_start=583
+  _COMPOUND._serialized_end=639
+  _COMPOUNDPART._serialized_start=641
+  _COMPOUNDPART._serialized_end=756
+  _PLANE._serialized_start=758
+  _PLANE._serialized_end=807
+  _TRIANGLEMESH._serialized_start=809
+  _TRIANGLEMESH._serialized_end=909
+  _SHAPEBATCH._serialized_start=912
+  _SHAPEBATCH._serialized_end=1157
+  _POINTS._serialized_start=1159
+  _POINTS._serialized_end=1211
+  _SPHERES._serialized_start=1213
+  _SPHERES._serialized_end=1304
+  _BOXES._serialized_start=1307
+  _BOXES._serialized_end=1447
+  _CAPSULES._serialized_start=1449
+  _CAPSULES._serialized_end=1571
+  _INSTANCES._serialized_start=1574
+  _INSTANCES._serialized_end=1767
+  _REGISTERSHAPESREQUEST._serialized_start=1769
+  _REGISTERSHAPESREQUEST._serialized_end=1869
+  _REGISTERSHAPESRESPONSE._serialized_start=1871
+  _REGISTERSHAPESRESPONSE._serialized_end=1941
+  _RELEASESHAPESREQUEST._serialized_start=1943
+  _RELEASESHAPESREQUEST._serialized_end=2021
+  _RELEASESHAPESRESPONSE._serialized_start=2023
+  _RELEASESHAPESRESPONSE._serialized_end=2046
 # @@protoc_insertion_point(module_scope)

@@ -97,10 +97,12 @@ class RegisterShapesRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., shapes: _Optional[_Iterable[_Union[Shape, _Mapping]]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class RegisterShapesResponse(_message.Message):
-    __slots__ = ["shape_ids"]
+    __slots__ = ["shape_ids", "skipped_triangles"]
     SHAPE_IDS_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_TRIANGLES_FIELD_NUMBER: _ClassVar[int]
     shape_ids: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, shape_ids: _Optional[_Iterable[int]] = ...) -> None: ...
+    skipped_triangles: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, shape_ids: _Optional[_Iterable[int]] = ..., skipped_triangles: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class ReleaseShapesRequest(_message.Message):
     __slots__ = ["request_id", "session", "shape_ids"]
@@ -117,20 +119,22 @@ class ReleaseShapesResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class Shape(_message.Message):
-    __slots__ = ["box", "capsule", "compound", "hull", "plane", "sphere"]
+    __slots__ = ["box", "capsule", "compound", "hull", "plane", "sphere", "triangle_mesh"]
     BOX_FIELD_NUMBER: _ClassVar[int]
     CAPSULE_FIELD_NUMBER: _ClassVar[int]
     COMPOUND_FIELD_NUMBER: _ClassVar[int]
     HULL_FIELD_NUMBER: _ClassVar[int]
     PLANE_FIELD_NUMBER: _ClassVar[int]
     SPHERE_FIELD_NUMBER: _ClassVar[int]
+    TRIANGLE_MESH_FIELD_NUMBER: _ClassVar[int]
     box: Box
     capsule: Capsule
     compound: Compound
     hull: Hull
     plane: Plane
     sphere: Sphere
-    def __init__(self, sphere: _Optional[_Union[Sphere, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., capsule: _Optional[_Union[Capsule, _Mapping]] = ..., hull: _Optional[_Union[Hull, _Mapping]] = ..., compound: _Optional[_Union[Compound, _Mapping]] = ..., plane: _Optional[_Union[Plane, _Mapping]] = ...) -> None: ...
+    triangle_mesh: TriangleMesh
+    def __init__(self, sphere: _Optional[_Union[Sphere, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., capsule: _Optional[_Union[Capsule, _Mapping]] = ..., hull: _Optional[_Union[Hull, _Mapping]] = ..., compound: _Optional[_Union[Compound, _Mapping]] = ..., plane: _Optional[_Union[Plane, _Mapping]] = ..., triangle_mesh: _Optional[_Union[TriangleMesh, _Mapping]] = ...) -> None: ...
 
 class ShapeBatch(_message.Message):
     __slots__ = ["boxes", "capsules", "instances", "points", "spheres"]
@@ -159,3 +163,11 @@ class Spheres(_message.Message):
     centers: _arrays_pb2.Floats
     radii: _arrays_pb2.Floats
     def __init__(self, centers: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., radii: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ...) -> None: ...
+
+class TriangleMesh(_message.Message):
+    __slots__ = ["triangles", "vertices"]
+    TRIANGLES_FIELD_NUMBER: _ClassVar[int]
+    VERTICES_FIELD_NUMBER: _ClassVar[int]
+    triangles: _arrays_pb2.Uints
+    vertices: _arrays_pb2.Floats
+    def __init__(self, vertices: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., triangles: _Optional[_Union[_arrays_pb2.Uints, _Mapping]] = ...) -> None: ...
