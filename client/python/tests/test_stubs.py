@@ -48,6 +48,8 @@ def test_enums_and_settings_match_the_proto():
     assert {f"STATE_{s.name}": s for s in sc.State} == dict(queries_pb2.State.items()[1:])
     kinds = {f"EVENT_KIND_{kind.name}": kind for kind in sc.EventKind}
     assert kinds == dict(bodies_pb2.EventKind.items()[1:])
+    sources = {f"CONTACT_SOURCE_{source.name}": source for source in sc.ContactSource}
+    assert sources == dict(bodies_pb2.ContactSource.items()[1:])
     settings = set(sessions_pb2.Settings.DESCRIPTOR.fields_by_name)
     assert set(sc.SettingOptions.__annotations__) == set(sc.Settings.__annotations__) == settings
 
@@ -56,11 +58,23 @@ def test_every_body_property_has_a_keyword():
     choices = {"kind": "static", "response": "stop"}
     choices |= {"restitution_rule": "product", "friction_rule": "minimum"}
     vectors = {"velocity": (1, 2, 3), "angular_velocity": (1, 2, 3), "rotation": (0, 0, 0, 1)}
-    options = dict.fromkeys(sc.BodyOptions.__annotations__, 1) | choices | vectors
+    others = {"center_of_mass": (1, 2, 3), "name": "crate", "user_data": b"1"}
+    options = dict.fromkeys(sc.BodyOptions.__annotations__, 1) | choices | vectors | others
     written = sc.AddBodies(sc.Sphere(1), **options).message.add.properties
     assert {field.name for field, _ in written.ListFields()} == set(
         written.DESCRIPTOR.fields_by_name
     )
+
+
+def test_every_joint_property_has_a_keyword():
+    options = dict.fromkeys(sc.JointOptions.__annotations__, 1) | {"limits": (0, 1)}
+    written = sc.UpdateJoints(1, **options).message.update_joints.properties
+    assert len(written.ListFields()) == len(written.DESCRIPTOR.fields)
+
+
+def test_every_body_property_is_read_back_under_its_keyword():
+    in_the_states = {"rotation", "velocity", "angular_velocity"}
+    assert set(sc.BodyOptions.__annotations__) - set(vars(sc.Properties)) == in_the_states
 
 
 def test_the_asyncio_client_has_the_same_methods():

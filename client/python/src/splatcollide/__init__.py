@@ -1,19 +1,16 @@
 """Collision for Gaussian-splat scenes from streamed depth: the client of splatcollide-server."""
 
 from . import aio
-from ._query_calls import Targets
 from ._version import __version__
 from .camera import Camera
 from .client import Client, Session, Watch, connect
 from .edits import (
     AddBodies,
     AddCharacters,
-    BodyOptions,
     DriveCharacters,
     Edit,
     Force,
     Impulse,
-    Lock,
     RemoveBodies,
     UpdateBodies,
 )
@@ -33,6 +30,7 @@ from .errors import (
     ResourceExhausted,
     SessionLost,
     SessionWarning,
+    SkippedTrianglesWarning,
     Unauthenticated,
     Unavailable,
     Unimplemented,
@@ -40,9 +38,12 @@ from .errors import (
 )
 from .frames import Frame, FrameOptions, FrameReport
 from .info import MemoryInfo, SessionInfo, SettingOptions, Settings
+from .joints import AddJoints, JointOptions, Joints, RemoveJoints, UpdateJoints
 from .local import LocalClient, serve
 from .mesh import Mesh, SurfaceChanges
 from .payload import VideoPayload, read_video_payload
+from .properties import BodyOptions, Lock, Properties
+from .queries import Query, Raycast, Sweep, Targets
 from .recording import Recording
 from .results import (
     Bodies,
@@ -51,6 +52,8 @@ from .results import (
     Characters,
     Clock,
     Collisions,
+    Contacts,
+    ContactSource,
     Event,
     EventKind,
     Events,
@@ -77,13 +80,16 @@ from .shapes import (
     Shape,
     Sphere,
     Spheres,
+    TriangleMesh,
 )
+from .slices import Slice
 from .stream import FrameStream
 
 __all__ = [
     "Aborted",
     "AddBodies",
     "AddCharacters",
+    "AddJoints",
     "AlreadyExists",
     "Batch",
     "Bodies",
@@ -101,6 +107,8 @@ __all__ = [
     "Clock",
     "Collisions",
     "Compound",
+    "ContactSource",
+    "Contacts",
     "DataLoss",
     "DeadlineExceeded",
     "DriveCharacters",
@@ -122,6 +130,8 @@ __all__ = [
     "Instances",
     "Internal",
     "InvalidArgument",
+    "JointOptions",
+    "Joints",
     "LocalClient",
     "Lock",
     "MemoryInfo",
@@ -131,9 +141,13 @@ __all__ = [
     "PermissionDenied",
     "Plane",
     "Points",
+    "Properties",
+    "Query",
     "QueryResult",
+    "Raycast",
     "Recording",
     "RemoveBodies",
+    "RemoveJoints",
     "ResourceExhausted",
     "Session",
     "SessionInfo",
@@ -143,18 +157,23 @@ __all__ = [
     "Settings",
     "Shape",
     "Simulation",
+    "SkippedTrianglesWarning",
+    "Slice",
     "Sphere",
     "Spheres",
     "State",
     "StepResult",
     "SurfaceChanges",
+    "Sweep",
     "SweepHits",
     "Targets",
+    "TriangleMesh",
     "Unauthenticated",
     "Unavailable",
     "Unimplemented",
     "Unknown",
     "UpdateBodies",
+    "UpdateJoints",
     "VideoPayload",
     "Watch",
     "WatchUpdate",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, Protocol
+import struct
+from typing import Any, Callable, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,8 @@ Triple = tuple[float, float, float]
 PACKED = arrays_pb2.ARRAY_FORM_PACKED
 FLOAT32 = np.dtype("<f4")
 _INT64 = np.dtype("<i8")
+_pack_float = struct.Struct("<f").pack
+_LARGEST_FLOAT32 = float(np.finfo(FLOAT32).max)
 
 
 class Column(Protocol):
@@ -61,6 +64,12 @@ def _checked_rows(value: ArrayLike, width: int, name: str) -> NDArray[Any]:
 
 def pack_floats(value: ArrayLike, width: int, name: str) -> bytes:
     """Rows of `width` floats. The server broadcasts a single row, and checks the values."""
+    # The two commonest cases skip the general checks, which cost more than the packing.
+    if type(value) is np.ndarray:
+        if value.ndim == 2 and value.shape[1] == width and value.dtype.kind == "f":
+            return value.astype(FLOAT32, copy=False).tobytes()
+    elif type(value) is float and width == 1 and abs(value) <= _LARGEST_FLOAT32:
+        return _pack_float(value)
     return _checked_rows(value, width, name).astype(FLOAT32, copy=False).tobytes()
 
 
@@ -68,23 +77,53 @@ def pack_bools(value: ArrayLike, name: str) -> bytes:
     return _checked_rows(value, 1, name).astype(np.bool_).tobytes()
 
 
-def whole_numbers(value: ArrayLike, bits: int, name: str) -> NDArray[Any]:
-    """One unsigned integer a row. A value that the cast would change is refused."""
-    array = _checked_rows(list(value) if isinstance(value, (set, frozenset)) else value, 1, name)
-    array = array.ravel()
+def _integers(value: ArrayLike, width: int, dtype: str, name: str, expected: str) -> NDArray[Any]:
+    """All rows in one run. A value that the cast would change is refused."""
+    value = list(value) if isinstance(value, (set, frozenset)) else value
+    array = _checked_rows(value, width, name).ravel()
     with np.errstate(invalid="ignore"):
-        result = array.astype(f"<u{bits // 8}")
-    wrong = np.flatnonzero(result != array)
-    if len(wrong):
+        result = array.astype(dtype)
+    wrong = result != array
+    if wrong.any():
+        first = wrong.argmax()
         raise InvalidArgument(
-            f"{name} row {wrong[0]} is {array[wrong[0]]}; "
-            f"expected a whole number from 0 to 2^{bits} - 1"
+            f"{name} row {first // width} {'is' if width == 1 else 'holds'} {array[first]}; "
+            f"expected a whole number {expected}"
         )
     return result
 
 
+def whole_numbers(value: ArrayLike, bits: int, name: str, width: int = 1) -> NDArray[Any]:
+    """Rows of `width` unsigned integers."""
+    return _integers(value, width, f"<u{bits // 8}", name, f"from 0 to 2^{bits} - 1")
+
+
 def pack_ids(value: ArrayLike, name: str) -> bytes:
     return whole_numbers(value, 64, name).tobytes()
+
+
+def optional_ids(value: ArrayLike | None, name: str) -> arrays_pb2.Ids | None:
+    return None if value is None else arrays_pb2.Ids(packed=pack_ids(value, name))
+
+
+class Codec(NamedTuple):
+    """What a column holds. `pack` takes the caller's value and its name."""
+
+    width: int
+    pack: Callable[[ArrayLike, str], bytes]
+
+
+NUMBERS = Codec(1, lambda value, name: pack_floats(value, 1, name))
+VECTORS = Codec(3, lambda value, name: pack_floats(value, 3, name))
+FLAGS = Codec(1, pack_bools)
+BITS = Codec(1, lambda value, name: whole_numbers(value, 32, name).tobytes())
+WORLDS = Codec(1, lambda value, name: _integers(value, 1, "<i4", name, "up to 65535").tobytes())
+
+
+def text(value: object, name: str, example: str) -> str:
+    if not isinstance(value, str) or any("\ud800" <= letter <= "\udfff" for letter in value):
+        raise InvalidArgument(f"{name} is {value!r:.80}; expected text, such as {example!r}")
+    return str(value)
 
 
 def number(value: Any, name: str) -> float:
@@ -124,13 +163,22 @@ def bounds(value: ArrayLike, name: str) -> arrays_pb2.Bounds:
     return arrays_pb2.Bounds(min=vector(corners[:3], name), max=vector(corners[3:], name))
 
 
-def choice(value: Any, prefix: str, enum: Any, name: str) -> Any:
-    """The wire number of a lower-case name, such as "gl_log" for DEPTH_ENCODING_GL_LOG."""
-    try:
-        return enum.Value(prefix + value.upper())
-    except (AttributeError, ValueError):
-        names = ", ".join(repr(key.removeprefix(prefix).lower()) for key in enum.keys()[1:])
-        raise InvalidArgument(f"{name} is {value!r:.80}; expected one of {names}") from None
+class Choices:
+    """An enum of the wire by lower-case names, such as "gl_log" for DEPTH_ENCODING_GL_LOG."""
+
+    def __init__(self, prefix: str, enum: Any) -> None:
+        self._names = {number: key.removeprefix(prefix).lower() for key, number in enum.items()}
+        self._numbers = {name: number for number, name in self._names.items()}
+
+    def number(self, value: Any, name: str) -> Any:
+        try:
+            return self._numbers[value.lower()]
+        except (AttributeError, KeyError):
+            names = ", ".join(map(repr, list(self._numbers)[1:]))
+            raise InvalidArgument(f"{name} is {value!r:.80}; expected one of {names}") from None
+
+    def read(self, column: Column) -> list[str]:
+        return [self._names[number] for number in read_uints(column).tolist()]
 
 
 def unknown_option(name: str, known: Any) -> TypeError:
@@ -145,7 +193,12 @@ def read_floats(column: Column) -> Floats:
 
 
 def read_vectors(column: Column, width: int = 3) -> Floats:
-    return np.frombuffer(bytearray(column.packed), FLOAT32).reshape(-1, width)
+    data = bytearray(column.packed)
+    return np.ndarray((len(data) // (4 * width), width), FLOAT32, data)
+
+
+def read_quaternions(column: Column) -> Floats:
+    return read_vectors(column, 4)
 
 
 def read_bools(column: Column) -> Bools:
@@ -158,6 +211,10 @@ def read_bytes(column: Column) -> Bytes:
 
 def read_uints(column: Column) -> NDArray[np.uint32]:
     return np.frombuffer(bytearray(column.packed), "<u4")
+
+
+def read_ints(column: Column) -> NDArray[np.int32]:
+    return np.frombuffer(bytearray(column.packed), "<i4")
 
 
 def read_ids(column: Column) -> Ints:

@@ -3,47 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _arrays as arrays
 from . import _plans
 from ._arrays import PACKED, ArrayLike, Ints, pack_floats
 from ._plans import Endpoint, Plan, SessionLink
-from ._query_calls import Targets, write_targets
+from ._wire import piece, scalars
 from .edits import (
     AddBodies,
     AddCharacters,
-    BodyOptions,
     DriveCharacters,
     Edit,
     Force,
     Impulse,
     RemoveBodies,
     UpdateBodies,
-    check_single_row,
     write_build,
 )
-from .errors import InvalidArgument
-from .results import Bodies, CharacterMove, Clock, Simulation, StepResult
+from .errors import InvalidArgument, warn_of_skipped_triangles
+from .properties import BodyOptions, check_single_row
+from .queries import BodyTargets, Query, Raycast, Sweep, encode_targets
+from .results import Bodies, CharacterMove, Clock, Contacts, Simulation, StepResult
 from .shapes import Batch, Shape
 from .v1 import bodies_pb2 as pb
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+T = TypeVar("T")
+
+
+def _each(given: T | Iterable[T], kind: Any, name: str, expected: str) -> list[T]:
+    """One of a kind or several, as a list."""
+    items = list(given) if isinstance(given, Iterable) else [given]
+    for item in items:
+        if not isinstance(item, kind):
+            raise InvalidArgument(f"{name} holds {item!r:.80}; expected {expected}")
+    return items
+
+
+def _edit_messages(edits: Edit | Iterable[Edit]) -> list[pb.BodyEdit]:
+    return [one.message for one in _each(edits, Edit, "edits", "an edit, such as AddBodies")]
+
 
 def edit(
     self: SessionLink, edits: Edit | Iterable[Edit], *, request_id: str | None = None
 ) -> Plan[Ints]:
-    """Applies edits in order, all of them or none. Returns the ids of the added bodies."""
+    """Applies edits in order, all or none. Returns the ids of the added bodies and joints."""
     request = pb.EditBodiesRequest(
-        session=self.name, request_id=_plans.request_id(request_id), form=PACKED
+        session=self.name,
+        edits=_edit_messages(edits),
+        request_id=_plans.request_id(request_id),
+        form=PACKED,
     )
-    for one in edits if isinstance(edits, Iterable) else [edits]:
-        if not isinstance(one, Edit):
-            raise InvalidArgument(f"edits holds {one!r:.80}; expected an edit, such as AddBodies")
-        request.edits.append(one.message)
-    return arrays.read_ids((yield from self._call(pb.EditBodiesResponse, request)).added_ids)
+    reply = yield from self._call(pb.EditBodiesResponse, request)
+    warn_of_skipped_triangles(reply.skipped_triangles)
+    return arrays.read_ids(reply.added_ids)
 
 
 def add_bodies(
@@ -101,34 +117,88 @@ def apply_force(
     *,
     torque: ArrayLike | None = None,
     point: ArrayLike | None = None,
+    lasting: bool = False,
 ) -> Plan[None]:
-    """Pushes bodies throughout the next `step` call, or the next tick of the server's clock."""
-    yield from edit(self, Force(ids, force, torque=torque, point=point))
+    """Pushes bodies throughout the next `step` call, or the next tick of the server's clock.
+
+    A `lasting` force acts until the body's next lasting one replaces it, so one of zero ends it.
+    """
+    yield from edit(self, Force(ids, force, torque=torque, point=point, lasting=lasting))
 
 
 def remove_bodies(self: SessionLink, ids: ArrayLike) -> Plan[None]:
-    """Removes one body or many."""
+    """Removes one body or many, and their joints."""
     yield from edit(self, RemoveBodies(ids))
 
 
-def bodies(self: SessionLink, *, include_shapes: bool = False) -> Plan[Bodies]:
-    """Every body, without stepping."""
-    request = pb.GetBodiesRequest(session=self.name, include_shapes=include_shapes, form=PACKED)
+def bodies(
+    self: SessionLink,
+    ids: ArrayLike | None = None,
+    *,
+    include_shapes: bool = False,
+    include_properties: bool = False,
+) -> Plan[Bodies]:
+    """Every body, or these in this order, without stepping."""
+    request = pb.GetBodiesRequest(
+        session=self.name,
+        ids=arrays.optional_ids(ids, "ids"),
+        include_shapes=include_shapes,
+        include_properties=include_properties,
+        form=PACKED,
+    )
     return Bodies((yield from self._call(pb.GetBodiesResponse, request)))
 
 
+def contacts(self: SessionLink, ids: ArrayLike | None = None) -> Plan[Contacts]:
+    """Where these bodies touch, as their last step left them. Without ids, each contact once."""
+    request = pb.GetContactsRequest(
+        session=self.name, ids=arrays.optional_ids(ids, "ids"), form=PACKED
+    )
+    return Contacts((yield from self._call(pb.GetContactsResponse, request)).contacts)
+
+
+def _encode_probes(field: str, given: Any, kind: type[Query | Raycast | Sweep]) -> bytes:
+    probes = _each(given, kind, field, f"sc.{kind.__name__}(...)")
+    return b"".join(piece(pb.StepRequest, field, probe._encoded) for probe in probes)
+
+
 def step(
-    self: SessionLink, dt: float = 1 / 60, steps: int = 1, *, request_id: str | None = None
+    self: SessionLink,
+    dt: float = 1 / 60,
+    steps: int = 1,
+    *,
+    edits: Edit | Iterable[Edit] | None = None,
+    queries: Query | Iterable[Query] | None = None,
+    raycasts: Raycast | Iterable[Raycast] | None = None,
+    sweeps: Sweep | Iterable[Sweep] | None = None,
+    include_joints: bool = False,
+    request_id: str | None = None,
 ) -> Plan[StepResult]:
-    """Advances the bodies by exactly `dt * steps` seconds."""
-    request = pb.StepRequest(
+    """Advances the bodies by exactly `dt * steps` seconds.
+
+    `edits` are applied before that, and `queries`, `raycasts` and `sweeps` are answered after it,
+    in the result's lists of those names. If any part fails, nothing changes.
+    """
+    request = scalars(
+        pb.StepRequest,
         session=self.name,
         dt=arrays.number(dt, "dt"),
         steps=arrays.whole_number(steps, 32, "steps"),
-        request_id=_plans.request_id(request_id),
+        include_joints=bool(include_joints),
         form=PACKED,
-    )
-    return StepResult((yield from self._call(pb.StepResponse, request)))
+    ) + piece(pb.StepRequest, "request_id", _plans.request_id(request_id).encode())
+    if edits is not None:
+        request += pb.StepRequest(edits=_edit_messages(edits)).SerializeToString()
+    if queries is not None:
+        request += _encode_probes("queries", queries, Query)
+    if raycasts is not None:
+        request += _encode_probes("raycasts", raycasts, Raycast)
+    if sweeps is not None:
+        request += _encode_probes("sweeps", sweeps, Sweep)
+    reply = yield from self._call(pb.StepResponse, request)
+    if edits is not None:
+        warn_of_skipped_triangles(reply.skipped_triangles)
+    return StepResult(reply)
 
 
 def simulate(
@@ -152,11 +222,11 @@ def simulate(
         world_bounds=None if world_bounds is None else arrays.bounds(world_bounds, "world_bounds"),
         form=PACKED,
     )
-    for batch in bodies if isinstance(bodies, Iterable) else [bodies]:
-        if not isinstance(batch, AddBodies):
-            raise InvalidArgument(f"bodies holds {batch!r:.80}; expected AddBodies")
+    for batch in _each(bodies, AddBodies, "bodies", "AddBodies"):
         request.bodies.append(batch.message.add)
-    return Simulation((yield from self._call(pb.SimulateResponse, request)))
+    reply = yield from self._call(pb.SimulateResponse, request)
+    warn_of_skipped_triangles(reply.skipped_triangles)
+    return Simulation(reply)
 
 
 def add_characters(
@@ -197,7 +267,7 @@ def add_character(
 
     The defaults are a radius of 0.3 m, a height of 1.7 m, steps of 0.3 m, slopes of 45 degrees and
     70 kg. With a `timeout`, it is lost after that many simulated seconds without a drive. The other
-    options are a body's, such as `layer` and `mask`.
+    options are a body's, such as `name`, `world` and `layer`.
     """
     options["mass"] = mass
     check_single_row(options)
@@ -248,7 +318,7 @@ def move_character(
     mass: ArrayLike | None = None,
     dt: float | None = None,
     stop_at_unknown: ArrayLike = False,
-    **targets: Unpack[Targets],
+    **targets: Unpack[BodyTargets],
 ) -> Plan[CharacterMove]:
     """Walks one upright capsule, or (N, 3) of them, against the scene and the bodies.
 
@@ -276,7 +346,8 @@ def move_character(
     if mass is not None:
         request.masses.packed = pack_floats(mass, 1, "mass")
     if targets:
-        write_targets({"include_bodies": True, **targets}, request.targets)
+        chosen: Any = {"include_bodies": True, **targets}
+        request.MergeFromString(encode_targets(pb.MoveCharactersRequest, chosen, BodyTargets))
     reply = yield from self._call(pb.MoveCharactersResponse, request)
     return CharacterMove(reply, unbatched=feet.ndim == 1 and displacement.ndim == 1)
 

@@ -11,9 +11,9 @@ from typing import Any, TypeVar, Union
 
 import grpc
 
-from ._plans import Plan, Read, Send, Step, Subscribe
+from . import _forking
+from ._plans import SERVICE, Plan, Read, Send, Step, Subscribe
 from .errors import Cancelled, Error, Unavailable, from_status
-from .v1 import service_pb2
 
 T = TypeVar("T")
 
@@ -21,7 +21,6 @@ T = TypeVar("T")
 Tls = Union[bool, str, "os.PathLike[str]", bytes, grpc.ChannelCredentials, None]
 
 _HEALTH_CHECK = "/grpc.health.v1.Health/Check"
-_SERVICE = service_pb2.DESCRIPTOR.services_by_name["CollisionService"]
 _LOOPBACK = ("127.", "localhost:", "[::1]", "unix:")
 # A connection that was dropped in silence fails within the sum of these.
 _PING_INTERVAL_MS = 10_000
@@ -40,6 +39,7 @@ def _open_channel(api: Any, address: str, tls: Tls) -> Any:
         ("grpc.http2.max_pings_without_data", 0),
         ("grpc.use_local_subchannel_pool", 1),  # Do not inherit another client's backoff.
         ("grpc.enable_retries", 0),  # Plans retry, knowing what is safe.
+        ("grpc.enable_channelz", 0),  # Nothing reads its counters.
         ("grpc.enable_http_proxy", int(not address.startswith(_LOOPBACK))),
     ]
     if tls is None or tls is False:
@@ -63,10 +63,21 @@ def from_rpc_error(error: Any) -> Error:
 
 
 class _Channel:
-    def __init__(self, channel: Any) -> None:
-        self._channel = channel
+    def __init__(self, api: Any, address: str, tls: Tls) -> None:
+        self._token = _forking.opening()
+        try:
+            self._channel = _open_channel(api, address, tls)
+        except BaseException:
+            _forking.closed(self._token)
+            raise
         self._methods: dict[Any, tuple[Any, bool, bool]] = {}
         self.closed = False
+
+    def __reduce__(self) -> str:
+        raise TypeError(
+            "a client or session cannot go to another process; pass the server's address and the "
+            "session's name, and connect there"
+        )
 
     def method(self, reply_type: Any) -> tuple[Any, bool, bool]:
         """The RPC that returns this type, and whether its requests and its replies are streams."""
@@ -85,7 +96,7 @@ class _Channel:
             )
             kind = "_".join("stream" if s else "unary" for s in (streams_in, streams_out))
             rpc = getattr(self._channel, kind)(
-                f"/{_SERVICE.full_name}/{name}", _serialize, reply_type.FromString
+                f"/{SERVICE.full_name}/{name}", _serialize, reply_type.FromString
             )
             self._methods[reply_type] = rpc, streams_in, streams_out
         return self._methods[reply_type]
@@ -99,9 +110,11 @@ class _Channel:
 
 class BlockingChannel(_Channel):
     def __init__(self, address: str, tls: Tls) -> None:
-        super().__init__(_open_channel(grpc, address, tls))
+        super().__init__(grpc, address, tls)
 
     def run(self, plan: Plan[T]) -> T:
+        if _forking.inherited:
+            raise _forking.refusal()
         try:
             step = next(plan)
             while True:
@@ -136,14 +149,18 @@ class BlockingChannel(_Channel):
 
     def close(self) -> None:
         self.closed = True
-        self._channel.close()
+        if not _forking.inherited:  # There it is the parent's connection.
+            self._channel.close()
+            _forking.closed(self._token)
 
 
 class AsyncChannel(_Channel):
     def __init__(self, address: str, tls: Tls) -> None:
-        super().__init__(_open_channel(grpc.aio, address, tls))
+        super().__init__(grpc.aio, address, tls)
 
     async def run(self, plan: Plan[T]) -> T:
+        if _forking.inherited:
+            raise _forking.refusal()
         try:
             step = next(plan)
             while True:
@@ -172,4 +189,6 @@ class AsyncChannel(_Channel):
 
     async def close(self) -> None:
         self.closed = True
-        await self._channel.close()
+        if not _forking.inherited:
+            await self._channel.close()
+            _forking.closed(self._token)

@@ -6,6 +6,7 @@ their outcomes. The blocking and asyncio clients differ only in how they take a 
 
 from __future__ import annotations
 
+import itertools
 import os
 import random
 import time
@@ -14,6 +15,7 @@ from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple, TypeVar, Union
 from urllib.parse import quote
 
+from ._arrays import text
 from .errors import (
     Aborted,
     Error,
@@ -23,10 +25,13 @@ from .errors import (
     SessionWarning,
     Unavailable,
 )
+from .v1 import service_pb2
 from .v1 import sessions_pb2 as pb
 
 T = TypeVar("T")
 Metadata = tuple[tuple[str, str], ...]
+
+SERVICE = service_pb2.DESCRIPTOR.services_by_name["CollisionService"]
 
 _MAX_NAME_BYTES = 128
 _FIRST_PAUSE_SECONDS = 0.05
@@ -77,8 +82,25 @@ def _may_have_run(failure: Error) -> bool:
     return not any(words in str(failure) for words in ("failed to connect", "shutting down"))
 
 
+def _changes_state(reply_type: Any) -> bool:
+    method = SERVICE.methods_by_name[reply_type.__name__.removesuffix("Response")]
+    return "request_id" in method.input_type.fields_by_name
+
+
+def _fresh_request_ids() -> None:
+    """Counts from a random start, as asking the system for each id would slow every step."""
+    global _request_ids
+    _request_ids = map(hex, itertools.count(int.from_bytes(os.urandom(12), "big")))
+
+
+_request_ids: Iterator[str]
+_fresh_request_ids()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_fresh_request_ids)
+
+
 def request_id(given: str | None) -> str:
-    return os.urandom(12).hex() if given is None else given
+    return next(_request_ids) if given is None else text(given, "request_id", "step-17")
 
 
 class Endpoint:
@@ -175,7 +197,7 @@ class SessionLink:
             return reply
         except (NotFound, Aborted) as error:
             yield from self._rejoin(error, instance_id)
-        if hasattr(request, "request_id") and any(map(_may_have_run, failures)):
+        if _changes_state(reply_type) and any(map(_may_have_run, failures)):
             # A saved session does not keep its request ids, so a repeat might apply twice.
             raise SessionLost(
                 f"session {self.name!r} came back from a saved copy during this call, which "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from . import _arrays as arrays
 from . import _plans
 from ._arrays import PACKED, ArrayLike, Bools, Ints, pack_floats
 from ._plans import Endpoint, Plan, SessionLink
-from .errors import InvalidArgument
+from ._wire import scalars
+from .errors import InvalidArgument, warn_of_skipped_triangles
+from .queries import Raycast, Sweep, Targets, encode_query
 from .results import Collisions, Hits, QueryResult, SweepHits
 from .shapes import (
     Batches,
@@ -21,7 +23,7 @@ from .shapes import (
     Points,
     Shape,
     Spheres,
-    write_batches,
+    encode_batches,
     write_shape,
 )
 from .v1 import queries_pb2 as pb
@@ -31,26 +33,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Targets(TypedDict, total=False):
-    """What to test against. Queries, rays and sweeps default to the scene alone."""
-
-    include_bodies: bool
-    include_scene: bool
-    mask: int | None  # Only bodies with a layer bit in it.
-    ignore: ArrayLike  # Ids of bodies to leave out.
-
-
-def write_targets(targets: Targets, message: pb.Targets) -> None:
-    for name in targets:
-        if name not in Targets.__annotations__:
-            raise arrays.unknown_option(name, Targets.__annotations__)
-    message.include_bodies = bool(targets.get("include_bodies", False))
-    message.exclude_scene = not targets.get("include_scene", True)
-    if targets.get("mask") is not None:
-        message.mask = arrays.whole_number(targets["mask"], 32, "mask")
-    if targets.get("ignore") is not None:
-        ignored = arrays.whole_numbers(targets["ignore"], 64, "ignore")
-        message.ignore_body_ids.extend(ignored.tolist())
+def _ask(self: SessionLink, request_type: Any, reply_type: Any, encoded: bytes) -> Plan[Any]:
+    return self._call(reply_type, scalars(request_type, session=self.name, form=PACKED) + encoded)
 
 
 def query(
@@ -60,13 +44,8 @@ def query(
 
     Distance, normal and point are found within `margin` of a shape; by default 5 cm.
     """
-    request = pb.QueryRequest(session=self.name, form=PACKED)
-    write_batches(shapes, request.shapes, "shapes")
-    if margin is not None:
-        request.margin = arrays.number(margin, "margin")
-    if targets:
-        write_targets(targets, request.targets)
-    return QueryResult((yield from self._call(pb.QueryResponse, request)))
+    encoded = encode_query(shapes, margin, targets)
+    return QueryResult((yield from _ask(self, pb.QueryRequest, pb.QueryResponse, encoded)))
 
 
 def query_points(
@@ -131,38 +110,29 @@ def raycast(
     **targets: Unpack[Targets],
 ) -> Plan[Hits]:
     """Casts rays. Directions have any length but 0; distances are in scene units."""
-    request = pb.RaycastRequest(session=self.name, form=PACKED)
-    request.origins.packed = pack_floats(origins, 3, "origins")
-    request.directions.packed = pack_floats(directions, 3, "directions")
-    if max_distance is not None:
-        request.max_distances.packed = pack_floats(max_distance, 1, "max_distance")
-    if targets:
-        write_targets(targets, request.targets)
-    return Hits((yield from self._call(pb.RaycastResponse, request)))
+    encoded = Raycast(origins, directions, max_distance, **targets)._encoded
+    return Hits((yield from _ask(self, pb.RaycastRequest, pb.RaycastResponse, encoded)))
 
 
 def sweep(
     self: SessionLink, shapes: Batches, displacements: ArrayLike, **targets: Unpack[Targets]
 ) -> Plan[SweepHits]:
     """Moves shapes along straight lines, without turning, until they touch something."""
-    request = pb.SweepRequest(session=self.name, form=PACKED)
-    write_batches(shapes, request.shapes, "shapes")
-    request.displacements.packed = pack_floats(displacements, 3, "displacements")
-    if targets:
-        write_targets(targets, request.targets)
-    return SweepHits((yield from self._call(pb.SweepResponse, request)))
+    encoded = Sweep(shapes, displacements, **targets)._encoded
+    return SweepHits((yield from _ask(self, pb.SweepRequest, pb.SweepResponse, encoded)))
 
 
 def register_shapes(
     self: SessionLink, shapes: Iterable[Shape], *, request_id: str | None = None
 ) -> Plan[Ints]:
-    """Stores shapes, so that hulls are built and sent once. Returns their ids."""
+    """Stores shapes, so that hulls and meshes are built and sent once. Returns their ids."""
     request = shapes_pb2.RegisterShapesRequest(
         session=self.name, request_id=_plans.request_id(request_id)
     )
     for index, shape in enumerate(shapes):
         write_shape(shape, request.shapes.add(), f"shapes[{index}]")
     reply = yield from self._call(shapes_pb2.RegisterShapesResponse, request)
+    warn_of_skipped_triangles(sum(reply.skipped_triangles))
     return np.array(reply.shape_ids, np.int64)
 
 
@@ -199,7 +169,9 @@ def overlap_boxes(self: Endpoint, a: ArrayLike, b: ArrayLike) -> Plan[Bools]:
 def collide(self: Endpoint | SessionLink, a: Batches, b: Batches) -> Plan[Collisions]:
     """The contact of row i of `a` with row i of `b`. Only a session knows registered shapes."""
     session = self.name if isinstance(self, SessionLink) else ""
-    request = pb.CollideShapesRequest(session=session, form=PACKED)
-    write_batches(a, request.a, "a")
-    write_batches(b, request.b, "b")
+    request = (
+        scalars(pb.CollideShapesRequest, session=session, form=PACKED)
+        + encode_batches(pb.CollideShapesRequest, "a", a)
+        + encode_batches(pb.CollideShapesRequest, "b", b)
+    )
     return Collisions((yield from self._call(pb.CollideShapesResponse, request)))

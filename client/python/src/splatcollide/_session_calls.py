@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from . import _arrays as arrays
+from . import _plans
 from ._arrays import PACKED, ArrayLike, Floats
 from ._plans import Endpoint, Plan, SessionLink
 from .camera import Camera
-from .errors import InvalidArgument
+from .errors import InvalidArgument, NotFound
 from .frames import Frame, FrameOptions, FrameReport, encode_frame, read_frame, read_report
 from .info import SessionInfo, SettingOptions, read_info, write_settings
 from .mesh import Mesh, SurfaceChanges, read_mesh
@@ -40,6 +41,28 @@ def restore(self: SessionLink, snapshot: bytes, replace: bool) -> Plan[None]:
         for start in range(0, max(len(data), 1), _CHUNK_BYTES)
     )
     self._adopt((yield from self._call_once(pb.RestoreSessionResponse, pieces)).info)
+
+
+def fork(self: SessionLink, copy: SessionLink, replace: bool) -> Plan[None]:
+    copy._stated.CopyFrom(self._stated)
+    request = pb.ForkSessionRequest(
+        session=copy.name,
+        source=self.name,
+        source_instance_id=self._instance_id,
+        replace=bool(replace),
+        request_id=_plans.request_id(None),
+    )
+    try:
+        reply = yield from self._endpoint._retried(
+            pb.ForkSessionResponse, request, copy._routing, []
+        )
+    except NotFound:
+        reply = None
+    if reply is not None:
+        copy._adopt(reply.info)
+    else:
+        # A proxy chooses the server by the new name, and that one need not hold the source.
+        yield from restore(copy, (yield from snapshot(self)), bool(replace))
 
 
 def list_sessions(self: Endpoint) -> Plan[list[SessionInfo]]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from . import _arrays as arrays
+from . import _forking
+from ._mirror import Mirror
 from ._plans import Plan, Read, SessionLink, Sleep, Subscribe, pauses
 from ._session_calls import describe
 from .errors import Aborted, Cancelled, NotFound, Unavailable
@@ -13,21 +15,16 @@ from .v1 import bodies_pb2 as pb
 
 
 class WatchLink:
-    def __init__(
-        self,
-        session: SessionLink,
-        max_rate_hz: float | None,
-        include_shapes: bool,
-        include_contacts: bool,
-    ) -> None:
+    def __init__(self, session: SessionLink, max_rate_hz: float | None, **flags: bool) -> None:
         self._session = session
         self._request = pb.WatchRequest(
             session=session.name,
             max_rate_hz=None if max_rate_hz is None else arrays.number(max_rate_hz, "max_rate_hz"),
-            include_shapes=include_shapes,
-            include_contacts=include_contacts,
             form=arrays.PACKED,
         )
+        for name, value in flags.items():
+            setattr(self._request, name, bool(value))
+        self._read = Mirror(self._request).apply if self._request.changes_only else WatchUpdate
         self._call: Any = None
         self._first: WatchUpdate | None = None
         self._closed = False
@@ -35,7 +32,7 @@ class WatchLink:
     def close(self) -> None:
         """Ends the iteration."""
         self._closed = True
-        if self._call is not None:
+        if self._call is not None and not _forking.inherited:
             self._call.cancel()
 
     def _begin(self) -> Plan[None]:
@@ -56,7 +53,7 @@ class WatchLink:
             try:
                 reply = yield Read(self._call)
                 if reply is not None:
-                    return WatchUpdate(reply)
+                    return self._read(reply)
             except (Unavailable, NotFound, Aborted):
                 pass
             except Cancelled:

@@ -12,7 +12,7 @@ import functools
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
-from . import _body_calls, _query_calls, _session_calls
+from . import _body_calls, _joint_calls, _query_calls, _session_calls, slices
 from ._channel import AsyncChannel, BlockingChannel, Tls
 from ._plans import Endpoint, Plan, SessionLink
 from ._watch import WatchLink
@@ -67,6 +67,7 @@ class Session(SessionLink):
 
     def __init__(self, client: Client, name: str) -> None:
         super().__init__(client, name)
+        self._client = client
         self._frame_channel: BlockingChannel = client._frame_channel
         self._channel: AsyncChannel = client._channel
 
@@ -92,6 +93,7 @@ class Session(SessionLink):
     query_shapes = _awaited(_query_calls.query_shapes)
     raycast = _awaited(_query_calls.raycast)
     sweep = _awaited(_query_calls.sweep)
+    slice = _awaited(slices.slice_scene)
     collide = _awaited(_query_calls.collide)
     register_shape = _awaited(_query_calls.register_shape)
     register_shapes = _awaited(_query_calls.register_shapes)
@@ -105,6 +107,7 @@ class Session(SessionLink):
     remove_bodies = _awaited(_body_calls.remove_bodies)
     edit = _awaited(_body_calls.edit)
     bodies = _awaited(_body_calls.bodies)
+    contacts = _awaited(_body_calls.contacts)
     step = _awaited(_body_calls.step)
     simulate = _awaited(_body_calls.simulate)
     add_character = _awaited(_body_calls.add_character)
@@ -114,6 +117,21 @@ class Session(SessionLink):
     run_clock = _awaited(_body_calls.run_clock)
     pause_clock = _awaited(_body_calls.pause_clock)
     step_clock = _awaited(_body_calls.step_clock)
+
+    add_joint = _awaited(_joint_calls.add_joint)
+    add_joints = _awaited(_joint_calls.add_joints)
+    update_joints = _awaited(_joint_calls.update_joints)
+    remove_joints = _awaited(_joint_calls.remove_joints)
+    joints = _awaited(_joint_calls.joints)
+
+    async def fork(self, name: str, *, replace: bool = False) -> Session:
+        """An independent copy of the session, which shares the memory of its surface.
+
+        A session of that name stays unless `replace`.
+        """
+        copy = Session(self._client, name)
+        await self._channel.run(_session_calls.fork(self, copy, replace))
+        return copy
 
     def stream(self) -> FrameStream:
         """Use it with `async with`."""
@@ -125,9 +143,20 @@ class Session(SessionLink):
         *,
         include_shapes: bool = False,
         include_contacts: bool = False,
+        include_properties: bool = False,
+        include_joints: bool = False,
+        changes_only: bool = False,
     ) -> Watch:
         """Use it with `async with` and `async for`."""
-        return Watch(self, max_rate_hz, include_shapes, include_contacts)
+        return Watch(
+            self,
+            max_rate_hz,
+            include_shapes=include_shapes,
+            include_contacts=include_contacts,
+            include_properties=include_properties,
+            include_joints=include_joints,
+            changes_only=changes_only,
+        )
 
 
 class Watch(WatchLink):

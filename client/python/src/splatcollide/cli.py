@@ -108,6 +108,8 @@ def _session_lines(info: SessionInfo) -> Iterator[tuple[str, str]]:
     yield "gravity", f"{_point(settings.gravity)}, at {settings.units_per_meter:g} units per metre"
     clock = "running" if info.clock_running else "paused"
     yield "bodies", f"{info.body_count}, at tick {info.tick}; the clock is {clock}"
+    if info.joint_count:
+        yield "joints", str(info.joint_count)
     remembered = (
         f"{memory.bytes / 2**20:.1f} MiB from {memory.frames_fused} frames, "
         f"voxel size {settings.voxel_size:.3g}"
@@ -207,6 +209,26 @@ def _restore(client: Client, args: argparse.Namespace) -> None:
     print(f"restored session {name!r} from {args.file}")
 
 
+def _fork(client: Client, args: argparse.Namespace) -> None:
+    session = _named_session(client, args)
+    try:
+        session.fork(args.copy, replace=args.replace)
+    except AlreadyExists:
+        raise AlreadyExists(
+            f"session {args.copy!r} exists; pass --replace to overwrite it"
+        ) from None
+    print(f"forked session {session.name!r} as {args.copy!r}")
+
+
+def _slice(client: Client, args: argparse.Namespace) -> None:
+    if args.file.suffix.lower() != ".png":
+        raise InvalidArgument(f"the picture is {str(args.file)!r}; expected a .png name")
+    session = _named_session(client, args)
+    cut = session.slice(args.point, args.normal, args.size, args.spacing)
+    write_atomically(args.file, cut.to_png())
+    print(f"wrote a slice of session {session.name!r} to {args.file}")
+
+
 def _export(client: Client, args: argparse.Namespace) -> None:
     mesh_format(args.file)
     session = _named_session(client, args)
@@ -231,11 +253,19 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
 
 
-def _box(text: str) -> list[float]:
+def _numbers(text: str, count: int, expected: str) -> list[float]:
     with contextlib.suppress(ValueError):
-        if len(numbers := [float(part) for part in text.split(",")]) == 6:
+        if len(numbers := [float(part) for part in text.split(",")]) == count:
             return numbers
-    raise argparse.ArgumentTypeError(f"{text!r} is not two corners, as in -1,0,-1,1,2,1")
+    raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
+
+
+def _box(text: str) -> list[float]:
+    return _numbers(text, 6, "two corners, as in -1,0,-1,1,2,1")
+
+
+def _vector(text: str) -> list[float]:
+    return _numbers(text, 3, "three numbers, as in 0,1.5,0")
 
 
 def _flag(parser: argparse.ArgumentParser, name: str, help: str, **options: Any) -> None:
@@ -298,9 +328,19 @@ def _parser() -> argparse.ArgumentParser:
     _flag(export, "region", "keep this box only", type=_box, metavar="X0,Y0,Z0,X1,Y1,Z1")
     _flag(export, "max_error", "simplify, within about this distance", type=float, default=0.0)
     _flag(export, "y_up", "turn gravity to -y and scale to metres", action="store_true")
-    for sub in (command(_snapshot, "write a whole session to a file"), restore, export):
+    cut = command(_slice, "draw a session's states and distances on a plane, as a .png picture")
+    _flag(cut, "point", "a point on the plane", type=_vector, metavar="X,Y,Z", required=True)
+    _flag(cut, "normal", "the plane's normal (default: up)", type=_vector, metavar="X,Y,Z")
+    _flag(cut, "size", "the side of a square around --point (default: all)", type=_positive)
+    _flag(cut, "spacing", "the distance between samples", type=_positive)
+    fork = command(_fork, "make an independent copy of a session")
+    _flag(fork, "replace", "overwrite a session of that name", action="store_true")
+    with_files = (command(_snapshot, "write a whole session to a file"), restore, export, cut)
+    for sub in (*with_files, fork):
         sub.add_argument("name", nargs="?", metavar="SESSION", help="the same as --session")
+    for sub in with_files:
         sub.add_argument("file", type=Path, metavar="FILE")
+    fork.add_argument("copy", metavar="COPY", help="the new session's name")
     return parser
 
 
@@ -344,7 +384,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has all that it wants, as with `| head`. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _READER_LEFT
-    except (Error, OSError) as error:
+    except (Error, OSError, ImportError) as error:
         print(f"splatcollide: {_printable(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
-from . import _body_calls, _query_calls, _session_calls
+from . import _body_calls, _joint_calls, _query_calls, _session_calls, slices
 from ._channel import BlockingChannel, Tls
 from ._plans import Endpoint, Plan, SessionLink
 from ._watch import WatchLink
@@ -38,6 +38,7 @@ class Session(SessionLink):
 
     def __init__(self, client: Client, name: str) -> None:
         super().__init__(client, name)
+        self._client = client
         self._channel: BlockingChannel = client._channel
         self._frame_channel: BlockingChannel = client._frame_channel
 
@@ -63,6 +64,7 @@ class Session(SessionLink):
     query_shapes = _blocking(_query_calls.query_shapes)
     raycast = _blocking(_query_calls.raycast)
     sweep = _blocking(_query_calls.sweep)
+    slice = _blocking(slices.slice_scene)
     collide = _blocking(_query_calls.collide)
     register_shape = _blocking(_query_calls.register_shape)
     register_shapes = _blocking(_query_calls.register_shapes)
@@ -76,6 +78,7 @@ class Session(SessionLink):
     remove_bodies = _blocking(_body_calls.remove_bodies)
     edit = _blocking(_body_calls.edit)
     bodies = _blocking(_body_calls.bodies)
+    contacts = _blocking(_body_calls.contacts)
     step = _blocking(_body_calls.step)
     simulate = _blocking(_body_calls.simulate)
     add_character = _blocking(_body_calls.add_character)
@@ -85,6 +88,21 @@ class Session(SessionLink):
     run_clock = _blocking(_body_calls.run_clock)
     pause_clock = _blocking(_body_calls.pause_clock)
     step_clock = _blocking(_body_calls.step_clock)
+
+    add_joint = _blocking(_joint_calls.add_joint)
+    add_joints = _blocking(_joint_calls.add_joints)
+    update_joints = _blocking(_joint_calls.update_joints)
+    remove_joints = _blocking(_joint_calls.remove_joints)
+    joints = _blocking(_joint_calls.joints)
+
+    def fork(self, name: str, *, replace: bool = False) -> Session:
+        """An independent copy of the session, which shares the memory of its surface.
+
+        A session of that name stays unless `replace`.
+        """
+        copy = Session(self._client, name)
+        self._channel.run(_session_calls.fork(self, copy, replace))
+        return copy
 
     def stream(self) -> FrameStream:
         """A stream for a render loop: `send` takes what `push_depth` takes, and never waits."""
@@ -96,9 +114,23 @@ class Session(SessionLink):
         *,
         include_shapes: bool = False,
         include_contacts: bool = False,
+        include_properties: bool = False,
+        include_joints: bool = False,
+        changes_only: bool = False,
     ) -> Watch:
-        """Yields the world now, and then after steps, edits and changes of the clock."""
-        watch = Watch(self, max_rate_hz, include_shapes, include_contacts)
+        """Yields the world now, and then after steps, edits and changes of the clock.
+
+        With `changes_only` the server sends only what changed, and each update is still whole.
+        """
+        watch = Watch(
+            self,
+            max_rate_hz,
+            include_shapes=include_shapes,
+            include_contacts=include_contacts,
+            include_properties=include_properties,
+            include_joints=include_joints,
+            changes_only=changes_only,
+        )
         self._channel.run(watch._begin())
         return watch
 

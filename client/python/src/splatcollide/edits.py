@@ -2,123 +2,24 @@
 
 from __future__ import annotations
 
-import enum
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING
 
 from . import _arrays as arrays
 from ._arrays import ArrayLike, pack_floats, pack_ids
+from .properties import BodyOptions as BodyOptions
+from .properties import CombineRule as CombineRule
+from .properties import Lock as Lock
+from .properties import write_properties
 from .shapes import Batch, Instances, Shape, write_shape
 from .v1 import bodies_pb2 as pb
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-CombineRule = Literal["average", "minimum", "product", "maximum"]
-
-
-class Lock(enum.IntFlag):
-    """World axes that a body cannot move along (X, Y, Z) or turn about (RX, RY, RZ)."""
-
-    X = 1
-    Y = 2
-    Z = 4
-    RX = 8
-    RY = 16
-    RZ = 32
-
-
-class BodyOptions(TypedDict, total=False):
-    """Properties of bodies: one value for all, or one a row. None leaves a property unset."""
-
-    kind: Literal["dynamic", "kinematic", "static"] | None
-    response: Literal["bounce", "slide", "stop"] | None
-    restitution_rule: CombineRule | None
-    friction_rule: CombineRule | None
-    rotation: ArrayLike
-    velocity: ArrayLike
-    angular_velocity: ArrayLike
-    restitution: ArrayLike
-    friction: ArrayLike
-    rolling_resistance: ArrayLike
-    density: ArrayLike
-    mass: ArrayLike
-    linear_damping: ArrayLike
-    angular_damping: ArrayLike
-    gravity_scale: ArrayLike
-    locked_axes: ArrayLike
-    layer: ArrayLike
-    mask: ArrayLike
-    sensor: ArrayLike
-    continuous: ArrayLike
-    can_sleep: ArrayLike
-
-
-_CHOICES = {
-    "kind": ("BODY_KIND_", pb.BodyKind),
-    "response": ("CONTACT_RESPONSE_", pb.ContactResponse),
-    "restitution_rule": ("COMBINE_RULE_", pb.CombineRule),
-    "friction_rule": ("COMBINE_RULE_", pb.CombineRule),
-}
-
-# Keyword: the wire's column and the floats in one of its rows.
-_FLOATS = {
-    "velocity": ("velocities", 3),
-    "angular_velocity": ("angular_velocities", 3),
-    "restitution": ("restitutions", 1),
-    "friction": ("frictions", 1),
-    "rolling_resistance": ("rolling_resistances", 1),
-    "density": ("densities", 1),
-    "mass": ("masses", 1),
-    "linear_damping": ("linear_dampings", 1),
-    "angular_damping": ("angular_dampings", 1),
-    "gravity_scale": ("gravity_scales", 1),
-}
-_BITS = {"locked_axes": "locked_axes", "layer": "layers", "mask": "masks"}
-_FLAGS = {"sensor": "sensors", "continuous": "continuous", "can_sleep": "can_sleep"}
-
-# Batches read more naturally with the columns' plural names, so those are taken too.
-_SINGULAR = {
-    "rotations": "rotation",
-    **{column: keyword for keyword, (column, _) in _FLOATS.items()},
-    **{column: keyword for keyword, column in {**_BITS, **_FLAGS}.items()},
-}
-
-
-def _write_properties(options: Mapping[str, Any], message: pb.BodyProperties) -> ArrayLike | None:
-    """Returns the rotation, which travels with the positions."""
-    rotation = None
-    for given, value in options.items():
-        name = _SINGULAR.get(given, given)
-        if name not in BodyOptions.__annotations__:
-            raise arrays.unknown_option(given, BodyOptions.__annotations__)
-        if value is None:
-            continue
-        if name == "rotation":
-            rotation = value
-        elif name in _CHOICES:
-            setattr(message, name, arrays.choice(value, *_CHOICES[name], given))
-        elif name in _FLOATS:
-            column, width = _FLOATS[name]
-            getattr(message, column).packed = pack_floats(value, width, given)
-        elif name in _BITS:
-            getattr(message, _BITS[name]).packed = arrays.whole_numbers(value, 32, given).tobytes()
-        else:
-            getattr(message, _FLAGS[name]).packed = arrays.pack_bools(value, given)
-    return rotation
-
-
-def check_single_row(options: Mapping[str, Any]) -> None:
-    """The server would repeat a lone position for each row of another column."""
-    for given, value in options.items():
-        name = _SINGULAR.get(given, given)
-        if value is not None and name in BodyOptions.__annotations__ and name not in _CHOICES:
-            arrays.numbers(value, 4 if name == "rotation" else _FLOATS.get(name, ("", 1))[1], given)
-
 
 class Edit(ABC):
-    """One change to a batch of bodies. Its arrays are copied when it is made."""
+    """One change to a batch of bodies or joints. Its arrays are copied when it is made."""
 
     message: pb.BodyEdit
 
@@ -138,12 +39,12 @@ class AddBodies(Edit):
     ) -> None:
         super().__init__()
         add = self.message.add
-        rotation = _write_properties(options, add.properties)
+        rotation = write_properties(options, add.properties)
         if not isinstance(shape, Batch):
             shape = Instances(shape, (0, 0, 0) if positions is None else positions, rotation)
         elif positions is not None or rotation is not None:
             raise TypeError("a batch is already placed, so it takes no position or rotation")
-        shape._write(add.shapes)
+        add.shapes.MergeFromString(shape._encode())
 
 
 class UpdateBodies(Edit):
@@ -160,7 +61,7 @@ class UpdateBodies(Edit):
         super().__init__()
         update = self.message.update
         update.ids.packed = pack_ids(ids, "ids")
-        rotation = _write_properties(options, update.properties)
+        rotation = write_properties(options, update.properties)
         if position is not None:
             update.positions.packed = pack_floats(position, 3, "position")
         if rotation is not None:
@@ -194,7 +95,10 @@ class Impulse(Edit):
 
 
 class Force(Edit):
-    """Acts throughout the next `step` call, or the next tick of the server's clock."""
+    """Acts throughout the next `step` call, or the next tick of the server's clock.
+
+    A `lasting` one acts until the body's next lasting one replaces it, and its point moves with it.
+    """
 
     def __init__(
         self,
@@ -203,9 +107,11 @@ class Force(Edit):
         *,
         torque: ArrayLike | None = None,
         point: ArrayLike | None = None,
+        lasting: bool = False,
     ) -> None:
         super().__init__()
         _write_push(self.message.force, ids, force=force, torque=torque, point=point)
+        self.message.force.lasting = bool(lasting)
 
 
 class RemoveBodies(Edit):
@@ -246,7 +152,7 @@ class AddCharacters(Edit):
     ) -> None:
         super().__init__()
         add = self.message.add_characters
-        if _write_properties(options, add.properties) is not None:
+        if write_properties(options, add.properties) is not None:
             raise TypeError("a character starts upright, so it takes no rotation")
         add.timeouts.packed = pack_floats(timeout, 1, "timeout")
         write_build(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from typing import ClassVar
 
 from grpc import StatusCode
@@ -40,7 +42,7 @@ class DeadlineExceeded(Error):
 
 
 class NotFound(Error):
-    """There is no such session, body or shape."""
+    """There is no such session, body, joint or shape."""
 
     code = StatusCode.NOT_FOUND
 
@@ -117,6 +119,27 @@ class SessionLost(NotFound):
 
 class SessionWarning(UserWarning):
     """The client carried on with a session that was re-created, or that came back from a save."""
+
+
+class SkippedTrianglesWarning(UserWarning):
+    """`count` triangles of a `TriangleMesh` had no area. The mesh was made from the others."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self.count = count
+
+    def __str__(self) -> str:
+        return f"skipped {self.count:,} of the mesh's triangles for having no area"
+
+
+def warn_of_skipped_triangles(count: int) -> None:
+    if not count:
+        return
+    # A warning is shown once for each line that it is charged to, so find the caller's.
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(SkippedTrianglesWarning(count), stacklevel=level)
 
 
 _BY_CODE = {error.code: error for error in Error.__subclasses__()}

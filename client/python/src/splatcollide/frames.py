@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from . import _arrays as arrays
 from ._arrays import ArrayLike, Floats, Triple
+from ._wire import field_header, headers
 from .camera import Camera
 from .errors import InvalidArgument
 from .v1 import frames_pb2 as pb
@@ -80,18 +81,19 @@ def _image(value: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def _source(value: object) -> str:
-    if not isinstance(value, str) or any("\ud800" <= letter <= "\udfff" for letter in value):
-        raise InvalidArgument(f"source is {value!r:.80}; expected text, such as 'left'")
-    return value
+    return arrays.text(value, "source", "left")
+
+
+_CHOICES = {
+    "encoding": arrays.Choices("DEPTH_ENCODING_", pb.DepthEncoding),
+    "row_order": arrays.Choices("ROW_ORDER_", pb.RowOrder),
+    "background": arrays.Choices("BACKGROUND_", pb.Background),
+}
 
 
 def _option(name: str, value: Any) -> Any:
-    if name == "encoding":
-        return arrays.choice(value, "DEPTH_ENCODING_", pb.DepthEncoding, name)
-    if name == "row_order":
-        return arrays.choice(value, "ROW_ORDER_", pb.RowOrder, name)
-    if name == "background":
-        return arrays.choice(value, "BACKGROUND_", pb.Background, name)
+    if name in _CHOICES:
+        return _CHOICES[name].number(value, name)
     if name == "source":
         return _source(value)
     if name == "producer_frame_id":
@@ -101,27 +103,12 @@ def _option(name: str, value: Any) -> Any:
     return arrays.number(value, name)
 
 
-def _field_header(field_number: int, length: int) -> bytes:
-    """The key and varint length that precede a length-delimited protobuf field."""
-    header = bytearray([field_number << 3 | 2])
-    while length > 0x7F:
-        header.append(length & 0x7F | 0x80)
-        length >>= 7
-    header.append(length)
-    return bytes(header)
-
-
 @functools.lru_cache(maxsize=64)
 def _before_pixels(channel: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> bytes:
     """What describes an image in a DepthFrame, then the start of `<channel> { packed: ... }`."""
     frame = pb.DepthFrame(height=shape[0], width=shape[1])
     getattr(frame, channel).type = _PIXEL_TYPES[dtype]
-    header = b""
-    for number in (
-        pb.Image.PACKED_FIELD_NUMBER,
-        pb.DepthFrame.DESCRIPTOR.fields_by_name[channel].number,
-    ):
-        header = _field_header(number, len(header) + math.prod(shape) * dtype.itemsize) + header
+    header = headers(pb.DepthFrame, f"{channel}.packed", math.prod(shape) * dtype.itemsize)
     return bytes(frame.SerializeToString()) + header
 
 
@@ -166,7 +153,7 @@ def _frame_field(
     if options:
         pieces.append(_encode_options(options))
     size = sum(memoryview(piece).nbytes for piece in pieces)
-    return [_field_header(field_number, size), *pieces]
+    return [field_header(field_number, size), *pieces]
 
 
 def _one_for_each_camera(images: ArrayLike, count: int, name: str) -> Any:

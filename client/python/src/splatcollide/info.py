@@ -93,6 +93,7 @@ class SessionInfo:
     clock_running: bool
     saved: bool
     loaded: bool
+    joint_count: int = 0
 
 
 def _copy(cls: Any, message: Any, **given: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import tempfile
 import time
 from typing import IO, Any
 
+from . import _forking
 from ._channel import Tls
 from ._programs import find_program
 from .client import Client
@@ -68,6 +69,8 @@ class LocalClient(Client):
         timeout: float | None = 30.0,
         **flags: Any,
     ) -> None:
+        if _forking.inherited:
+            raise _forking.refusal()
         flags = {"grpc": _ANY_PORT, "http": _ANY_PORT} | {
             name: value for name, value in flags.items() if value is not None
         }
@@ -111,6 +114,8 @@ class LocalClient(Client):
     def close(self) -> None:
         """Stops the server, which first saves its sessions if it has a `state_dir`."""
         super().close()
+        if _forking.inherited:  # The server is the parent's.
+            return
         _stop(self.process)
         self._last_log: str = self.log
         self._log.close()

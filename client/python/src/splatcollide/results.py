@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _arrays as arrays
-from ._arrays import ArrayLike, Bools, Bytes, Floats, Ints, Triple
-from .errors import NotFound
-from .shapes import Shape, read_shape
-from .v1 import bodies_pb2, frames_pb2, queries_pb2
+from ._arrays import ArrayLike, Bools, Floats, Ints, Triple
+from ._columns import Field, Result, Stamped, rows_of
+from .joints import Joints
+from .properties import KINDS, Properties
+from .shapes import Shape, read_body_shapes
+from .v1 import bodies_pb2
 
 
 class State(enum.IntEnum):
@@ -31,89 +32,108 @@ class EventKind(enum.IntEnum):
     BEGIN = 1
     END = 2
     LOST = 3
+    JOINT_BROKE = 4
+    ASSUMED_GROUND = 5  # It came to rest on a support plane, where no surface was seen.
 
 
-class _Result:
-    """Prints its public attributes."""
+class ContactSource(enum.IntEnum):
+    """What a body touches."""
 
-    def __repr__(self) -> str:
-        shown = (f"{key}={value!r}" for key, value in vars(self).items() if key[0] != "_")
-        return f"{type(self).__name__}({', '.join(shown)})"
-
-
-class _Stamped(_Result):
-    """Names the frame that an answer used. A `frame_id` of 0 is none."""
-
-    def _stamp(self, stamp: frames_pb2.FrameStamp) -> None:
-        self.frame_id: int = stamp.frame_id
-        self.producer_frame_id: int = stamp.producer_frame_id
-        self.producer_timestamp: float = stamp.producer_timestamp
+    MEMORY = 1  # The remembered surface.
+    FRAME = 2  # The surface in a latest frame.
+    ASSUMED = 3  # A support plane, carried into space that was never seen.
+    BODY = 4
+    BOUNDS = 5  # The world bounds.
 
 
-class _Touches(_Stamped):
-    def __init__(
-        self, stamp: frames_pb2.FrameStamp, rows: queries_pb2.QueryResponse | queries_pb2.Hits
-    ) -> None:
-        self._stamp(stamp)
-        self._rows = rows
-        self.distance: Floats = arrays.read_floats(rows.distances)
-        self.normal: Floats = arrays.read_vectors(rows.normals)
-        self.point: Floats = arrays.read_vectors(rows.points)
-
-    @cached_property
-    def body_id(self) -> Ints:
-        """The body that each row met, or 0 for the scene."""
-        ids = arrays.read_ids(self._rows.body_ids)
-        return ids if len(ids) else np.zeros(len(self), np.int64)
-
-    def __len__(self) -> int:
-        return len(self.distance)
+def _body_ids(column: arrays.Column, rows: int) -> Ints:
+    """The server leaves this column out when it tests the scene alone."""
+    return arrays.read_ids(column) if column.packed else np.zeros(rows, np.int64)
 
 
-class QueryResult(_Touches):
+class QueryResult(Stamped):
     """`distance` is signed, `normal` points out of the surface and `point` lies on it.
 
     With no surface within the margin, distance is +inf (-inf if HIDDEN) and the others are zero.
     """
 
-    def __init__(self, reply: queries_pb2.QueryResponse) -> None:
-        self.collision: Bools = arrays.read_bools(reply.collisions)
-        self.state: Bytes = arrays.read_bytes(reply.states)
-        super().__init__(reply.frame, reply)
+    collision = Field("collisions", arrays.read_bools)
+    state = Field("states", arrays.read_bytes)
+    distance = Field("distances", arrays.read_floats)
+    normal = Field("normals", arrays.read_vectors)
+    point = Field("points", arrays.read_vectors)
+
+    @cached_property
+    def body_id(self) -> Ints:
+        """The body that each row met, or 0 for the scene."""
+        return _body_ids(self._message.body_ids, len(self))
+
+    def __len__(self) -> int:
+        return len(self.distance)
 
 
-class Hits(_Touches):
-    """What each ray met first. For a miss, `distance` is +inf and the vectors are zero."""
+class Hits(Stamped):
+    """What each ray met first. For a miss, `distance` is +inf and the vectors are zero.
 
-    def __init__(self, reply: queries_pb2.RaycastResponse | queries_pb2.SweepResponse) -> None:
-        self.hit: Bools = arrays.read_bools(reply.hits.hits)
-        super().__init__(reply.frame, reply.hits)
+    `state` is CONTACT on a surface, and otherwise the state of the place where the ray ended.
+    """
+
+    hit = Field("hits.hits", arrays.read_bools)
+    state = Field("hits.states", arrays.read_bytes)
+    distance = Field("hits.distances", arrays.read_floats)
+    normal = Field("hits.normals", arrays.read_vectors)
+    point = Field("hits.points", arrays.read_vectors)
+
+    @cached_property
+    def body_id(self) -> Ints:
+        """The body that each row met, or 0 for the scene."""
+        return _body_ids(self._message.hits.body_ids, len(self))
+
+    def __len__(self) -> int:
+        return len(self.distance)
 
 
 class SweepHits(Hits):
     """As `Hits`, with the `time` of impact as a share of the displacement."""
 
-    def __init__(self, reply: queries_pb2.SweepResponse) -> None:
-        super().__init__(reply)
-        self.time: Floats = arrays.read_floats(reply.times)
+    time = Field("times", arrays.read_floats)
 
 
-class Collisions(_Result):
+class Collisions(Result):
     """Pairs of shapes. Moving b by `depth * normal` leaves them touching.
 
     `depth` is minus the gap when they are apart. `points` is (N, 4, 3), of which each row uses
     the first `point_count`.
     """
 
-    def __init__(self, reply: queries_pb2.CollideShapesResponse) -> None:
-        self.overlap: Bools = arrays.read_bools(reply.overlaps)
-        self.depth: Floats = arrays.read_floats(reply.depths)
-        self.normal: Floats = arrays.read_vectors(reply.normals)
-        self.point_count: NDArray[np.uint32] = arrays.read_uints(reply.point_counts)
-        self.points: Floats = arrays.read_floats(reply.points).reshape(-1, 4, 3)
+    overlap = Field("overlaps", arrays.read_bools)
+    depth = Field("depths", arrays.read_floats)
+    normal = Field("normals", arrays.read_vectors)
+    point_count = Field("point_counts", arrays.read_uints)
+    points: Field[Floats] = Field("points", lambda c: arrays.read_floats(c).reshape(-1, 4, 3))
 
 
-class Event(NamedTuple):
+class Contacts(Result):
+    """Where bodies touch, one row a point. `other_id` is 0 for the scene and the world bounds.
+
+    `normal` points from the other towards the body, and `depth` is minus the gap when they are just
+    apart. `impulse` is along the normal, over the body's last 1/60 s awake. `source` holds
+    `ContactSource` values.
+    """
+
+    body_id = Field("body_ids", arrays.read_ids)
+    other_id = Field("other_ids", arrays.read_ids)
+    point = Field("points", arrays.read_vectors)
+    normal = Field("normals", arrays.read_vectors)
+    depth = Field("depths", arrays.read_floats)
+    impulse = Field("impulses", arrays.read_floats)
+    source = Field("sources", arrays.read_bytes)
+
+    def __len__(self) -> int:
+        return len(self.body_id)
+
+
+class _EventTuple(NamedTuple):
     kind: EventKind
     tick: int
     body_id: int
@@ -123,24 +143,30 @@ class Event(NamedTuple):
     impulse: float
 
 
-class Events(_Result):
+class Event(_EventTuple):
+    """It unpacks as seven values, of which `joint_id` is not one."""
+
+    joint_id = 0  # The joint that broke.
+
+
+class Events(Result):
     """Events in order of time: a sequence of `Event`, and the same as columns."""
 
-    def __init__(self, message: bodies_pb2.Events) -> None:
-        self.kinds: Bytes = arrays.read_bytes(message.kinds)
-        self.ticks: Ints = arrays.read_ids(message.ticks)
-        self.body_ids: Ints = arrays.read_ids(message.body_ids)
-        self.other_ids: Ints = arrays.read_ids(message.other_ids)
-        self.points: Floats = arrays.read_vectors(message.points)
-        self.normals: Floats = arrays.read_vectors(message.normals)
-        self.impulses: Floats = arrays.read_floats(message.impulses)
-        self.dropped: int = message.dropped
+    kinds = Field("kinds", arrays.read_bytes)
+    ticks = Field("ticks", arrays.read_ids)
+    body_ids = Field("body_ids", arrays.read_ids)
+    other_ids = Field("other_ids", arrays.read_ids)
+    points = Field("points", arrays.read_vectors)
+    normals = Field("normals", arrays.read_vectors)
+    impulses = Field("impulses", arrays.read_floats)
+    joint_ids = Field("joint_ids", arrays.read_ids)
+    dropped = Field("dropped", int)
 
     def __len__(self) -> int:
         return len(self.kinds)
 
     def __getitem__(self, row: int) -> Event:
-        return Event(
+        event = Event(
             EventKind(self.kinds[row]),
             int(self.ticks[row]),
             int(self.body_ids[row]),
@@ -149,118 +175,140 @@ class Events(_Result):
             self.normals[row],
             float(self.impulses[row]),
         )
+        if event.kind == EventKind.JOINT_BROKE:
+            event.joint_id = int(self.joint_ids[row])
+        return event
 
     def __iter__(self) -> Iterator[Event]:
         return (self[row] for row in range(len(self)))
 
 
-def _row_of(ids: ArrayLike, among: Ints, what: str) -> Any:
-    wanted = arrays.to_numpy(ids, "ids")
-    missing = wanted[~np.isin(wanted, among)]
-    if missing.size:
-        raise NotFound(f"body {missing[0]} is not among these {what}")
-    return np.searchsorted(among, wanted)
+class Characters(Result):
+    """The bodies that are characters, as their last step left them."""
 
-
-class Characters(_Result):
-    """The bodies that are characters, in order of id, as their last step left them."""
-
-    def __init__(self, message: bodies_pb2.CharacterStates) -> None:
-        self.ids: Ints = arrays.read_ids(message.ids)
-        self.grounded: Bools = arrays.read_bools(message.grounded)
-        self.ground_normal: Floats = arrays.read_vectors(message.ground_normals)
-        self.ground_body_id: Ints = arrays.read_ids(message.ground_body_ids)
-        self.ground_velocity: Floats = arrays.read_vectors(message.ground_velocities)
-        self.unknown_ahead: Bools = arrays.read_bools(message.unknown_ahead)
-        self.stuck: Bools = arrays.read_bools(message.stuck)
-        self.sequence: NDArray[np.uint32] = arrays.read_uints(message.sequences)
-        self.driven_seconds: Floats = arrays.read_floats(message.driven_seconds)
+    ids = Field("ids", arrays.read_ids)
+    grounded = Field("grounded", arrays.read_bools)
+    ground_normal = Field("ground_normals", arrays.read_vectors)
+    ground_body_id = Field("ground_body_ids", arrays.read_ids)
+    ground_velocity = Field("ground_velocities", arrays.read_vectors)
+    unknown_ahead = Field("unknown_ahead", arrays.read_bools)
+    stuck = Field("stuck", arrays.read_bools)
+    sequence = Field("sequences", arrays.read_uints)
+    driven_seconds = Field("driven_seconds", arrays.read_floats)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def row(self, ids: ArrayLike) -> Any:
         """The row of a character, or the rows of several, in these columns."""
-        return _row_of(ids, self.ids, "characters")
+        return rows_of(ids, self.ids, "body", "characters")
 
 
-class BodyStates(_Result):
-    """Bodies in order of id. Rotations are quaternions x, y, z, w."""
+class BodyStates(Result):
+    """Bodies in order of id, or as they were asked for. Rotations are quaternions x, y, z, w.
 
-    def __init__(self, message: bodies_pb2.BodyStates) -> None:
-        self.ids: Ints = arrays.read_ids(message.ids)
-        self.positions: Floats = arrays.read_vectors(message.positions)
-        self.rotations: Floats = arrays.read_vectors(message.rotations, 4)
-        self.velocities: Floats = arrays.read_vectors(message.velocities)
-        self.angular_velocities: Floats = arrays.read_vectors(message.angular_velocities)
-        self.asleep: Bools = arrays.read_bools(message.asleep)
-        self._characters = message.characters
+    `on_assumed_ground` is true while a support plane carries a body where no surface was seen.
+    """
+
+    ids = Field("bodies.ids", arrays.read_ids)
+    positions = Field("bodies.positions", arrays.read_vectors)
+    rotations = Field("bodies.rotations", arrays.read_quaternions)
+    velocities = Field("bodies.velocities", arrays.read_vectors)
+    angular_velocities = Field("bodies.angular_velocities", arrays.read_vectors)
+    asleep = Field("bodies.asleep", arrays.read_bools)
+    on_assumed_ground = Field("bodies.on_assumed_ground", arrays.read_bools)
 
     @cached_property
     def characters(self) -> Characters:
-        return Characters(self._characters)
+        return Characters(self._message.bodies.characters)
 
     def row(self, ids: ArrayLike) -> Any:
         """The row of a body, or the rows of several, as in `s.positions[s.row(ball)]`."""
-        return _row_of(ids, self.ids, "bodies")
+        return rows_of(ids, self.ids, "body", "bodies")
 
 
 class Bodies(BodyStates):
-    """A session's bodies. `shapes` and `kinds` have one entry a row, or are None if not sent."""
+    """A session's bodies. `shapes`, `kinds` and `properties` share their rows, or are None."""
+
+    tick = Field("tick", int)
+    time = Field("time", float)
 
     def __init__(self, reply: bodies_pb2.GetBodiesResponse | bodies_pb2.WatchResponse) -> None:
-        super().__init__(reply.bodies)
-        self.tick: int = reply.tick
-        self.time: float = reply.time
+        super().__init__(reply)
         self.shapes: list[Shape] | None = None
         self.kinds: list[str] | None = None
         if reply.HasField("shapes"):
-            distinct = [read_shape(shape) for shape in reply.shapes.shapes]
-            self.shapes = [distinct[i] for i in arrays.read_uints(reply.shapes.shape_indices)]
-            names = ("", "dynamic", "kinematic", "static")
-            self.kinds = [names[kind] for kind in arrays.read_uints(reply.shapes.kinds)]
+            self.shapes = read_body_shapes(reply.shapes)
+            self.kinds = KINDS.read(reply.shapes.kinds)
+        self.properties = Properties(reply.descriptions) if reply.HasField("descriptions") else None
 
 
-class Simulation(BodyStates, _Stamped):
+class Simulation(BodyStates, Stamped):
     """Bodies after some steps, with the events of all those steps."""
-
-    def __init__(self, reply: bodies_pb2.SimulateResponse | bodies_pb2.StepResponse) -> None:
-        super().__init__(reply.bodies)
-        self._stamp(reply.frame)
-        self._reply = reply
 
     @cached_property
     def events(self) -> Events:
-        return Events(self._reply.events)
+        return Events(self._message.events)
 
 
 class StepResult(Simulation):
-    """A session's bodies after some steps, with its `tick` and simulated `time` in seconds."""
+    """A session's bodies after some steps, with its `tick` and simulated `time` in seconds.
 
-    def __init__(self, reply: bodies_pb2.StepResponse) -> None:
-        super().__init__(reply)
-        self.tick: int = reply.tick
-        self.time: float = reply.time
+    `added_ids` are the bodies and joints that the step's edits added, in order.
+    """
+
+    tick = Field("tick", int)
+    time = Field("time", float)
+    added_ids = Field("added_ids", arrays.read_ids)
+
+    @cached_property
+    def queries(self) -> list[QueryResult]:
+        """The answer to each of the step's queries."""
+        return [QueryResult(reply) for reply in self._message.queries]
+
+    @cached_property
+    def raycasts(self) -> list[Hits]:
+        """The answer to each of the step's raycasts."""
+        return [Hits(reply) for reply in self._message.raycasts]
+
+    @cached_property
+    def sweeps(self) -> list[SweepHits]:
+        """The answer to each of the step's sweeps."""
+        return [SweepHits(reply) for reply in self._message.sweeps]
+
+    @cached_property
+    def joints(self) -> Joints | None:
+        """Every joint, if the step asked for them."""
+        return Joints(self._message.joints) if self._message.HasField("joints") else None
 
 
-class WatchUpdate(Bodies, _Stamped):
-    """The world now, and the events since the last update."""
+class WatchUpdate(Bodies, Stamped):
+    """The world now, and the events since the last update.
+
+    With `changes_only`, these ids say how it differs from the last update; otherwise they are None.
+    `changed_ids` are the bodies that are new or whose state is, and `added_ids` the new ones.
+    """
+
+    contact_points = Field("contacts.points", arrays.read_vectors)
+    contact_normals = Field("contacts.normals", arrays.read_vectors)
+    clock_running = Field("clock_running", bool)
+    step_seconds = Field("step_seconds", float)
 
     def __init__(self, reply: bodies_pb2.WatchResponse) -> None:
         super().__init__(reply)
-        self._stamp(reply.frame)
         self.events = Events(reply.events)
-        self.contact_points: Floats = arrays.read_vectors(reply.contacts.points)
-        self.contact_normals: Floats = arrays.read_vectors(reply.contacts.normals)
-        self.clock_running: bool = reply.clock_running
-        self.step_seconds: float = reply.step_seconds
+        self.contacts = Contacts(reply.contacts)
+        self.joints = Joints(reply.joints) if reply.HasField("joints") else None
+        self.changed_ids: Ints | None = None
+        self.added_ids: Ints | None = None
+        self.removed_ids: Ints | None = None
 
 
-class CharacterMove(_Stamped):
+class CharacterMove(Stamped):
     """Where characters ended up. For a single character, each attribute is that one row."""
 
     def __init__(self, reply: bodies_pb2.MoveCharactersResponse, unbatched: bool) -> None:
-        self._stamp(reply.frame)
+        super().__init__(reply)
         self.time: float = reply.time
         positions = arrays.read_vectors(reply.positions)
         rows: Any = 0 if unbatched and len(positions) == 1 else slice(None)

@@ -11,7 +11,10 @@ import numpy as np
 
 from . import _arrays as arrays
 from ._arrays import ArrayLike, pack_floats
+from ._wire import piece
 from .errors import InvalidArgument
+from .mesh import Mesh
+from .v1 import bodies_pb2
 from .v1 import shapes_pb2 as pb
 
 
@@ -87,6 +90,28 @@ class Plane(Shape):
 
 
 @dataclass(frozen=True, eq=False)
+class TriangleMesh(Shape):
+    """A surface of any form, met from both sides. For static and kinematic bodies only.
+
+    It takes (V, 3) vertices and (T, 3) indices into them, or else the result of `export_mesh`.
+    Triangles with no area are skipped, with a `SkippedTrianglesWarning`.
+    """
+
+    vertices: ArrayLike
+    triangles: ArrayLike = None
+
+    def __post_init__(self) -> None:
+        if self.triangles is None and isinstance(self.vertices, Mesh):
+            object.__setattr__(self, "triangles", self.vertices.triangles)
+            object.__setattr__(self, "vertices", self.vertices.vertices)
+
+    def _write(self, message: pb.Shape) -> None:
+        mesh = message.triangle_mesh
+        mesh.vertices.packed = pack_floats(self.vertices, 3, "vertices")
+        mesh.triangles.packed = arrays.whole_numbers(self.triangles, 32, "triangles", 3).tobytes()
+
+
+@dataclass(frozen=True, eq=False)
 class Compound(Shape):
     """Shapes fixed together: each a shape, (shape, position) or (shape, position, rotation)."""
 
@@ -125,6 +150,10 @@ def read_shape(message: pb.Shape) -> Shape:
         return Hull(arrays.read_vectors(message.hull.points))
     if kind == "plane":
         return Plane(arrays.read_triple(message.plane.normal))
+    if kind == "triangle_mesh":
+        mesh = message.triangle_mesh
+        triangles = arrays.read_uints(mesh.triangles).reshape(-1, 3)
+        return TriangleMesh(arrays.read_vectors(mesh.vertices), triangles)
     return Compound(
         [
             (read_shape(p.shape), arrays.read_triple(p.position), tuple(p.rotation) or (0, 0, 0, 1))
@@ -133,19 +162,34 @@ def read_shape(message: pb.Shape) -> Shape:
     )
 
 
+def read_body_shapes(message: bodies_pb2.BodyShapes) -> list[Shape]:
+    """One a row. Bodies of one shape share the object."""
+    distinct = [read_shape(shape) for shape in message.shapes]
+    return [distinct[i] for i in arrays.read_uints(message.shape_indices)]
+
+
+def _column(path: str, value: ArrayLike, width: int, name: str) -> bytes:
+    return piece(pb.ShapeBatch, path, pack_floats(value, width, name))
+
+
+def _rotations(path: str, value: ArrayLike | None) -> bytes:
+    return b"" if value is None else _column(path, value, 4, "rotations")
+
+
 class Batch(ABC):
     """Shapes of one kind placed in the world, one a row. A single row applies to all."""
 
     @abstractmethod
-    def _write(self, message: pb.ShapeBatch) -> None: ...
+    def _encode(self) -> bytes:
+        """As a ShapeBatch."""
 
 
 @dataclass(eq=False)
 class Points(Batch):
     positions: ArrayLike
 
-    def _write(self, message: pb.ShapeBatch) -> None:
-        message.points.positions.packed = pack_floats(self.positions, 3, "positions")
+    def _encode(self) -> bytes:
+        return _column("points.positions.packed", self.positions, 3, "positions")
 
 
 @dataclass(eq=False)
@@ -153,10 +197,9 @@ class Spheres(Batch):
     centers: ArrayLike
     radii: ArrayLike
 
-    def _write(self, message: pb.ShapeBatch) -> None:
-        spheres = message.spheres
-        spheres.centers.packed = pack_floats(self.centers, 3, "centers")
-        spheres.radii.packed = pack_floats(self.radii, 1, "radii")
+    def _encode(self) -> bytes:
+        centers = _column("spheres.centers.packed", self.centers, 3, "centers")
+        return centers + _column("spheres.radii.packed", self.radii, 1, "radii")
 
 
 @dataclass(eq=False)
@@ -167,12 +210,13 @@ class Boxes(Batch):
     half_extents: ArrayLike
     rotations: ArrayLike | None = None
 
-    def _write(self, message: pb.ShapeBatch) -> None:
-        boxes = message.boxes
-        boxes.centers.packed = pack_floats(self.centers, 3, "centers")
-        boxes.half_extents.packed = pack_floats(_half_extents(self.half_extents), 3, "half_extents")
-        if self.rotations is not None:
-            boxes.rotations.packed = pack_floats(self.rotations, 4, "rotations")
+    def _encode(self) -> bytes:
+        sizes = _half_extents(self.half_extents)
+        return (
+            _column("boxes.centers.packed", self.centers, 3, "centers")
+            + _column("boxes.half_extents.packed", sizes, 3, "half_extents")
+            + _rotations("boxes.rotations.packed", self.rotations)
+        )
 
 
 @dataclass(eq=False)
@@ -183,11 +227,12 @@ class Capsules(Batch):
     b: ArrayLike
     radii: ArrayLike
 
-    def _write(self, message: pb.ShapeBatch) -> None:
-        capsules = message.capsules
-        capsules.a.packed = pack_floats(self.a, 3, "a")
-        capsules.b.packed = pack_floats(self.b, 3, "b")
-        capsules.radii.packed = pack_floats(self.radii, 1, "radii")
+    def _encode(self) -> bytes:
+        return (
+            _column("capsules.a.packed", self.a, 3, "a")
+            + _column("capsules.b.packed", self.b, 3, "b")
+            + _column("capsules.radii.packed", self.radii, 1, "radii")
+        )
 
 
 @dataclass(eq=False)
@@ -198,25 +243,34 @@ class Instances(Batch):
     positions: ArrayLike
     rotations: ArrayLike | None = None
 
-    def _write(self, message: pb.ShapeBatch) -> None:
-        instances = message.instances
+    def _encode(self) -> bytes:
         if isinstance(self.shape, Shape):
-            self.shape._write(instances.shape)
+            message = pb.Shape()
+            self.shape._write(message)
+            shape = piece(pb.ShapeBatch, "instances.shape", message.SerializeToString())
         else:
-            instances.shape_ids.packed = arrays.pack_ids(self.shape, "shape (a Shape or ids)")
-        instances.positions.packed = pack_floats(self.positions, 3, "positions")
-        if self.rotations is not None:
-            instances.rotations.packed = pack_floats(self.rotations, 4, "rotations")
+            ids = arrays.pack_ids(self.shape, "shape (a Shape or ids)")
+            shape = piece(pb.ShapeBatch, "instances.shape_ids.packed", ids)
+        return (
+            shape
+            + _column("instances.positions.packed", self.positions, 3, "positions")
+            + _rotations("instances.rotations.packed", self.rotations)
+        )
 
 
 Batches = Union[Batch, Iterable[Batch]]
 
 
-def write_batches(batches: Batches, repeated: Any, name: str) -> None:
+def encode_batches(request_type: Any, field: str, batches: Batches) -> bytes:
+    """A request's repeated ShapeBatch field, which the caller's argument is named after."""
+    if isinstance(batches, Batch):
+        return piece(request_type, field, batches._encode())
+    pieces = []
     for batch in batches if isinstance(batches, Iterable) else (batches,):
         if not isinstance(batch, Batch):
             raise InvalidArgument(
-                f"{name} holds {batch!r:.80}; expected placed shapes, such as "
+                f"{field} holds {batch!r:.80}; expected placed shapes, such as "
                 "Spheres(centers, radii) or shape.at(positions)"
             )
-        batch._write(repeated.add())
+        pieces.append(piece(request_type, field, batch._encode()))
+    return b"".join(pieces)

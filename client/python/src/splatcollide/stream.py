@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import grpc
 
+from . import _forking
 from ._arrays import ArrayLike
 from ._channel import BlockingChannel, from_rpc_error
 from ._plans import SessionLink, pauses
@@ -92,6 +93,8 @@ class FrameSender:
         **options: Unpack[FrameOptions],
     ) -> None:
         """Copies a frame and returns at once. Raises if an earlier frame ended the stream."""
+        if _forking.inherited:
+            raise _forking.refusal()
         request = encode_frame(self._session.name, depth, camera, alpha, options)
         frames = _Message(request, frozenset(sources_of(camera, options)))
         with self._changed:
@@ -143,6 +146,8 @@ class FrameSender:
                 self._dropped += number > self._written
 
     def _flush(self) -> FrameReport | None:
+        if _forking.inherited:
+            raise _forking.refusal()
         timeout = self._session._endpoint.timeout
         with self._changed:
             wanted = self._sent
@@ -160,6 +165,8 @@ class FrameSender:
         return self.report
 
     def _close(self, wait: bool) -> None:
+        if _forking.inherited:  # The stream is the parent's.
+            return
         try:
             if wait and not self._closed:
                 self._flush()
