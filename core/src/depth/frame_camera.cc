@@ -203,19 +203,6 @@ ImagePoint FrameCamera::ProjectInPanorama(Vec3 in_camera) const {
           glm::length(in_camera)};
 }
 
-bool FrameCamera::MaySee(Vec3 center, float radius) const {
-  if (panorama) return true;
-  const Vec3 p = ToCamera(center);
-  // The distance past the frustum's side f x = edge z is (f x - edge z) / sqrt(f^2 + edge^2).
-  const auto is_past = [&](float x, float focal, float edge) {
-    const float past = focal * x - edge * p.z;
-    return past > 0 && Square(past) > Square(radius) * (Square(focal) + Square(edge));
-  };
-  return p.z > -radius && !is_past(p.x, fx, static_cast<float>(width) - cx) &&
-         !is_past(-p.x, fx, cx + 1) && !is_past(p.y, fy, static_cast<float>(height) - cy) &&
-         !is_past(-p.y, fy, cy + 1);
-}
-
 absl::StatusOr<ResolvedCamera> ResolveCamera(const Camera& camera, int width, int height) {
   ResolvedCamera resolved;
   const absl::StatusOr<Pinhole> lens = ResolveLens(camera, width, height, resolved.warnings);

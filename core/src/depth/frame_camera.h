@@ -36,8 +36,6 @@ struct FrameCamera {
            point.u < static_cast<float>(width) - 0.5F &&
            point.v < static_cast<float>(height) - 0.5F;
   }
-  // False only if no pixel sees any part of the ball.
-  [[nodiscard]] bool MaySee(Vec3 center, float radius) const;
   // The width of a pixel at depth 1.
   [[nodiscard]] float Pitch() const { return 1 / std::min(fx, fy); }
 

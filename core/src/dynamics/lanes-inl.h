@@ -1,4 +1,4 @@
-// 3D vectors with one value per SIMD lane, and moving records of four floats in and out of lanes.
+// The solver's algebra on SIMD lanes, and moving records of four floats in and out of them.
 // Included once for each Highway target.
 #if defined(SPLATCOLLIDE_DYNAMICS_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef SPLATCOLLIDE_DYNAMICS_LANES_INL_H_
@@ -7,56 +7,36 @@
 #define SPLATCOLLIDE_DYNAMICS_LANES_INL_H_
 #endif
 
-#include <hwy/highway.h>
+#include "geometry/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace splatcollide::HWY_NAMESPACE::lanes {
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using Tag = FloatTag;
+using Float = Floats;
+using Vector = Points;
 
-using Tag = hn::CappedTag<float, 16>;
-using Float = hn::Vec<Tag>;
-using Mask = hn::Mask<Tag>;
-inline constexpr size_t kLanes = hn::MaxLanes(Tag());
-
-HWY_INLINE Float Splat(float value) { return hn::Set(Tag(), value); }
 HWY_INLINE Float Zero() { return hn::Zero(Tag()); }
-HWY_INLINE bool Any(Mask mask) { return !hn::AllFalse(Tag(), mask); }
 // 1 / value, or 0 where the value is too small to invert.
 HWY_INLINE Float InverseOrZero(Float value) {
   return hn::IfThenElseZero(value > Splat(1e-30F), Splat(1) / value);
 }
 
-struct Vector {
-  Float x, y, z;
-};
-
 HWY_INLINE Vector ZeroVector() { return {Zero(), Zero(), Zero()}; }
-HWY_INLINE Vector Add(const Vector& a, const Vector& b) {
-  return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-HWY_INLINE Vector Sub(const Vector& a, const Vector& b) {
-  return {a.x - b.x, a.y - b.y, a.z - b.z};
-}
+HWY_INLINE Vector Add(const Vector& a, const Vector& b) { return Plus(a, b); }
+HWY_INLINE Vector Sub(const Vector& a, const Vector& b) { return Minus(a, b); }
 HWY_INLINE Vector Mul(const Vector& a, const Vector& b) {
   return {a.x * b.x, a.y * b.y, a.z * b.z};
 }
-HWY_INLINE Vector Scale(const Vector& v, Float s) { return {v.x * s, v.y * s, v.z * s}; }
+HWY_INLINE Vector Scale(const Vector& v, Float s) { return Times(v, s); }
 // base + v * s
 HWY_INLINE Vector AddScaled(const Vector& base, const Vector& v, Float s) {
-  return {hn::MulAdd(v.x, s, base.x), hn::MulAdd(v.y, s, base.y), hn::MulAdd(v.z, s, base.z)};
+  return TimesPlus(v, s, base);
 }
 // base - v * s
 HWY_INLINE Vector SubScaled(const Vector& base, const Vector& v, Float s) {
   return {hn::NegMulAdd(v.x, s, base.x), hn::NegMulAdd(v.y, s, base.y),
           hn::NegMulAdd(v.z, s, base.z)};
-}
-HWY_INLINE Float Dot(const Vector& a, const Vector& b) {
-  return hn::MulAdd(a.x, b.x, hn::MulAdd(a.y, b.y, a.z * b.z));
-}
-HWY_INLINE Vector Cross(const Vector& a, const Vector& b) {
-  return {hn::NegMulAdd(a.z, b.y, a.y * b.z), hn::NegMulAdd(a.x, b.z, a.z * b.x),
-          hn::NegMulAdd(a.y, b.x, a.x * b.y)};
 }
 HWY_INLINE Vector ClampLength(const Vector& v, Float limit) {
   const Float length = hn::Sqrt(Dot(v, v));
@@ -154,7 +134,7 @@ HWY_INLINE void StoreQuads(const Quad& quad, const Rows& rows, size_t offset) {
 
 #endif
 
-}  // namespace splatcollide::HWY_NAMESPACE::lanes
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -3,7 +3,8 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
-#include <numeric>
+
+#include "geometry/counting_sort.h"
 
 namespace splatcollide {
 namespace {
@@ -34,10 +35,8 @@ void Distribute(std::span<Surfel> surfels, std::span<Surfel> spare, Aabb bounds,
     return static_cast<int>(
         std::clamp((surfel.point[axis] - low) * per_slice, 0.0F, kSlices - 1.0F));
   };
-  std::array<uint32_t, kSlices + 1> starts{};
-  for (const Surfel& surfel : surfels) ++starts[slice_of(surfel) + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (const Surfel& surfel : surfels) spare[starts[slice_of(surfel)]++] = surfel;
+  std::array<uint32_t, kSlices + 1> starts;
+  CountingSort(surfels, slice_of, starts, spare);
 
   const size_t first_blocks = blocks.size() / 2;
   const size_t middle = surfels.size() * first_blocks / blocks.size();
