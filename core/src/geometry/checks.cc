@@ -59,6 +59,11 @@ absl::Status CheckPlacedShapes(std::string_view field, std::span<const PlacedSha
     if (shape.kind() == ShapeKind::kPlane) {
       return Invalid(RowField(field, row), "a plane", "a bounded shape; planes are static bodies");
     }
+    if (shape.kind() == ShapeKind::kTriangleMesh) {
+      return Invalid(
+          RowField(field, row), "a triangle mesh",
+          "a sphere, box, capsule, hull or compound; meshes are static or kinematic bodies");
+    }
   }
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "geometry/allowance.h"
+#include "geometry/box_tree.h"
 #include "geometry/math.h"
 #include "splatcollide/geometry.h"
 
@@ -32,11 +33,19 @@ struct ConvexHull {
   std::vector<HullEdge> edges;
 };
 
+struct MeshSurface {
+  std::vector<Vec3> vertices;                      // As they were given.
+  std::vector<std::array<uint32_t, 3>> triangles;  // Likewise, less those with no area.
+  uint32_t skipped = 0;
+};
+
 struct ShapeData {
   ConvexHull hull;                 // Of a hull.
   std::vector<PlacedShape> parts;  // Of a compound.
+  MeshSurface mesh;                // Of a mesh.
+  BoxTree tree;                    // Over the parts or triangles.
   Aabb bounds;                     // In the shape's frame.
-  Vec3 center{0};                  // A hull's centroid; the middle of a compound's bounds.
+  Vec3 center{0};                  // A hull's centroid; else the middle of the bounds.
   float bounding_radius = 0;       // About `center`.
 
   static Shape MakeShape(ShapeKind kind, std::shared_ptr<const ShapeData> data);
@@ -79,7 +88,7 @@ struct CorePoint {
 };
 CorePoint NearestOnCore(const Convex& convex, Vec3 point);
 
-// Calls visit(const Convex&) for each piece of any shape but a plane.
+// Calls visit(const Convex&) for each piece of any shape but a plane or mesh.
 template <class Visit>
 void ForEachConvex(const Shape& shape, const Pose& pose, Visit&& visit) {
   const auto counted = [](const Convex& piece) -> const Convex& {

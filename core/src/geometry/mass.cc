@@ -72,6 +72,7 @@ Moments MomentsOf(const Shape& shape) {
       return HullMoments(shape.data()->hull, ReferencePoint(shape));
     case ShapeKind::kCompound:
     case ShapeKind::kPlane:
+    case ShapeKind::kTriangleMesh:
       break;
   }
   Moments sum;

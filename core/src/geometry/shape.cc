@@ -11,9 +11,12 @@ absl::Status CheckSize(std::string_view field, float size) {
 }
 
 void BoundParts(ShapeData& data) {
+  std::vector<BoxTree::Entry> entries;
   for (const auto& [shape, pose] : data.parts) {
-    data.bounds = Union(data.bounds, Convex(shape, pose).Bounds());
+    entries.push_back({Convex(shape, pose).Bounds(), static_cast<uint32_t>(entries.size())});
   }
+  data.tree = BoxTree::Build(entries);
+  data.bounds = data.tree.nodes[0].box;
   data.center = Center(data.bounds);
   for (const auto& [shape, pose] : data.parts) {
     const Convex part(shape, pose);
@@ -99,6 +102,15 @@ std::span<const Vec3> Shape::hull_vertices() const {
 
 std::span<const PlacedShape> Shape::parts() const {
   return data_ != nullptr ? data_->parts : std::span<const PlacedShape>();
+}
+
+uint64_t Shape::ByteSize() const {
+  if (data_ == nullptr) return 0;
+  const auto bytes_of = [](const auto&... lists) { return (std::span(lists).size_bytes() + ...); };
+  const ConvexHull& hull = data_->hull;
+  return sizeof(ShapeData) + data_->tree.ByteSize() +
+         bytes_of(data_->parts, hull.vertices, hull.faces, hull.corners, hull.edges,
+                  data_->mesh.vertices, data_->mesh.triangles);
 }
 
 absl::StatusOr<PlacedShape> CapsuleBetween(Vec3 a, Vec3 b, float radius) {

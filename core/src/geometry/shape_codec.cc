@@ -1,19 +1,21 @@
-// A shape is a u8 kind and its sizes. A hull or compound has a u32 instead: 0 if its contents
-// follow, else its place, from 1, among those whose contents have ended so far.
+// A shape is a u8 kind and its sizes. A hull, compound or mesh has a u32 instead: 0 if its
+// contents follow, else its place, from 1, among those whose contents have ended so far.
 #include "geometry/shape_codec.h"
 
 #include "geometry/codec.h"
 #include "geometry/hull.h"
+#include "geometry/triangle_mesh.h"
 
 namespace splatcollide {
 namespace {
 
 constexpr size_t kVec3Bytes = 3 * sizeof(float);
 
-// All of a shape but the contents of a hull or compound.
+// All of a shape but the contents of a hull, compound or mesh.
 struct Outline {
   [[nodiscard]] bool shared() const {
-    return kind == ShapeKind::kHull || kind == ShapeKind::kCompound;
+    return kind == ShapeKind::kHull || kind == ShapeKind::kCompound ||
+           kind == ShapeKind::kTriangleMesh;
   }
 
   ShapeKind kind = ShapeKind::kSphere;
@@ -22,7 +24,7 @@ struct Outline {
 };
 
 void CodeOutline(auto& io, auto& outline) {
-  CodeChoice(io, outline.kind, ShapeKind::kSphere, ShapeKind::kPlane);
+  CodeChoice(io, outline.kind, ShapeKind::kSphere, ShapeKind::kTriangleMesh);
   const ShapeKind kind = outline.kind;
   if (kind == ShapeKind::kSphere || kind == ShapeKind::kCapsule) Code(io, outline.radius);
   if (kind == ShapeKind::kCapsule) Code(io, outline.vector.y);
@@ -38,6 +40,15 @@ void CodeHull(auto& io, auto& hull) {
     Code(io, face.corner_count);
   }
   CodeList(io, hull.corners, 2 * kMaxHullEdges);
+}
+
+// Its tree is built again on reading, so that stored bytes cannot describe a false one.
+void CodeMesh(auto& io, auto& mesh) {
+  CodeCount(io, mesh.vertices, kVec3Bytes, Shape::kMaxMeshVertices);
+  for (auto& vertex : mesh.vertices) Code(io, vertex);
+  CodeCount(io, mesh.triangles, sizeof(mesh.triangles[0]), Shape::kMaxMeshTriangles);
+  for (auto& triangle : mesh.triangles) CodeArray(io, triangle);
+  CodeWithin(io, mesh.skipped, 0, Shape::kMaxMeshTriangles - mesh.triangles.size());
 }
 
 absl::StatusOr<Shape> MakePrimitive(const Outline& outline) {
@@ -56,6 +67,13 @@ absl::StatusOr<Shape> MakePrimitive(const Outline& outline) {
 Shape Accept(ByteReader& in, absl::StatusOr<Shape> shape) {
   if (!shape.ok()) in.Require(false, "a shape's " + std::string(shape.status().message()));
   return in.ok() ? *std::move(shape) : Shape();
+}
+
+Shape ReadMesh(ByteReader& in) {
+  MeshSurface mesh;
+  CodeMesh(in, mesh);
+  if (!in.Spend(BoxTree::MaxBytes(mesh.triangles.size()))) return {};
+  return Accept(in, BuildMesh(mesh.vertices, mesh.triangles, mesh.skipped));
 }
 
 }  // namespace
@@ -78,6 +96,8 @@ void ShapeCodec::Code(ByteWriter& out, const Shape& shape) {
   out.Put<uint32_t>(0);
   if (shape.kind() == ShapeKind::kHull) {
     CodeHull(out, shape.data()->hull);
+  } else if (shape.kind() == ShapeKind::kTriangleMesh) {
+    CodeMesh(out, shape.data()->mesh);
   } else {
     CodeParts(out, shape.data()->parts);
   }
@@ -97,7 +117,9 @@ Shape ShapeCodec::ReadShared(ByteReader& in, ShapeKind kind) {
   const auto place = in.Get<uint32_t>();
   if (place == 0) {
     if (!in.Spend(sizeof(ShapeData))) return {};
-    const Shape shape = kind == ShapeKind::kHull ? ReadHull(in) : ReadCompound(in);
+    const Shape shape = kind == ShapeKind::kHull           ? ReadHull(in)
+                        : kind == ShapeKind::kTriangleMesh ? ReadMesh(in)
+                                                           : ReadCompound(in);
     return shared_read_.emplace_back(shape);
   }
   const bool known = place <= shared_read_.size() && shared_read_[place - 1].kind() == kind;
@@ -120,7 +142,7 @@ Shape ShapeCodec::ReadCompound(ByteReader& in) {
   reading_compound_ = true;
   CodeParts(in, parts);
   reading_compound_ = false;
-  return in.ok() ? Accept(in, Shape::Compound(parts)) : Shape();
+  return in.Spend(BoxTree::MaxBytes(parts.size())) ? Accept(in, Shape::Compound(parts)) : Shape();
 }
 
 }  // namespace splatcollide

@@ -1,5 +1,5 @@
-// Shapes in a snapshot. A shape that is read back is bit-identical, and a hull or compound that
-// several shapes share is stored once and shared again.
+// Shapes in a snapshot. A shape that is read back is bit-identical, and a hull, compound or mesh
+// that several shapes share is stored once and shared again.
 #pragma once
 
 #include <cstdint>
