@@ -14,7 +14,10 @@ add_library(
   gateway/gateway.cc gateway/gzip.cc gateway/log.cc gateway/metrics.cc gateway/tokens.cc
   http/connect.cc http/connection.cc http/grpc_web.cc http/http_call.cc http/http_server.cc
   http/json_request.cc http/routes.cc
-  net/acceptor.cc net/address.cc net/socket.cc)
+  net/acceptor.cc net/address.cc net/event_loop.cc net/socket.cc net/tls.cc net/workers.cc)
+# Parts of Asio that we do not use, and that are slow to compile.
+target_compile_definitions(splatcollide_gateway PRIVATE BOOST_ASIO_DISABLE_BOOST_DATE_TIME
+                                                        BOOST_ASIO_NO_TS_EXECUTORS)
 target_link_libraries(
   splatcollide_gateway
   PUBLIC splatcollide_service

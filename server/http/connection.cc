@@ -7,17 +7,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <fstream>
-#include <sstream>
 #include <utility>
 
 // Boost 1.74 needs <utility> before it.
 #define BOOST_BEAST_USE_STD_STRING_VIEW
-#include <boost/beast/core/buffers_prefix.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/buffer_body.hpp>
-#include <boost/beast/http/read.hpp>
-#include <boost/beast/http/write.hpp>
+#include <boost/beast/http/parser.hpp>
 
 namespace splatcollide::server {
 namespace {
@@ -28,23 +26,6 @@ namespace http = beast::http;
 constexpr size_t kPieceBytes = size_t{64} << 10U;
 constexpr std::chrono::seconds kLingerTime(5);
 constexpr unsigned kHttp11 = 11;
-
-// A Socket as Beast's SyncReadStream.
-struct Reader {
-  template <class Buffers>
-  size_t read_some(const Buffers& buffers, beast::error_code& error) {
-    const auto first = beast::buffers_front(buffers);
-    const size_t size = socket.ReadSome({static_cast<char*>(first.data()), first.size()}, deadline);
-    error = size > 0 ? beast::error_code() : boost::asio::error::connection_aborted;
-    return size;
-  }
-  // The concept asks for the throwing form too, but nothing calls it.
-  template <class Buffers>
-  size_t read_some(const Buffers& buffers);
-
-  Socket& socket;
-  Socket::Deadline deadline;
-};
 
 }  // namespace
 
@@ -67,41 +48,82 @@ struct HttpConnection::State {
     return Socket::Deadline::clock::now() + timeout;
   }
 
+  // Takes one step through what has been received. `need_more` asks for another read.
+  beast::error_code Parse() {
+    beast::error_code error = http::error::need_more;
+    if (received.size() > 0) received.consume(parser->put(received.data(), error));
+    const bool full = received.size() == kPieceBytes;
+    return error == http::error::need_more && full ? http::error::buffer_overflow : error;
+  }
+
+  // Where the next read goes.
+  std::span<char> Room() {
+    const auto room = received.prepare(kPieceBytes - received.size());
+    return {static_cast<char*>(room.data()), room.size()};
+  }
+
   const std::chrono::milliseconds timeout;
   beast::flat_buffer received{kPieceBytes};
   std::optional<http::request_parser<http::buffer_body>> parser;
+  beast::error_code head_error;
   http::response<http::buffer_body> response;
-  bool reusable = true;
+  bool answered = false;
+  bool reusable = false;
   bool broken = false;
 };
 
-HttpConnection::HttpConnection(Socket& socket, std::chrono::milliseconds timeout)
-    : socket_(socket), state_(std::make_unique<State>(timeout)) {
-  state_->received.reserve(kPieceBytes);
+void HttpConnection::Serve(std::shared_ptr<Socket> socket, std::chrono::milliseconds timeout,
+                           Answer answer) {
+  // From here on it is owned by whichever read or job comes next, and ends when none does.
+  const std::shared_ptr<HttpConnection> connection(
+      new HttpConnection(std::move(socket), timeout, std::move(answer)));
+  connection->AwaitRequest();
 }
 
-HttpConnection::~HttpConnection() {
-  if (!state_->broken) socket_.Linger(Socket::Deadline::clock::now() + kLingerTime);
-}
+HttpConnection::HttpConnection(std::shared_ptr<Socket> socket, std::chrono::milliseconds timeout,
+                               Answer answer)
+    : socket_(std::move(socket)),
+      answer_(std::move(answer)),
+      state_(std::make_unique<State>(timeout)) {}
 
-bool HttpConnection::NextRequest() {
-  if (!state_->reusable || state_->broken) return false;
+HttpConnection::~HttpConnection() = default;
+
+void HttpConnection::AwaitRequest() {
   state_->response = {};
+  state_->answered = false;
   auto& parser = state_->parser.emplace();
   parser.header_limit(kMaxHeaderBytes);
   parser.body_limit(UINT64_MAX);  // Whoever reads the body knows its limit.
+  ReadHead(state_->Deadline());
+}
 
-  Reader reader{socket_, state_->Deadline()};
-  beast::error_code error;
-  http::read_header(reader, state_->received, parser, error);
-  if (error == boost::asio::error::connection_aborted) {
-    state_->broken = true;
-  } else if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+void HttpConnection::ReadHead(Socket::Deadline deadline) {
+  state_->head_error = state_->Parse();
+  if (state_->head_error != http::error::need_more) {
+    socket_->loop().workers().Run([self = shared_from_this()] { self->AnswerRequest(); });
+    return;
+  }
+  socket_->ReadSomeThen(state_->Room(), deadline,
+                        [self = shared_from_this(), deadline](size_t size) {
+                          self->state_->received.commit(size);
+                          self->ReadHead(deadline);
+                        });
+}
+
+void HttpConnection::AnswerRequest() {
+  const beast::error_code error = state_->head_error;
+  if (error == http::error::header_limit || error == http::error::buffer_overflow) {
     Send(431, "text/plain", absl::StrCat("the headers exceed ", kMaxHeaderBytes, " bytes\n"));
   } else if (error) {
     Send(400, "text/plain", "not an HTTP/1.1 request: " + error.message() + "\n");
+  } else {
+    assert(state_->parser->is_header_done());
+    answer_(*this);
   }
-  return !error;
+  assert(state_->answered);
+  if (state_->broken) return;
+  if (state_->reusable && !error) return AwaitRequest();
+  socket_->Linger(Socket::Deadline::clock::now() + kLingerTime, socket_);
 }
 
 std::string HttpConnection::method() const {
@@ -132,13 +154,12 @@ absl::Status HttpConnection::ReadBody(const std::function<absl::Status(std::stri
   std::array<char, kPieceBytes> piece;
   while (!parser.is_done()) {
     parser.get().body() = {.data = piece.data(), .size = piece.size()};
-    Reader reader{socket_, state_->Deadline()};
-    beast::error_code error;
-    http::read_some(reader, state_->received, parser, error);
-    if (error == boost::asio::error::connection_aborted) {
-      return absl::CancelledError("the request's body stopped before its end");
-    }
-    if (error && error != http::error::need_buffer) {
+    const beast::error_code error = state_->Parse();
+    if (error == http::error::need_more) {
+      const size_t size = socket_->ReadSome(state_->Room(), state_->Deadline());
+      if (size == 0) return absl::CancelledError("the request's body stopped before its end");
+      state_->received.commit(size);
+    } else if (error && error != http::error::need_buffer) {
       return absl::InvalidArgumentError("the request's body is malformed: " + error.message());
     }
     absl::Status taken = take({piece.data(), piece.size() - parser.get().body().size});
@@ -148,11 +169,14 @@ absl::Status HttpConnection::ReadBody(const std::function<absl::Status(std::stri
 }
 
 void HttpConnection::SetHeader(const char* name, std::string_view value) {
+  assert(!state_->answered);
   state_->response.set(name, value);
 }
 
 std::string HttpConnection::Head(int status, const char* content_type,
                                  std::optional<uint64_t> length) {
+  assert(!state_->answered && "a request gets one response");
+  state_->answered = true;
   auto& response = state_->response;
   response.result(status);
   if (content_type != nullptr) response.set(http::field::content_type, content_type);
@@ -166,14 +190,16 @@ std::string HttpConnection::Head(int status, const char* content_type,
   state_->reusable = state_->parser->is_done() && state_->parser->keep_alive() &&
                      state_->parser->get().version() >= kHttp11;
   response.keep_alive(state_->reusable);
-  std::ostringstream head;
-  head << response.base();
-  return std::move(head).str();
+  std::string head = absl::StrFormat("HTTP/1.1 %d %s\r\n", status, std::string(response.reason()));
+  for (const auto& field : response) {
+    head.append(field.name_string()).append(": ").append(field.value()).append("\r\n");
+  }
+  return head + "\r\n";
 }
 
 bool HttpConnection::Write(std::string_view bytes) {
   while (!bytes.empty() && !state_->broken) {
-    const size_t written = socket_.WriteSome(bytes, state_->Deadline());
+    const size_t written = socket_->WriteSome(bytes, state_->Deadline());
     state_->broken = written == 0;
     bytes.remove_prefix(written);
   }
@@ -213,6 +239,7 @@ void HttpConnection::BeginStream(const char* content_type) {
 }
 
 bool HttpConnection::SendChunk(std::string_view bytes) {
+  assert(state_->answered);
   if (!state_->response.chunked()) return Write(bytes);
   return Write(absl::StrCat(absl::Hex(bytes.size()), "\r\n",
                             absl::string_view(bytes.data(), bytes.size()), "\r\n"));

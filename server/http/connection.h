@@ -20,19 +20,20 @@ namespace splatcollide::server {
 std::string PercentEncoded(std::string_view text);
 
 // One request at a time. A request gets one of Send, SendFile or BeginStream ... EndStream.
-class HttpConnection {
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
   static constexpr uint32_t kMaxHeaderBytes = 16384;
 
-  // A peer has `timeout` to send a request's headers, and as long for each later step.
-  HttpConnection(Socket& socket, std::chrono::milliseconds timeout);
+  using Answer = std::function<void(HttpConnection&)>;
+
+  // Returns at once. Each request whose headers have arrived goes to `answer` on a worker; until
+  // then the connection holds no thread. A peer has `timeout` to send a request's headers, and as
+  // long for each later step.
+  static void Serve(std::shared_ptr<Socket> socket, std::chrono::milliseconds timeout,
+                    Answer answer);
   ~HttpConnection();
 
-  // Reads the next request up to its body. False if there will be none; a malformed one has then
-  // been answered.
-  bool NextRequest();
-
-  [[nodiscard]] Socket& socket() const { return socket_; }
+  [[nodiscard]] Socket& socket() const { return *socket_; }
   [[nodiscard]] std::string method() const;
   // Without the query.
   [[nodiscard]] std::string path() const;
@@ -55,11 +56,17 @@ class HttpConnection {
  private:
   struct State;
 
+  HttpConnection(std::shared_ptr<Socket> socket, std::chrono::milliseconds timeout, Answer answer);
+
+  void AwaitRequest();
+  void ReadHead(Socket::Deadline deadline);
+  void AnswerRequest();
   // The status line and headers. A response of no stated length is a stream.
   std::string Head(int status, const char* content_type, std::optional<uint64_t> length);
   bool Write(std::string_view bytes);
 
-  Socket& socket_;
+  const std::shared_ptr<Socket> socket_;
+  const Answer answer_;
   std::unique_ptr<State> state_;
 };
 

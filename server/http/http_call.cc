@@ -1,5 +1,6 @@
 #include "http/http_call.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
@@ -9,10 +10,10 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 #include "gateway/gzip.h"
-#include "http/heartbeat.h"
 #include "http/json_request.h"
 #include "sessions/errors.h"
 
@@ -56,6 +57,7 @@ absl::StatusOr<std::string> FromBase64(absl::string_view text) {
 }  // namespace
 
 std::string Envelope(uint8_t flags, std::string_view payload) {
+  assert(payload.size() <= UINT32_MAX);
   std::string envelope(1, static_cast<char>(flags));
   for (const unsigned shift : {24U, 16U, 8U, 0U}) {
     envelope += static_cast<char>(payload.size() >> shift);
@@ -64,8 +66,10 @@ std::string Envelope(uint8_t flags, std::string_view payload) {
 }
 
 void HttpCall::Serve() {
+  // Whatever is thrown, the heartbeat must end here: it uses the members of a derived class.
+  absl::Cleanup silence = [this] { heartbeat_.reset(); };
   const absl::Status status = Run();
-  heartbeat_ = {};
+  std::move(silence).Invoke();
   Finish(status);
 }
 
@@ -122,10 +126,11 @@ absl::Status HttpCall::StartHeartbeatIfAsked() {
     return Invalid(kHeartbeatHeader, Quoted(*text),
                    absl::StrCat("a number from ", kMinHeartbeatMs));
   }
-  heartbeat_ = StartHeartbeat(std::chrono::milliseconds(period_ms), [this] {
-    const std::scoped_lock lock(send_mutex_);
-    return Send(format_.json ? "{}" : "");
-  });
+  heartbeat_.emplace(route_.connection.socket().loop(), std::chrono::milliseconds(period_ms),
+                     [this] {
+                       const std::scoped_lock lock(send_mutex_);
+                       return Send(format_.json ? "{}" : "");
+                     });
   return absl::OkStatus();
 }
 

@@ -8,7 +8,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "gateway/gateway.h"
 #include "http/connection.h"
@@ -67,7 +66,8 @@ class HttpCall : public MessageStream {
   bool gzip_ = false;
   bool read_ = false;
   std::mutex send_mutex_;
-  std::jthread heartbeat_;
+  // A browser cannot ping, so a quiet stream looks like a dead one unless the server speaks.
+  std::optional<Ticker> heartbeat_;
 };
 
 }  // namespace splatcollide::server

@@ -1,12 +1,8 @@
 #include "http/http_server.h"
 
-#include <exception>
-#include <string>
-#include <system_error>
-#include <thread>
+#include <cassert>
 #include <utility>
 
-#include "gateway/log.h"
 #include "sessions/errors.h"
 
 namespace splatcollide::server {
@@ -24,7 +20,7 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(Site site) {
 
 HttpServer::HttpServer(Site site, Descriptor listener)
     : site_(std::move(site)),
-      acceptor_(std::in_place, site_.address, std::move(listener),
+      acceptor_(std::in_place, loop_, site_.address, std::move(listener),
                 std::bind_front(&HttpServer::Add, this)) {}
 
 HttpServer::~HttpServer() {
@@ -48,6 +44,7 @@ bool HttpServer::MakeRoom() {
       stalest = &client;
     }
   }
+  assert(staying <= site_.options.max_connections);
   if (staying < site_.options.max_connections) return true;
   if (stalest == nullptr) return false;
   stalest->evicted = true;
@@ -56,25 +53,16 @@ bool HttpServer::MakeRoom() {
 }
 
 void HttpServer::Add(Descriptor descriptor) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!MakeRoom()) return;
-  const auto client = clients_.emplace(clients_.end(), std::move(descriptor));
-  const auto serve = [this, client] {
-    try {
-      ServeConnection(site_, client->socket);
-    } catch (const std::exception& error) {
-      LogError(std::string("An HTTP connection failed: ") + error.what());
-    }
+  const auto client = clients_.emplace(clients_.end(), loop_, std::move(descriptor));
+  lock.unlock();
+  const auto leave = [this, client](Socket*) {
     const std::scoped_lock leaving(mutex_);
     clients_.erase(client);
     client_left_.notify_all();
   };
-  try {
-    std::thread(serve).detach();
-  } catch (const std::system_error& error) {
-    LogWarning(std::string("No thread for an HTTP connection: ") + error.what());
-    clients_.erase(client);
-  }
+  ServeConnection(site_, std::shared_ptr<Socket>(&client->socket, leave));
 }
 
 }  // namespace splatcollide::server

@@ -14,8 +14,9 @@
 
 namespace splatcollide::server {
 
-// Each connection has a thread, so none waits for another. When all places are taken, a newcomer
-// gets the place of the idle or slow connection that has gone longest without a reply.
+// One thread waits for all idle connections, and each request under way has a thread of its own, so
+// none waits for another. When all places are taken, a newcomer gets the place of the idle or slow
+// connection that has gone longest without a reply.
 class HttpServer {
  public:
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(Site site);
@@ -27,7 +28,7 @@ class HttpServer {
 
  private:
   struct Client {
-    explicit Client(Descriptor descriptor) : socket(std::move(descriptor)) {}
+    Client(EventLoop& loop, Descriptor descriptor) : socket(loop, std::move(descriptor)) {}
 
     Socket socket;
     bool evicted = false;
@@ -42,6 +43,7 @@ class HttpServer {
   std::mutex mutex_;
   std::condition_variable client_left_;
   std::list<Client> clients_;
+  EventLoop loop_;
   std::optional<Acceptor> acceptor_;
 };
 

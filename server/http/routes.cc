@@ -218,17 +218,16 @@ absl::Status Route(const Site& site, HttpConnection& connection) {
 
 }  // namespace
 
-void ServeConnection(const Site& site, Socket& socket) {
-  if (site.tls &&
-      !socket.AcceptTlsIfOffered(*site.tls, SteadyClock::now() + site.options.timeout)) {
-    return;
-  }
-  HttpConnection connection(socket, site.options.timeout);
-  while (connection.NextRequest()) {
-    if (const absl::Status status = Route(site, connection); !status.ok()) {
-      SendError(connection, status);
-    }
-  }
+void ServeConnection(const Site& site, const std::shared_ptr<Socket>& socket) {
+  auto serve = [&site, socket] {
+    HttpConnection::Serve(socket, site.options.timeout, [&site](HttpConnection& connection) {
+      if (const absl::Status status = Route(site, connection); !status.ok()) {
+        SendError(connection, status);
+      }
+    });
+  };
+  if (!site.tls) return serve();
+  socket->AcceptTlsIfOffered(*site.tls, SteadyClock::now() + site.options.timeout, serve);
 }
 
 }  // namespace splatcollide::server

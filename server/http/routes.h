@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,7 +33,8 @@ struct Site {
   std::optional<TlsIdentity> tls;
 };
 
-// Answers requests until the connection ends.
-void ServeConnection(const Site& site, Socket& socket);
+// Returns at once, and answers requests until the connection ends. The site must last until the
+// socket has been dropped.
+void ServeConnection(const Site& site, const std::shared_ptr<Socket>& socket);
 
 }  // namespace splatcollide::server

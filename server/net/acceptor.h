@@ -1,12 +1,12 @@
 // Takes connections from a listening socket.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
-#include <thread>
+#include <memory>
 
 #include "net/address.h"
+#include "net/event_loop.h"
 
 namespace splatcollide::server {
 
@@ -14,26 +14,22 @@ namespace splatcollide::server {
 // the libraries' own descriptors.
 uint64_t RoomForConnections();
 
-// Hands each connection to `take`, on a thread of its own, until it is destroyed. A connection that
+// Hands each connection to `take`, on the loop's thread, until it is destroyed. A connection that
 // there is no room for is closed, and no failure to accept is final.
 class Acceptor {
  public:
   // The descriptor does not block, and sends without delay.
   using Take = std::function<void(Descriptor)>;
 
-  Acceptor(const Address& address, Descriptor listener, Take take);
+  Acceptor(EventLoop& loop, const Address& address, Descriptor listener, Take take);
   Acceptor(const Acceptor&) = delete;
   Acceptor& operator=(const Acceptor&) = delete;
   ~Acceptor();
 
  private:
-  void Run();
+  struct State;
 
-  const Address address_;
-  const Descriptor listener_;
-  const Take take_;
-  std::atomic<bool> stopping_ = false;
-  std::thread thread_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace splatcollide::server

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <cassert>
 #include <cstdint>
 #include <map>
 
@@ -14,6 +15,7 @@ class LentConnections {
 
   // False if as many as the limit are still open.
   bool Add(int descriptor) {
+    assert(InodeOf(descriptor) != 0 && inodes_.size() <= limit_);
     if (inodes_.size() >= limit_) {
       std::erase_if(inodes_, [](const auto& lent) { return InodeOf(lent.first) != lent.second; });
     }

@@ -1,76 +1,64 @@
-// A connection, plain or TLS, for one thread to block on with deadlines.
+// A connection, plain or TLS, on Asio.
 #pragma once
 
-#include <absl/status/statusor.h>
-
-#include <atomic>
 #include <chrono>
-#include <filesystem>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <span>
-#include <string>
 
 #include "net/address.h"
-
-struct ssl_ctx_st;
-struct ssl_st;
+#include "net/event_loop.h"
+#include "net/tls.h"
 
 namespace splatcollide::server {
 
-// A certificate chain with its key, checked to belong together.
-struct TlsIdentity {
-  static absl::StatusOr<TlsIdentity> Load(const std::filesystem::path& certificate_file,
-                                          const std::filesystem::path& key_file);
-
-  std::string certificate_pem;
-  std::string key_pem;
-  std::shared_ptr<ssl_ctx_st> context;
-};
-
+// One operation at a time, from any thread. Each fails at its deadline.
 class Socket {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
 
-  // `descriptor` must not block.
-  explicit Socket(Descriptor descriptor);
+  Socket(EventLoop& loop, Descriptor descriptor);
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
   ~Socket();
 
-  // Turns to TLS if the peer opens with a handshake. False if the connection is of no more use.
-  bool AcceptTlsIfOffered(const TlsIdentity& identity, Deadline deadline);
-  [[nodiscard]] bool encrypted() const { return tls_ != nullptr; }
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
+  [[nodiscard]] bool encrypted() const;
+
+  // These return at once and hold no thread. On success `then` runs on the loop's thread, and
+  // otherwise it is dropped. It must own the socket, which a failure therefore closes.
+
+  // Turns to TLS if the peer opens with a handshake.
+  void AcceptTlsIfOffered(const TlsIdentity& identity, Deadline deadline,
+                          std::function<void()> then);
+  // `then` gets the number of bytes read.
+  void ReadSomeThen(std::span<char> bytes, Deadline deadline, std::function<void(size_t)> then);
+  // Ends our side, discards what the peer still sends, and then drops `owner`. Closing with unread
+  // bytes would reset the connection, and the peer could lose our last reply.
+  void Linger(Deadline deadline, std::shared_ptr<void> owner);
+
+  // These block, so they are not for the loop's thread.
 
   // Each returns the number of bytes moved; 0 means that the connection ended or timed out.
   size_t ReadSome(std::span<char> bytes, Deadline deadline);
   size_t WriteSome(std::span<const char> bytes, Deadline deadline);
-
-  // Ends our side and discards what the peer still sends. Closing with unread bytes would reset the
-  // connection, and the peer could lose our last reply.
-  void Linger(Deadline deadline);
-
   // Waits until the connection can take bytes; false if it never will.
   bool AwaitConnected(Deadline deadline);
 
-  // These are safe on any thread.
+  // These are safe beside an operation.
+
   [[nodiscard]] bool PeerClosed() const;
-  [[nodiscard]] bool waiting_on_peer() const { return waiting_on_peer_; }
+  [[nodiscard]] bool waiting_on_peer() const;
   // When we last sent bytes, or else when the connection began.
-  [[nodiscard]] Deadline last_write() const { return last_write_; }
-  // Makes every read and write fail from now on, blocked ones included.
+  [[nodiscard]] Deadline last_write() const;
+  // Makes every read and write fail from now on, those under way included.
   void Abort();
 
  private:
-  // Repeats `attempt`, a call of recv, send or OpenSSL, until it succeeds or cannot.
-  template <class Attempt>
-  size_t Retry(short plain_event, Deadline deadline, Attempt attempt);
-  bool Wait(short event, Deadline deadline);
+  struct State;
 
-  Descriptor descriptor_;
-  ssl_st* tls_ = nullptr;
-  std::atomic<bool> waiting_on_peer_ = true;
-  std::atomic<Deadline> last_write_ = Deadline::clock::now();
+  EventLoop& loop_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace splatcollide::server

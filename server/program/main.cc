@@ -1,6 +1,7 @@
 // splatcollide-server: starts the listeners, waits for a signal, and stops in good order.
 #include <absl/strings/str_cat.h>
 #include <oneapi/tbb/global_control.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
@@ -14,7 +15,6 @@
 #include "gateway/log.h"
 #include "http/http_server.h"
 #include "program/flags.h"
-#include "program/parent.h"
 #include "program/resources.h"
 #include "rpc/grpc_server.h"
 #include "sessions/errors.h"
@@ -30,7 +30,8 @@ absl::Status CheckHealth(const Config& config) {
   const Address& address = config.http_address ? *config.http_address : *config.grpc_address;
   const Socket::Deadline deadline = SteadyClock::now() + kHealthCheckTimeout;
   ASSIGN_OR_RETURN(Descriptor connection, address.Connect());
-  Socket socket(std::move(connection));
+  EventLoop loop;
+  Socket socket(loop, std::move(connection));
   bool healthy = socket.AwaitConnected(deadline);
   if (healthy && config.http_address) {
     socket.WriteSome(std::string_view("GET /healthz HTTP/1.0\r\n\r\n"), deadline);
@@ -78,15 +79,22 @@ void ReloadTokens(const Config& config, Gateway& gateway) {
   LogInfo(absl::StrCat("Tokens reloaded: ", count));
 }
 
-// Meanwhile it reloads tokens on SIGHUP, and gives freed memory back.
-void WaitForStopSignal(const Config& config, const Service& service, Gateway& gateway,
-                       const sigset_t& signals) {
+// Returns at SIGINT or SIGTERM, or once the parent has gone. Meanwhile it reloads tokens on SIGHUP,
+// and gives freed memory back.
+void WaitForStop(const Config& config, const Service& service, Gateway& gateway,
+                 const sigset_t& signals) {
   constexpr timespec kTrimPeriod{.tv_sec = 2};
+  // PR_SET_PDEATHSIG would also fire when only the thread that started the server ends.
+  constexpr timespec kParentPollPeriod{.tv_nsec = 100'000'000};
+  const bool tied = config.parent_pid != 0;
   HeapTrimmer trimmer;
-  while (true) {
-    const int signal = sigtimedwait(&signals, nullptr, &kTrimPeriod);
+  SteadyClock::time_point next_trim;
+  while (!tied || getppid() == config.parent_pid) {
+    const int signal = sigtimedwait(&signals, nullptr, tied ? &kParentPollPeriod : &kTrimPeriod);
     if (signal == SIGINT || signal == SIGTERM) return;
     if (signal == SIGHUP && !config.token_file.empty()) ReloadTokens(config, gateway);
+    if (SteadyClock::now() < next_trim) continue;
+    next_trim = SteadyClock::now() + std::chrono::seconds(kTrimPeriod.tv_sec);
     trimmer.TrimIfSlack(service.stats().memory_bytes);
   }
 }
@@ -111,7 +119,7 @@ absl::Status Serve(const Config& config, const std::optional<TlsIdentity>& tls, 
   if (grpc) Announce("gRPC", grpc->address(), config);
   if (http) Announce("HTTP", http->address(), config);
 
-  WaitForStopSignal(config, service, gateway, signals);
+  WaitForStop(config, service, gateway, signals);
   gateway.set_ready(false);
   LogInfo("Shutting down");
   if (config.drain_delay.count() > 0) {
@@ -128,7 +136,6 @@ absl::Status Run(int argc, char** argv) {
   if (config.check_health) return CheckHealth(config);
 
   const sigset_t signals = BlockSignals();
-  if (config.parent_pid != 0) StopWithParent(config.parent_pid);
   FitConnectionsToOpenFiles(config);
   UseFewHeaps(config.threads);
   CaptureLibraryLogs();

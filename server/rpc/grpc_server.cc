@@ -1,31 +1,31 @@
 #include "rpc/grpc_server.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
-#include <grpcpp/impl/service_type.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/byte_buffer.h>
-#include <grpcpp/support/method_handler.h>
-#include <grpcpp/support/sync_stream.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <climits>
-#include <deque>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "gateway/gzip.h"
 #include "gateway/log.h"
 #include "net/acceptor.h"
 #include "net/lent_connections.h"
+#include "rpc/blocking_call.h"
 #include "rpc/standard_services.h"
 #include "sessions/errors.h"
 
@@ -33,13 +33,10 @@ namespace splatcollide::server {
 namespace {
 
 using google::protobuf::MethodDescriptor;
-using ByteStream = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 // A reply this small leaves in one packet with its status. A larger one is written while its call
 // still counts against the limits, since a client may never read it.
 constexpr size_t kSmallReplyBytes = size_t{32} << 10U;
-// Without spare threads gRPC starts and ends one for almost every overlapping call.
-constexpr int kMaxIdleThreads = 16;
 // A peer that vanished holds its streams for at most the sum of these.
 constexpr int kPingIntervalMs = 30'000;
 constexpr int kPingTimeoutMs = 20'000;
@@ -51,14 +48,13 @@ constexpr std::chrono::milliseconds kShutdownGrace(250);
 
 class GrpcStream final : public MessageStream {
  public:
-  GrpcStream(const MethodDescriptor& method, grpc::ServerContext& context, ByteStream& bytes,
-             Gateway& gateway)
-      : method_(method), context_(context), bytes_(bytes), gateway_(gateway), buffer_(gateway) {}
+  GrpcStream(const MethodDescriptor& method, BlockingCall& call, Gateway& gateway)
+      : method_(method), call_(call), gateway_(gateway), buffer_(gateway) {}
 
   absl::StatusOr<bool> Read(google::protobuf::Message& request) override {
     buffer_.Release();
     grpc::ByteBuffer received;
-    if (!bytes_.Read(&received)) return false;
+    if (!call_.Read(received)) return false;
     RETURN_IF_ERROR(buffer_.GrowTo(received.Length()));
     grpc::Slice flat;
     if (!received.TrySingleSlice(&flat).ok() && !received.DumpToSingleSlice(&flat).ok()) {
@@ -87,69 +83,73 @@ class GrpcStream final : public MessageStream {
     response.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(filled));
     const grpc::Slice slice(filled, grpc::Slice::STEAL_REF);
     grpc::ByteBuffer reply(&slice, 1);
-    if (method_.server_streaming() || size > kSmallReplyBytes) return bytes_.Write(reply);
+    if (method_.server_streaming() || size > kSmallReplyBytes) return call_.Write(reply);
     last_reply_.Swap(&reply);
     return true;
   }
 
-  void Cancel() override { context_.TryCancel(); }
+  void Cancel() override { call_.context().TryCancel(); }
 
-  grpc::Status Finish(const absl::Status& status) {
-    if (status.ok() && last_reply_.Valid()) bytes_.WriteLast(last_reply_, {});
-    return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+  void Finish(const absl::Status& status) {
+    buffer_.Release();
+    if (!status.ok()) last_reply_.Clear();
+    call_.Finish({static_cast<grpc::StatusCode>(status.code()), std::string(status.message())},
+                 last_reply_);
   }
 
  private:
   const MethodDescriptor& method_;
-  grpc::ServerContext& context_;
-  ByteStream& bytes_;
+  BlockingCall& call_;
   Gateway& gateway_;
   Gateway::Buffer buffer_;
   grpc::ByteBuffer last_reply_;
 };
 
-Caller CallerOf(grpc::ServerContext& context) {
+Caller CallerOf(BlockingCall& call) {
+  const grpc::ServerContext& context = call.context();
   Caller caller{.protocol = Protocol::kGrpc};
   caller.header = [&context](const char* name) -> std::optional<std::string> {
     const auto found = context.client_metadata().find(name);
     if (found == context.client_metadata().end()) return std::nullopt;
     return std::string(found->second.data(), found->second.size());
   };
-  caller.gone = [&context] { return context.IsCancelled(); };
+  caller.gone = [&call] { return call.gone(); };
   const auto left = context.deadline() - std::chrono::system_clock::now();
   if (left < std::chrono::years(1)) caller.deadline = SteadyClock::now() + left;
   return caller;
 }
 
-// Registers methods the way generated code does, but from their descriptors. On the wire every kind
-// of call is a pair of streams, and as such its request stays unread until its token is checked.
-class DescribedService final : public grpc::Service {
+// Finds a call's method by its path. On the wire every kind of call is a pair of streams, and as
+// such its request stays unread until its token is checked.
+class Methods {
  public:
   using Handler =
       std::function<absl::Status(const MethodDescriptor&, const Caller&, MessageStream&)>;
 
-  explicit DescribedService(Gateway& gateway) : gateway_(gateway) {}
+  explicit Methods(Gateway& gateway) : gateway_(gateway) {}
 
   void Add(const std::string& name, const google::protobuf::ServiceDescriptor& service,
            const Handler& handler) {
     for (int index = 0; index < service.method_count(); ++index) {
       const MethodDescriptor* method = service.method(index);
-      auto run = [method, handler](DescribedService* self, grpc::ServerContext* context,
-                                   ByteStream* bytes) {
-        GrpcStream stream(*method, *context, *bytes, self->gateway_);
-        return stream.Finish(handler(*method, CallerOf(*context), stream));
-      };
-      AddMethod(new grpc::internal::RpcServiceMethod(
-          paths_.emplace_back(absl::StrCat("/", name, "/", method->name())).c_str(),
-          grpc::internal::RpcMethod::BIDI_STREAMING,
-          new grpc::internal::BidiStreamingHandler<DescribedService, grpc::ByteBuffer,
-                                                   grpc::ByteBuffer>(run, this)));
+      by_path_[absl::StrCat("/", name, "/", method->name())] = {method, handler};
     }
+  }
+
+  void Serve(BlockingCall& call) const {
+    const std::string& path = call.context().method();
+    const auto found = by_path_.find(path);
+    if (found == by_path_.end()) {
+      return call.Finish({grpc::StatusCode::UNIMPLEMENTED, "there is no method " + Quoted(path)});
+    }
+    const auto& [method, handler] = found->second;
+    GrpcStream stream(*method, call, gateway_);
+    stream.Finish(handler(*method, CallerOf(call), stream));
   }
 
  private:
   Gateway& gateway_;
-  std::deque<std::string> paths_;  // gRPC keeps pointers into these.
+  std::unordered_map<std::string, std::pair<const MethodDescriptor*, Handler>> by_path_;
 };
 
 std::shared_ptr<grpc::ServerCredentials> Credentials(const std::optional<TlsIdentity>& tls) {
@@ -175,7 +175,6 @@ void Configure(grpc::ServerBuilder& builder, const Gateway& gateway) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kMinClientPingIntervalMs);
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
 }
 
 }  // namespace
@@ -194,12 +193,49 @@ void CaptureLibraryLogs() {
 }
 
 struct GrpcServer::State {
-  explicit State(Gateway& gateway) : health(gateway), service(gateway) {}
+  explicit State(Gateway& gateway) : health(gateway), methods(gateway) {}
+
+  // Adds a thread that takes calls and runs them. False if there is none to be had.
+  bool AddListener() {
+    return workers.Run([this] {
+      while (listeners < Workers::kMaxSpareThreads && ServeNextCall()) {
+      }
+    });
+  }
+
+  // False once the server has shut down.
+  bool ServeNextCall() {
+    // Running out of memory must not end the last thread that listens.
+    bool serving = true;
+    CatchExhaustion([&] {
+      std::unique_ptr<BlockingCall> call;
+      {
+        ++listeners;
+        const absl::Cleanup leave = [this] { --listeners; };
+        call = BlockingCall::Accept(any_method, *arrivals);
+      }
+      serving = call != nullptr;
+      if (!serving) return absl::OkStatus();
+      // The call may last for hours, so another thread must be there for the next.
+      if (listeners > 0 || AddListener()) {
+        methods.Serve(*call);
+      } else {
+        call->Finish({grpc::StatusCode::RESOURCE_EXHAUSTED, "the server is out of threads"});
+      }
+      return absl::OkStatus();
+    }).IgnoreError();
+    return serving;
+  }
 
   Health health;
-  DescribedService service;
+  Methods methods;
+  grpc::AsyncGenericService any_method;
+  std::unique_ptr<grpc::ServerCompletionQueue> arrivals;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> inlet;
   std::unique_ptr<grpc::Server> server;
+  std::atomic<size_t> listeners = 0;  // Threads that wait for a call.
+  std::unique_ptr<EventLoop> loop = std::make_unique<EventLoop>();
+  Workers& workers = loop->workers();  // Still in use while the loop is being destroyed.
   std::optional<Acceptor> acceptor;
 };
 
@@ -211,12 +247,12 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Address address,
   ASSIGN_OR_RETURN(Descriptor listener, address.ListenOnBothFamilies());
 
   auto state = std::make_unique<State>(gateway);
-  state->service.Add(Service::Descriptor().full_name(), Service::Descriptor(),
+  state->methods.Add(Service::Descriptor().full_name(), Service::Descriptor(),
                      std::bind_front(&Gateway::Call, &gateway));
-  state->service.Add(Health::Descriptor().full_name(), Health::Descriptor(),
+  state->methods.Add(Health::Descriptor().full_name(), Health::Descriptor(),
                      std::bind_front(&Health::Call, &state->health));
   for (const char* name : kReflectionServiceNames) {
-    state->service.Add(
+    state->methods.Add(
         name, ReflectionDescriptor(),
         [&gateway](const MethodDescriptor&, const Caller& caller, MessageStream& stream) {
           return Reflect(gateway, caller, stream);
@@ -225,7 +261,8 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Address address,
 
   grpc::ServerBuilder builder;
   Configure(builder, gateway);
-  builder.RegisterService(&state->service);
+  builder.RegisterAsyncGenericService(&state->any_method);
+  state->arrivals = builder.AddCompletionQueue();
   state->inlet = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, Credentials(tls));
   state->server = builder.BuildAndStart();
@@ -237,8 +274,10 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Address address,
     parameters.fd = connection.Release();
     inlet.HandleNewConnection(&parameters);
   };
-  state->acceptor.emplace(address, std::move(listener), std::move(take));
-  return std::unique_ptr<GrpcServer>(new GrpcServer(address, std::move(state)));
+  state->acceptor.emplace(*state->loop, address, std::move(listener), std::move(take));
+  std::unique_ptr<GrpcServer> started(new GrpcServer(address, std::move(state)));
+  if (!started->state_->AddListener()) return absl::ResourceExhaustedError("no thread for calls");
+  return started;
 }
 
 GrpcServer::GrpcServer(const Address& address, std::unique_ptr<State> state)
@@ -247,6 +286,8 @@ GrpcServer::GrpcServer(const Address& address, std::unique_ptr<State> state)
 GrpcServer::~GrpcServer() {
   state_->acceptor.reset();
   state_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  state_->loop = nullptr;  // Waits for the calls and the listeners, which use the queue.
+  state_->arrivals->Shutdown();
 }
 
 }  // namespace splatcollide::server

@@ -8,7 +8,7 @@
 
 #include "gateway/gateway.h"
 #include "net/address.h"
-#include "net/socket.h"
+#include "net/tls.h"
 
 namespace splatcollide::server {
 

@@ -2,8 +2,6 @@
 #include <google/protobuf/stubs/logging.h>
 #include <sys/socket.h>
 
-#include <thread>
-
 #include "fuzz.h"
 #include "http/routes.h"
 
@@ -22,20 +20,17 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   std::array<int, 2> ends{};
   Require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0, "a socket pair");
-  Socket client{Descriptor(ends[0])};
+  EventLoop loop;
+  Socket client(loop, Descriptor{ends[0]});
   // What does not fit the socket's buffer is left out. Having hung up, we cancel any long call.
   client.WriteSome({reinterpret_cast<const char*>(data), size}, {});
   shutdown(ends[0], SHUT_WR);
-  std::thread server([&] {
-    Socket socket{Descriptor(ends[1])};
-    ServeConnection(site, socket);
-  });
+  ServeConnection(site, std::make_shared<Socket>(loop, Descriptor(ends[1])));
   std::string replies;
   std::array<char, 4096> piece{};
   while (const size_t length = client.ReadSome(piece, Socket::Deadline::max())) {
     replies.append(piece.data(), length);
   }
-  server.join();
 
   Require(replies.empty() || replies.starts_with("HTTP/1.1 "), "a reply is HTTP");
   Require(!replies.starts_with("HTTP/1.1 500"), "no request is an internal error");
