@@ -497,9 +497,10 @@ class StepRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., edits: _Optional[_Iterable[_Union[BodyEdit, _Mapping]]] = ..., queries: _Optional[_Iterable[_Union[_queries_pb2.QueryRequest, _Mapping]]] = ..., raycasts: _Optional[_Iterable[_Union[_queries_pb2.RaycastRequest, _Mapping]]] = ..., sweeps: _Optional[_Iterable[_Union[_queries_pb2.SweepRequest, _Mapping]]] = ..., include_joints: bool = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ["added_ids", "bodies", "events", "frame", "joints", "queries", "raycasts", "skipped_triangles", "sweeps", "tick", "time"]
+    __slots__ = ["added_ids", "bodies", "descriptions_revision", "events", "frame", "joints", "queries", "raycasts", "skipped_triangles", "sweeps", "tick", "time"]
     ADDED_IDS_FIELD_NUMBER: _ClassVar[int]
     BODIES_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTIONS_REVISION_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     JOINTS_FIELD_NUMBER: _ClassVar[int]
@@ -511,6 +512,7 @@ class StepResponse(_message.Message):
     TIME_FIELD_NUMBER: _ClassVar[int]
     added_ids: _arrays_pb2.Ids
     bodies: BodyStates
+    descriptions_revision: int
     events: Events
     frame: _frames_pb2.FrameStamp
     joints: _joints_pb2.JointStates
@@ -520,7 +522,7 @@ class StepResponse(_message.Message):
     sweeps: _containers.RepeatedCompositeFieldContainer[_queries_pb2.SweepResponse]
     tick: int
     time: float
-    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., tick: _Optional[int] = ..., time: _Optional[float] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., events: _Optional[_Union[Events, _Mapping]] = ..., added_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., queries: _Optional[_Iterable[_Union[_queries_pb2.QueryResponse, _Mapping]]] = ..., raycasts: _Optional[_Iterable[_Union[_queries_pb2.RaycastResponse, _Mapping]]] = ..., sweeps: _Optional[_Iterable[_Union[_queries_pb2.SweepResponse, _Mapping]]] = ..., joints: _Optional[_Union[_joints_pb2.JointStates, _Mapping]] = ..., skipped_triangles: _Optional[int] = ...) -> None: ...
+    def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., tick: _Optional[int] = ..., time: _Optional[float] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., events: _Optional[_Union[Events, _Mapping]] = ..., added_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., queries: _Optional[_Iterable[_Union[_queries_pb2.QueryResponse, _Mapping]]] = ..., raycasts: _Optional[_Iterable[_Union[_queries_pb2.RaycastResponse, _Mapping]]] = ..., sweeps: _Optional[_Iterable[_Union[_queries_pb2.SweepResponse, _Mapping]]] = ..., joints: _Optional[_Union[_joints_pb2.JointStates, _Mapping]] = ..., skipped_triangles: _Optional[int] = ..., descriptions_revision: _Optional[int] = ...) -> None: ...
 
 class UpdateBodies(_message.Message):
     __slots__ = ["ids", "positions", "properties", "rotations", "shape"]
