@@ -97,6 +97,17 @@ describe("the Three.js binding", () => {
     }
   });
 
+  it("forks a session from a page", async () => {
+    await sessionWithFloor(app.server.client, "level");
+    const page = await app.open();
+    const distance = await page.evaluate(async (address) => {
+      const copy = await (await sc.connect(address).session("level")).fork("mine");
+      return (await copy.raycast([0, 1, 0], [0, -1, 0])).distance[0];
+    }, app.server.http);
+    await page.close();
+    assertNear(distance, 1, 0.003);
+  });
+
   it("is refused on an origin that the server was not given", async () => {
     const page = await app.open((await serveApplication()).url);
     const message = await page.evaluate(

@@ -111,6 +111,60 @@ describe("the viewer", () => {
     await notice(page, "no-frame");
   });
 
+  it("draws meshes and joints, marks assumed ground, and shows bodies' names as text", async () => {
+    const room = await sessionWithFloor((await start()).client, "room");
+    const name = '<img src=x onerror="throw 1">';
+    const { attributes, index } = new THREE.SphereGeometry(
+      0.5,
+      24,
+      12,
+      0,
+      2 * Math.PI,
+      Math.PI / 2,
+    );
+    const bowl = new sc.TriangleMesh(attributes.position.array, index.array);
+    const door = await room.addBody(new sc.Box([0.4, 0.5, 0.03]), {
+      position: [-1.2, 0.6, 0],
+      name,
+    });
+    await room.addJoint("hinge", door, 0, { anchor: [-1.6, 0.6, 0], axis: [0, 1, 0] });
+    await room.addBody(bowl, { kind: "static", position: [0, 0.6, 0], name: "bowl" });
+    const lamp = await room.addBody(new sc.Sphere(0.12), { position: [1, 0.8, 0] });
+    const rope = await room.addJoint("distance", lamp, 0, { anchorB: [1, 1.6, 0] });
+    const stray = await room.addBody(new sc.Sphere(0.1), {
+      position: [2, 0.1, 0],
+      velocity: [2, 0, 0],
+      linearDamping: 2,
+    });
+    await room.step(1 / 60, { steps: 300 });
+
+    const view = { eye: [0.4, 2.6, 4.6], target: [0.4, 0.9, 0] };
+    const page = await open(view);
+    await shows(page, "#stat-joints", /^2$/);
+    await shows(page, "#stat-assumed", /^1$/);
+    await shows(page, "#labels .assumed");
+    await shows(page, "#labels span", name);
+    assert.equal(await page.locator("img[src=x]").count(), 0);
+    await page.click("#inspector summary");
+    const points = [
+      [1, 1.6, 0],
+      [0, 0.6, 0],
+      [0, 0.6, -0.75],
+    ].map((point) => pixelOf(point, view));
+    const until = (picture, holds) =>
+      waitUntil(async () => holds(...(await screenshot(page, picture, points))));
+    const isJoint = ([red, green, blue]) => red < 100 && green > 200 && blue > 200;
+    await until(
+      "viewer-joints",
+      (anchor, inside, beside) => isJoint(anchor) && difference(inside, beside) > 20,
+    );
+
+    await room.edit([{ removeJoints: rope }, { remove: stray }, { update: door, name: "door" }]);
+    await shows(page, "#labels span", "door");
+    await until("viewer-joints-removed", (anchor) => !isJoint(anchor));
+    assert.equal(await page.locator("#labels .assumed, #stat-assumed:not([hidden])").count(), 0);
+  });
+
   it("frames, throws and walks with z up and centimetres as the unit", async () => {
     const server = await start();
     const room = await server.client.session("room", { unitsPerMeter: 100, gravity: [0, 0, -981] });

@@ -73,6 +73,28 @@ describe("on foot", () => {
     assert.equal((await room.describe()).bodyCount, 5);
   });
 
+  it("a play token joins the game once the host runs the clock, with a crate of its own", async () => {
+    writeFileSync(`${SCRATCH}/tokens`, "the-token-for-hosting\nthe-token-for-playing play\n");
+    const server = await start(`--token_file=${SCRATCH}/tokens`);
+    const room = await sessionWithFloor(
+      sc.connect(server.http, { token: "the-token-for-hosting" }),
+      "demo",
+    );
+    await room.addBody(new sc.Box(0.21), { position: [-2, 0.21, -2], name: "crate" });
+    const page = await open({}, SMALL, { file: "game.html", hash: "#token=the-token-for-playing" });
+    await shows(page, "#hint", "may not start it");
+    assert.ok(!page.url().includes("token"));
+    await room.runClock();
+    await page.reload();
+    await worldWhere(
+      room,
+      ({ characters, velocities }) => characters.grounded[0] && velocities[7] > 0.4,
+    );
+    const { name } = (await room.bodies({ includeProperties: true })).properties;
+    assert.deepEqual(name, ["crate", "pad", "deck", "crate", "player"]);
+    assert.ok(await page.isHidden("#toast"));
+  });
+
   it("the viewer's walker is a body, and goes on from the platform where it stopped", async () => {
     const room = await sessionWithFloor((await start()).client, "room");
     await room.addBody(new sc.Box([1, 0.1, 1]), { kind: "static", position: [0, 2.4, 0] });

@@ -7,7 +7,7 @@ import {
   Vector3,
 } from "three";
 
-import type { Physics } from "../src/three/index.js";
+import type { WorldState } from "../src/index.js";
 import type { Stage } from "../viewer/stage.js";
 
 // In metres, and narrow enough for a scanned door.
@@ -70,7 +70,6 @@ export class Players {
   private readonly avatars = new Map<number, Avatar>();
 
   constructor(
-    private readonly physics: Physics,
     private readonly stage: Stage,
     private readonly meter: number,
   ) {}
@@ -79,23 +78,20 @@ export class Players {
     return this.avatars.size;
   }
 
-  update(ownId: number | undefined, seconds: number): void {
-    const state = this.physics.latest;
-    // Until its id is known, the page's own character would pass for another's.
-    if (!state || ownId === undefined) return;
-    for (const id of state.characters.ids) {
-      if (id === ownId || this.avatars.has(id)) continue;
-      const avatar = new Avatar(this.stage, this.meter);
-      avatar.paintFor(id);
-      this.physics.bind(avatar, id);
-      this.avatars.set(id, avatar);
-    }
+  join(id: number): Avatar {
+    const avatar = new Avatar(this.stage, this.meter);
+    avatar.paintFor(id);
+    this.avatars.set(id, avatar);
+    return avatar;
+  }
+
+  update(state: WorldState | undefined, seconds: number): void {
+    if (!state) return;
     for (const [id, avatar] of this.avatars) {
       const row = state.ids.indexOf(id);
       if (row >= 0) {
         avatar.face(new Vector3().fromArray(state.velocities, 3 * row), seconds);
       } else {
-        avatar.removeFromParent();
         this.avatars.delete(id);
       }
     }

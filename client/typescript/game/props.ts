@@ -1,10 +1,10 @@
-/** The lift and the crate. The first player adds them, and later ones know them by their sizes. */
+/** The lift and the crate. The first player adds them, and later ones know them by their names. */
 import { BoxGeometry, Mesh, MeshStandardMaterial, SphereGeometry, Vector3 } from "three";
 
 import { oneRow } from "../src/columns.js";
 import { Box, type Session, type Shape } from "../src/index.js";
 import { Background } from "../src/three/background.js";
-import type { Character, Physics } from "../src/three/index.js";
+import type { BodyInfo, Character, Physics } from "../src/three/index.js";
 import { toast } from "../viewer/dom.js";
 import type { Stage } from "../viewer/stage.js";
 
@@ -14,6 +14,7 @@ const PROPS = {
   deck: { halfExtents: [0.55, 0.05, 0.55], color: 0xffc93c, body: { kind: "kinematic" } },
   crate: { halfExtents: [0.21, 0.21, 0.21], color: 0xb9773f, body: { mass: 8 } },
 } as const;
+const STRANGER_COLOR = 0x3d8bff;
 const LIFT_SPEED = 0.5;
 const MAX_LIFT_RISE = 2.5;
 /** For a rider, and for the lift's overshoot while the order to turn back travels. */
@@ -27,13 +28,13 @@ const HELD = { gravityScale: 0, linearDamping: HOLD_RATE, angularVelocity: [0, 0
 const FREE = { gravityScale: 1, linearDamping: 0 };
 const THROW = { ahead: 5, up: 3 };
 
-export type Props = Record<keyof typeof PROPS, Mesh> & { liftRise: number };
+export type Props = Record<keyof typeof PROPS, Mesh> & { liftRise: number; mayTurnLift: boolean };
 
 function vector(row: Box["halfExtents"]): Vector3 {
   return new Vector3().fromArray(oneRow("vector", row, 3));
 }
 
-function meshOf(shape: Shape, color = 0x3d8bff): Mesh | undefined {
+function meshOf(shape: Shape, color: number): Mesh | undefined {
   const geometry =
     shape.kind === "box"
       ? new BoxGeometry(...vector(shape.halfExtents).multiplyScalar(2))
@@ -41,6 +42,13 @@ function meshOf(shape: Shape, color = 0x3d8bff): Mesh | undefined {
   if (!geometry) return undefined;
   const mesh = new Mesh(geometry, new MeshStandardMaterial({ color, roughness: 0.6 }));
   return Object.assign(mesh, { castShadow: true, receiveShadow: true });
+}
+
+/** For a box or a ball that someone else added, such as another player's crate. */
+export function meshFor({ name, shape }: BodyInfo, stage: Stage): Mesh | undefined {
+  const mesh = meshOf(shape, name === "crate" ? PROPS.crate.color : STRANGER_COLOR);
+  if (mesh) stage.scene.add(mesh);
+  return mesh;
 }
 
 /** Open floor near a point, where no body is. */
@@ -60,38 +68,44 @@ export async function findStart(session: Session, near: Vector3, up: Vector3): P
   return free;
 }
 
-/** Binds a mesh to each box and ball of the session, after adding the props that it lacks. */
+/** Binds a mesh to each prop, after adding those that the session lacks. */
 export async function joinProps(physics: Physics, stage: Stage): Promise<Props> {
   const { session } = physics;
   const { up } = stage;
   const meter = session.settings.unitsPerMeter;
-  const { ids, shapes = [], positions, rotations } = await session.bodies({ includeShapes: true });
-  const show = (mesh: Mesh, id: number): Mesh => {
-    stage.scene.add(mesh);
-    physics.bind(mesh, id);
-    return mesh;
-  };
-  const existing = (row: number, color?: number): Mesh | undefined => {
-    const mesh = meshOf(shapes[row], color);
-    mesh?.position.fromArray(positions, 3 * row);
-    mesh?.quaternion.fromArray(rotations, 4 * row);
-    return mesh && show(mesh, ids[row]);
-  };
+  const { ids, properties, positions, rotations } = await session.bodies({
+    includeProperties: true,
+  });
+  const isEditable = (row: number): boolean => row < 0 || properties?.editable[row] === 1;
+  // A play token may not pick up another's crate, so its player gets one of their own.
+  const rowOf = (name: string): number =>
+    ids.findIndex(
+      (_, row) => properties?.name[row] === name && (name !== "crate" || isEditable(row)),
+    );
   const join = async (
     name: keyof typeof PROPS,
     findFloor: () => Promise<Vector3>,
   ): Promise<Mesh> => {
     const { halfExtents, color, body } = PROPS[name];
     const size = vector(halfExtents).multiplyScalar(meter);
-    const row = shapes.findIndex(
-      (shape) => shape.kind === "box" && vector(shape.halfExtents).distanceTo(size) < 1e-5 * meter,
-    );
-    if (row >= 0) return existing(row, color) as Mesh;
     const mesh = meshOf(new Box(size), color) as Mesh;
-    mesh.position.copy(await findFloor()).addScaledVector(up, size.y);
-    mesh.quaternion.copy(stage.upright);
     const { position, quaternion: rotation } = mesh;
-    return show(mesh, await session.addBody(new Box(size), { ...body, position, rotation }));
+    const row = rowOf(name);
+    if (row >= 0) {
+      position.fromArray(positions, 3 * row);
+      rotation.fromArray(rotations, 4 * row);
+    } else {
+      position.copy(await findFloor()).addScaledVector(up, size.y);
+      rotation.copy(stage.upright);
+    }
+    stage.scene.add(mesh);
+    physics.bind(
+      mesh,
+      row >= 0
+        ? ids[row]
+        : await session.addBody(new Box(size), { ...body, name, position, rotation }),
+    );
+    return mesh;
   };
 
   const pad = await join("pad", async () => {
@@ -101,16 +115,21 @@ export async function joinProps(physics: Physics, stage: Stage): Promise<Props> 
   });
   const deck = await join("deck", () => Promise.resolve(pad.position));
   const crate = await join("crate", () => findStart(session, pad.position, up));
-  ids.forEach((id, row) => physics.meshOf(id) ?? existing(row));
   const ceiling = await session.raycast(pad.position.clone().addScaledVector(up, meter), up);
   const liftRise = Math.min(
     MAX_LIFT_RISE * meter,
     ceiling.distance[0] + (1 - LIFT_HEADROOM) * meter,
   );
-  return { pad, deck, crate, liftRise: Math.max(liftRise, 0.2 * meter) };
+  return {
+    pad,
+    deck,
+    crate,
+    liftRise: Math.max(liftRise, 0.2 * meter),
+    mayTurnLift: isEditable(rowOf("deck")),
+  };
 }
 
-/** Every page turns the lift back at its ends. They all ask for the same, so none is in charge. */
+/** Every page that may turns the lift back at its ends. All ask for the same, so none is in charge. */
 export class Lift {
   private readonly calls = new Background({ onError: toast });
 
@@ -123,9 +142,9 @@ export class Lift {
   update(): void {
     const { physics, up } = this;
     const { session, latest } = physics;
-    const { pad, deck, liftRise } = this.props;
+    const { pad, deck, liftRise, mayTurnLift } = this.props;
     const id = physics.idOf(deck);
-    if (!latest || id === undefined || !this.calls.idle) return;
+    if (!mayTurnLift || !latest || id === undefined || !this.calls.idle) return;
     const meter = session.settings.unitsPerMeter;
     const at = 3 * latest.ids.indexOf(id);
     const height = new Vector3().fromArray(latest.positions, at).sub(pad.position).dot(up);

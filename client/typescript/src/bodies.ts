@@ -23,6 +23,10 @@ export enum EventKind {
   END = 2,
   /** The body fell far below all that is known, or was a character past its timeout. It is gone. */
   LOST = 3,
+  /** A joint between the body and the other broke, and is gone. */
+  JOINT_BROKE = 4,
+  /** The body came to rest on a support plane, where no surface was seen. */
+  ASSUMED_GROUND = 5,
 }
 
 export enum BodyKind {
@@ -60,6 +64,8 @@ export interface BodyStates {
   angularVelocities: Float32Array;
   /** 1 while the body sleeps, has stopped or is static. */
   asleep: Uint8Array;
+  /** 1 while a support plane carries the body where no surface was seen. */
+  onAssumedGround: Uint8Array;
   characters: CharacterStates;
 }
 
@@ -75,6 +81,8 @@ export interface Events {
   /** From the other towards the body. */
   normals: Float32Array;
   impulses: Float32Array;
+  /** The joint that broke; 0 for other kinds. */
+  jointIds: Float64Array;
   /** Events left out because the reply reached its limit. */
   dropped: number;
 }
@@ -98,15 +106,6 @@ export interface SimulateResult extends BodyStates, FrameStamp {
 }
 
 export interface StepResult extends WorldState, SimulateResult {}
-
-/** `shapes` and `kinds` are there when asked for, in the first update and whenever they change. */
-export interface WatchUpdate extends StepResult, Partial<BodyShapes> {
-  /** Where bodies touch now; empty unless asked for. */
-  contacts: { points: Float32Array; normals: Float32Array };
-  clockRunning: boolean;
-  /** The time that the last step took to compute. */
-  stepSeconds: number;
-}
 
 export interface StepCount {
   /** How many steps of `dt` to take; default 1. */
@@ -145,19 +144,22 @@ function decodeStates(states: pb.BodyStates | undefined): BodyStates {
     velocities: unpackFloats(states?.velocities),
     angularVelocities: unpackFloats(states?.angularVelocities),
     asleep: unpackBytes(states?.asleep),
+    onAssumedGround: unpackBytes(states?.onAssumedGround),
     characters: decodeCharacters(states?.characters),
   };
 }
 
 function decodeEvents(events: pb.Events | undefined): Events {
+  const kinds = unpackBytes(events?.kinds);
   return {
-    kinds: unpackBytes(events?.kinds),
+    kinds,
     ticks: unpackIds(events?.ticks),
     bodyIds: unpackIds(events?.bodyIds),
     otherIds: unpackIds(events?.otherIds),
     points: unpackFloats(events?.points),
     normals: unpackFloats(events?.normals),
     impulses: unpackFloats(events?.impulses),
+    jointIds: unpackIds(events?.jointIds, kinds.length),
     dropped: Number(events?.dropped ?? 0),
   };
 }
@@ -178,19 +180,6 @@ export function decodeWorld(
 
 export function decodeStep(reply: pb.StepResponse | pb.WatchResponse): StepResult {
   return { ...decodeWorld(reply), ...decodeStamp(reply.frame), events: decodeEvents(reply.events) };
-}
-
-export function decodeWatch(reply: pb.WatchResponse): WatchUpdate {
-  return {
-    ...decodeStep(reply),
-    ...(reply.shapes && decodeShapes(reply.shapes)),
-    contacts: {
-      points: unpackFloats(reply.contacts?.points),
-      normals: unpackFloats(reply.contacts?.normals),
-    },
-    clockRunning: reply.clockRunning,
-    stepSeconds: reply.stepSeconds,
-  };
 }
 
 export async function simulate(

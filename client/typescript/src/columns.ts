@@ -45,6 +45,9 @@ function isListOfRows(column: Column): column is readonly Row[] {
 /** The numbers of `column` in one flat array, checked to be whole rows of `width`. */
 export function flatten(field: string, column: Column, width: number): ArrayLike<number> {
   if (typeof column === "number") return new Array<number>(width).fill(column);
+  if (typeof column !== "object" || (column as Column | null) === null) {
+    throw new InvalidArgument(`${field} is ${JSON.stringify(column)}; expected rows of ${width}`);
+  }
   if (!isListOfRows(column)) {
     const numbers = numbersOf(column);
     if (numbers.length % width === 0) return numbers;
@@ -70,6 +73,9 @@ export function bytesOf(array: ArrayBufferView): Uint8Array {
 
 function wholeNumbers(field: string, column: Ids, min: number, max: number): ArrayLike<number> {
   const numbers = typeof column === "number" ? [column] : column;
+  if (typeof (numbers as Partial<number[]> | null)?.length !== "number") {
+    throw new InvalidArgument(`${field} is of type ${typeof column}; expected one or more numbers`);
+  }
   for (let row = 0; row < numbers.length; row++) {
     const value = numbers[row];
     if (!Number.isInteger(value) || value < min || value > max) {
@@ -99,6 +105,17 @@ export function packBits(field: string, column: Ids | undefined): Packed | undef
   return { packed: bytesOf(new Uint32Array(numbers)) };
 }
 
+export function packInts(field: string, column: Ids | undefined): Packed | undefined {
+  if (column === undefined) return undefined;
+  const numbers = wholeNumbers(field, column, -TWO_TO_32 / 2, TWO_TO_32 / 2 - 1);
+  return { packed: bytesOf(new Int32Array(numbers)) };
+}
+
+/** Checked one by one, since a typed array would wrap or round a bad index without a word. */
+export function toIndices(field: string, column: Column, width: number): Uint32Array {
+  return new Uint32Array(wholeNumbers(field, flatten(field, column, width), 0, TWO_TO_32 - 1));
+}
+
 export function packFlags(flags: Flags | undefined): Packed | undefined {
   if (flags === undefined) return undefined;
   const rows = typeof flags === "boolean" ? [flags] : flags;
@@ -124,6 +141,10 @@ export function unpackFloats(column: Packed | undefined): Float32Array {
 
 export function unpackUints(column: Packed | undefined): Uint32Array {
   return new Uint32Array(alignedBuffer(column));
+}
+
+export function unpackInts(column: Packed | undefined): Int32Array {
+  return new Int32Array(alignedBuffer(column));
 }
 
 export function unpackBytes(column: Packed | undefined): Uint8Array {

@@ -6,6 +6,11 @@ export function namesOf<Options>(names: Record<keyof Options, 0>): readonly stri
   return Object.keys(names);
 }
 
+export function checkObject(what: string, value: unknown): void {
+  if (typeof value === "object" && value !== null) return;
+  throw new InvalidArgument(`${what} is ${String(value)}; expected an object`);
+}
+
 /** Refuses anything but an object whose options are all among `known`. */
 export function checkOptions(options: unknown, ...known: (readonly string[] | string)[]): void {
   const names = (): string => known.flat().join(", ");

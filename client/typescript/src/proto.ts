@@ -2,6 +2,7 @@
 export * from "./gen/splatcollide/v1/arrays_pb.js";
 export * from "./gen/splatcollide/v1/bodies_pb.js";
 export * from "./gen/splatcollide/v1/frames_pb.js";
+export * from "./gen/splatcollide/v1/joints_pb.js";
 export * from "./gen/splatcollide/v1/queries_pb.js";
 export * from "./gen/splatcollide/v1/service_pb.js";
 export * from "./gen/splatcollide/v1/sessions_pb.js";

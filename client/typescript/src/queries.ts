@@ -3,16 +3,21 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 
 import type { CallOptions } from "./channel.js";
 import {
+  type Column,
   type Ids,
+  packFloats,
+  packInts,
   toBigIds,
   unpackBytes,
   unpackFloats,
   unpackIds,
   unpackUints,
 } from "./columns.js";
+import { choose } from "./errors.js";
 import { type FrameStamp, decodeStamp } from "./frames.js";
 import { namesOf } from "./options.js";
-import type * as pb from "./proto.js";
+import * as pb from "./proto.js";
+import { type Batch, encodeBatches } from "./shapes.js";
 
 /** Where a shape is, relative to what has been seen. */
 export enum State {
@@ -36,13 +41,49 @@ export interface Targets {
   mask?: number;
   /** Bodies to leave out. */
   ignore?: Ids;
+  /** The world whose bodies are met, one for all rows or one a row; default 0. */
+  world?: number | ArrayLike<number>;
 }
 
-export const TARGETS = namesOf<Targets>({ includeBodies: 0, includeScene: 0, mask: 0, ignore: 0 });
+export const TARGETS = namesOf<Targets>({
+  includeBodies: 0,
+  includeScene: 0,
+  mask: 0,
+  ignore: 0,
+  world: 0,
+});
 
-export interface QueryOptions extends Targets, CallOptions {
+const UNKNOWN_SPACES = { free: pb.UnknownSpace.FREE, solid: pb.UnknownSpace.SOLID };
+
+/** What queries, rays and sweeps all take. */
+export interface SearchOptions extends Targets {
+  /** What space that was never seen to be empty counts as; default "free". */
+  unknown?: keyof typeof UNKNOWN_SPACES;
+}
+
+export const SEARCH = [...TARGETS, "unknown"];
+
+export interface QueryOptions extends SearchOptions, CallOptions {
   /** How far from a shape to look for surface; default 0.05 m. */
   margin?: number;
+}
+
+/** The arguments of `query`, for a step to carry. */
+export interface ShapeQuery extends Omit<QueryOptions, keyof CallOptions> {
+  shapes: Batch | readonly Batch[];
+}
+
+/** The arguments of `raycast`, for a step to carry. */
+export interface Rays extends SearchOptions {
+  origins: Column;
+  directions: Column;
+  maxDistance?: Column;
+}
+
+/** The arguments of `sweep`, for a step to carry. */
+export interface Sweeps extends SearchOptions {
+  shapes: Batch | readonly Batch[];
+  displacements: Column;
 }
 
 /** The surface that each row found; zeros where it found none. */
@@ -67,6 +108,8 @@ export interface Hits extends SurfacePoints {
   hit: Uint8Array;
   /** Infinity for a miss. */
   distance: Float32Array;
+  /** Values of `State`: CONTACT on a surface, or else the state of the place where it ended. */
+  state: Uint8Array;
 }
 
 export interface SweepResult extends Hits {
@@ -95,6 +138,59 @@ export function encodeTargets(targets: Targets): MessageInitShape<typeof pb.Targ
   };
 }
 
+function encodeSearch(
+  session: string,
+  options: SearchOptions,
+): Pick<
+  MessageInitShape<typeof pb.QueryRequestSchema>,
+  "session" | "targets" | "worlds" | "unknown" | "form"
+> {
+  return {
+    session,
+    targets: encodeTargets(options),
+    worlds: packInts("world", options.world),
+    unknown:
+      options.unknown === undefined
+        ? undefined
+        : choose("unknown", options.unknown, UNKNOWN_SPACES),
+    form: pb.ArrayForm.PACKED,
+  };
+}
+
+export function encodeQuery(
+  session: string,
+  query: ShapeQuery,
+): MessageInitShape<typeof pb.QueryRequestSchema> {
+  return {
+    ...encodeSearch(session, query),
+    shapes: encodeBatches(query.shapes),
+    margin: query.margin,
+  };
+}
+
+export function encodeRays(
+  session: string,
+  rays: Rays,
+): MessageInitShape<typeof pb.RaycastRequestSchema> {
+  return {
+    ...encodeSearch(session, rays),
+    origins: packFloats("origins", rays.origins, 3),
+    directions: packFloats("directions", rays.directions, 3),
+    maxDistances: packFloats("maxDistance", rays.maxDistance),
+  };
+}
+
+export function encodeSweeps(
+  session: string,
+  sweeps: Sweeps,
+): MessageInitShape<typeof pb.SweepRequestSchema> {
+  return {
+    ...encodeSearch(session, sweeps),
+    shapes: encodeBatches(sweeps.shapes),
+    displacements: packFloats("displacements", sweeps.displacements, 3),
+  };
+}
+
 function decodeSurfacePoints(
   frame: pb.FrameStamp | undefined,
   columns: pb.QueryResponse | pb.Hits | undefined,
@@ -118,7 +214,15 @@ export function decodeQuery(reply: pb.QueryResponse): QueryResult {
 }
 
 export function decodeHits({ frame, hits }: pb.RaycastResponse | pb.SweepResponse): Hits {
-  return { ...decodeSurfacePoints(frame, hits), hit: unpackBytes(hits?.hits) };
+  return {
+    ...decodeSurfacePoints(frame, hits),
+    hit: unpackBytes(hits?.hits),
+    state: unpackBytes(hits?.states),
+  };
+}
+
+export function decodeSweep(reply: pb.SweepResponse): SweepResult {
+  return { ...decodeHits(reply), time: unpackFloats(reply.times) };
 }
 
 export function decodePairs(reply: pb.CollideShapesResponse): PairResult {

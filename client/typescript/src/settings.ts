@@ -79,6 +79,7 @@ export interface SessionInfo extends FrameStamp {
   framesDropped: number;
   memory: MemoryInfo;
   bodyCount: number;
+  jointCount: number;
   tick: number;
   time: number;
   clockRunning: boolean;
@@ -141,6 +142,7 @@ export function decodeInfo(info = create(pb.SessionInfoSchema)): SessionInfo {
     framesDropped: Number(info.framesDropped),
     memory: decodeMemory(info.memory),
     bodyCount: Number(info.bodyCount),
+    jointCount: Number(info.jointCount),
     tick: Number(info.tick),
     time: info.time,
     clockRunning: info.clockRunning,

@@ -5,15 +5,19 @@ import {
   type Column,
   type Ids,
   type Row,
+  bytesOf,
+  flatten,
   fromVector,
   oneRow,
   packFloats,
   packIds,
+  toIndices,
   toVector,
   unpackFloats,
+  unpackUints,
 } from "./columns.js";
 import { InvalidArgument } from "./errors.js";
-import { checkOptions } from "./options.js";
+import { checkObject, checkOptions } from "./options.js";
 import type * as pb from "./proto.js";
 
 /** A ball about the origin. */
@@ -62,7 +66,25 @@ export class Plane {
   constructor(readonly normal: Row) {}
 }
 
-export type Shape = Sphere | Box | Capsule | Hull | Compound | Plane;
+/** A surface of any form, met from both sides. For static and kinematic bodies only. */
+export class TriangleMesh {
+  readonly kind = "triangleMesh";
+  readonly vertices: Float32Array;
+  /** Three indices into the vertices for each triangle. */
+  readonly triangles: Uint32Array;
+
+  /** Arrays that have the fields' types already are kept, not copied. */
+  constructor(vertices: Column, triangles: Column) {
+    this.vertices =
+      vertices instanceof Float32Array
+        ? vertices
+        : new Float32Array(flatten("vertices", vertices, 3));
+    this.triangles =
+      triangles instanceof Uint32Array ? triangles : toIndices("triangles", triangles, 3);
+  }
+}
+
+export type Shape = Sphere | Box | Capsule | Hull | Compound | Plane | TriangleMesh;
 
 /** Shapes placed in the world. `shape` may be ids from `registerShapes`, one for each row. */
 export type Batch =
@@ -88,6 +110,13 @@ export function encodeShape(shape: Shape): MessageInitShape<typeof pb.ShapeSchem
       return { kind: { case: "hull", value: { points: packFloats("points", shape.points, 3) } } };
     case "plane":
       return { kind: { case: "plane", value: { normal: toVector("normal", shape.normal) } } };
+    case "triangleMesh": {
+      const vertices = packFloats("vertices", shape.vertices, 3);
+      const triangles = {
+        packed: bytesOf(new Uint32Array(flatten("triangles", shape.triangles, 3))),
+      };
+      return { kind: { case: "triangleMesh", value: { vertices, triangles } } };
+    }
     case "compound": {
       for (const part of shape.parts) checkOptions(part, "shape", "position", "rotation");
       const parts = shape.parts.map((part) => ({
@@ -99,7 +128,7 @@ export function encodeShape(shape: Shape): MessageInitShape<typeof pb.ShapeSchem
     }
     default:
       throw new InvalidArgument(
-        "shape is not a Sphere, Box, Capsule, Hull, Compound or Plane of this package",
+        "shape is not a Sphere, Box, Capsule, Hull, Compound, Plane or TriangleMesh of this package",
       );
   }
 }
@@ -118,6 +147,8 @@ export function decodeShape(shape: pb.Shape | undefined): Shape {
       return new Hull(unpackFloats(kind.value.points));
     case "plane":
       return new Plane(fromVector(kind.value.normal));
+    case "triangleMesh":
+      return new TriangleMesh(unpackFloats(kind.value.vertices), unpackUints(kind.value.triangles));
     case "compound":
       return new Compound(
         kind.value.parts.map((part) => ({
@@ -134,6 +165,7 @@ export function decodeShape(shape: pb.Shape | undefined): Shape {
 type BatchMessage = MessageInitShape<typeof pb.ShapeBatchSchema>;
 
 export function encodeBatch(batch: Batch): BatchMessage {
+  checkObject("a batch of shapes", batch);
   if ("points" in batch) {
     checkOptions(batch, "points");
     return {

@@ -1,12 +1,7 @@
 /** The scene's surface as the server describes it: meshes, their changes and the ground. */
 import { type Vec3, concatenate, fromVector, unpackFloats, unpackUints } from "./columns.js";
 import type * as pb from "./proto.js";
-
-/** Triangles, counter-clockwise from the empty side. */
-export interface TriangleMesh {
-  vertices: Float32Array;
-  triangles: Uint32Array;
-}
+import { TriangleMesh } from "./shapes.js";
 
 export interface SurfaceChanges {
   /** Ask for changes since this one next time. */
@@ -33,10 +28,10 @@ export async function collectMesh(
     if (mesh?.vertices) vertices.push(mesh.vertices.packed);
     if (mesh?.triangles) triangles.push(mesh.triangles.packed);
   }
-  return {
-    vertices: new Float32Array(concatenate(vertices).buffer),
-    triangles: new Uint32Array(concatenate(triangles).buffer),
-  };
+  return new TriangleMesh(
+    new Float32Array(concatenate(vertices).buffer),
+    new Uint32Array(concatenate(triangles).buffer),
+  );
 }
 
 export async function collectChanges(
@@ -48,10 +43,10 @@ export async function collectChanges(
     changes.revision = Number(reply.revision);
     changes.reset ||= reply.reset;
     for (const { key, mesh } of reply.blocks) {
-      changes.blocks.set(key, {
-        vertices: unpackFloats(mesh?.vertices),
-        triangles: unpackUints(mesh?.triangles),
-      });
+      changes.blocks.set(
+        key,
+        new TriangleMesh(unpackFloats(mesh?.vertices), unpackUints(mesh?.triangles)),
+      );
     }
   }
   return changes;

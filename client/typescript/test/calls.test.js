@@ -80,10 +80,24 @@ describe("arguments", () => {
       pushDepth: [[1], camera],
       session: ["a"],
       overlapBoxes: [[], []],
+      fork: ["b"],
+      contacts: [1],
+      addJoint: ["ball", 1, 0],
+      addJoints: ["ball", 1, 0],
+      updateJoints: [1],
+      removeJoints: [1],
+      joints: [1],
     };
     const optionless = ["constructor", "stream", "remember", "pushFrame", "controlClock"];
+    const methodsOf = (prototype) =>
+      prototype === Object.prototype
+        ? []
+        : [
+            ...Object.getOwnPropertyNames(prototype),
+            ...methodsOf(Object.getPrototypeOf(prototype)),
+          ];
     const calls = [room, client].flatMap((target) =>
-      Object.getOwnPropertyNames(Object.getPrototypeOf(target))
+      methodsOf(Object.getPrototypeOf(target))
         .filter((name) => !optionless.includes(name))
         .map((name) => () => target[name](...(leading[name] ?? []), typo)),
     );
@@ -95,6 +109,10 @@ describe("arguments", () => {
       () => room.addBody(new sc.Compound([{ shape: ball, ...typo }])),
       () => new Physics(room, typo),
       () => new Physics(room).add(new Mesh(), typo),
+      () => new Physics(room).setKind(new Mesh(), "static", typo),
+      () => room.step(1, { queries: [{ shapes: batch, ...typo }] }),
+      () => room.step(1, { raycasts: [{ origins: at, directions: at, ...typo }] }),
+      () => room.step(1, { sweeps: [{ shapes: batch, displacements: at, ...typo }] }),
       () => new Character(room, new Mesh(), typo),
       () => new FollowCamera(room, new Mesh(), new Mesh(), typo),
       () => new DepthPusher(room, {}, { layers: [1], ...typo }),

@@ -8,3 +8,4 @@ export * as sc from "splatcollide";
 export { CollisionService } from "splatcollide/proto";
 export * as binding from "splatcollide/three";
 export * as THREE from "three";
+export { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";

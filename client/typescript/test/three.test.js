@@ -132,6 +132,14 @@ describe("the timeline", () => {
     assert.equal(xs.at(-1), undefined);
   });
 
+  it("skips a rest, so that what moves after it is shown at once", () => {
+    const timeline = new Timeline();
+    timeline.push(state(0, [1], [0]));
+    for (const time of [0.2, 0.4, 0.6]) timeline.push(state(time, [1], [0]), time);
+    timeline.push(state(0.8 + 1 / 60, [1], [1]), 0.8);
+    assertNear(timeline.advance(1 / 120).positions[0], 0.5, 0.1);
+  });
+
   it("matches bodies by id, and turns them the short way", () => {
     const timeline = new Timeline();
     timeline.push(state(0, [1, 3], [10, 30]));

@@ -1,23 +1,11 @@
-import {
-  BoxGeometry,
-  type BufferGeometry,
-  CapsuleGeometry,
-  CircleGeometry,
-  Color,
-  Group,
-  Matrix4,
-  MeshStandardMaterial,
-  Quaternion,
-  SphereGeometry,
-  Vector3,
-} from "three";
-import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
+import { Color, Group, Matrix4, Quaternion, Vector3 } from "three";
 
-import { type Row, flatten, oneRow } from "../src/columns.js";
 import { BodyKind, type Shape, type WatchUpdate } from "../src/index.js";
-import type { Pose } from "../src/three/placement.js";
-import { type Poses, Timeline } from "../src/three/timeline.js";
-import { Instances } from "./instances.js";
+import { type Pose, UNIT_SCALE } from "../src/three/placement.js";
+import { type Poses, Timeline, poseIn } from "../src/three/timeline.js";
+import { JointsView } from "./joints-view.js";
+import { Marks } from "./marks.js";
+import { type Part, ShapeParts, boundsOf } from "./shape-parts.js";
 import type { Stage } from "./stage.js";
 
 /** By id, so that every viewer shows a body in the same colour. */
@@ -27,31 +15,19 @@ const DYNAMIC_COLORS = [0xff7a3d, 0xffc93c, 0x3d8bff, 0xf0476b, 0x2fc48d, 0xa071
 const KINEMATIC_COLOR = new Color(0xe6ebf5);
 const STATIC_COLOR = new Color(0x77829a);
 const SLEEP_COLOR = new Color(0x8b909b);
-const UNIT_SCALE = new Vector3(1, 1, 1);
-
-interface Part {
-  instances: Instances;
-  partToBody: Matrix4;
-  /** A plane has no size of its own, and is drawn as wide as the scene. */
-  isPlane: boolean;
-}
 
 interface Body {
   parts: Part[];
   kind: BodyKind;
+  name: string;
   asleep: boolean;
+  isOnAssumedGround: boolean;
 }
 
-function vector(row: number | Row): Vector3 {
-  return new Vector3().fromArray(oneRow("vector", row, 3));
-}
-
-function hullGeometry(points: ArrayLike<number>): BufferGeometry {
-  return new ConvexGeometry(
-    Array.from({ length: points.length / 3 }, (_, index) =>
-      new Vector3().fromArray(points, 3 * index),
-    ),
-  );
+export interface BodiesLook {
+  greySleepers: boolean;
+  joints: boolean;
+  names: boolean;
 }
 
 function sameNumbers(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
@@ -65,37 +41,46 @@ export class BodiesView extends Group {
   /** The body that the camera is in. */
   hiddenId: number | undefined;
 
-  private readonly material = new MeshStandardMaterial({ roughness: 0.38 });
-  private instances = new Map<string, Instances>();
+  private readonly parts = new ShapeParts();
+  private readonly joints = new JointsView();
+  private readonly marks: Marks;
   private bodies = new Map<number, Body>();
   private timeline = new Timeline();
   private poses: Poses | undefined;
   private latest: WatchUpdate | undefined;
-  private greySleepers = false;
+  private look: BodiesLook = { greySleepers: false, joints: false, names: false };
   /** When the states last differed, in simulated time. A world at rest is not drawn again. */
   private changedAt: number | undefined;
 
   constructor(private readonly stage: Stage) {
     super();
+    this.marks = new Marks(stage);
+    this.add(this.parts, this.joints, this.marks);
   }
 
   receive(update: WatchUpdate): void {
     const { latest } = this;
-    const columns = ["positions", "rotations", "asleep"] as const;
+    const columns = ["positions", "rotations", "asleep", "onAssumedGround"] as const;
     if (
       update.shapes ||
+      update.properties ||
       !latest ||
+      !sameNumbers(update.joints.ids, latest.joints.ids) ||
       columns.some((name) => !sameNumbers(update[name], latest[name]))
     ) {
       this.changedAt = update.time;
+      this.joints.receive(update);
     }
     if (update.shapes && update.kinds) this.setShapes(update.ids, update.shapes, update.kinds);
     update.ids.forEach((id, row) => {
       const body = this.bodies.get(id);
-      if (body) body.asleep = update.asleep[row] === 1;
+      if (!body) return;
+      body.asleep = update.asleep[row] === 1;
+      body.isOnAssumedGround = update.onAssumedGround[row] === 1;
+      body.name = update.properties?.name[row] ?? body.name;
     });
     this.latest = update;
-    this.timeline.push(update);
+    this.timeline.push(update, update.unchangedUntil);
   }
 
   advance(seconds: number): void {
@@ -108,16 +93,11 @@ export class BodiesView extends Group {
   }
 
   drawnPose(id: number): Pose | undefined {
-    const row = this.poses?.ids.indexOf(id) ?? -1;
-    if (!this.poses || row < 0) return undefined;
-    return {
-      position: new Vector3().fromArray(this.poses.positions, 3 * row),
-      rotation: new Quaternion().fromArray(this.poses.rotations, 4 * row),
-    };
+    return poseIn(this.poses, id);
   }
 
-  setLook(greySleepers: boolean): void {
-    this.greySleepers = greySleepers;
+  setLook(look: BodiesLook): void {
+    this.look = look;
     this.arrange();
   }
 
@@ -130,39 +110,29 @@ export class BodiesView extends Group {
   }
 
   private setShapes(ids: Float64Array, shapes: Shape[], kinds: Uint32Array): void {
-    const unused = this.instances;
-    this.instances = new Map();
-    const instancesOf = (key: string, geometry: () => BufferGeometry): Instances => {
-      const look = { castShadow: key !== "plane", receiveShadow: true };
-      const instances =
-        this.instances.get(key) ??
-        unused.get(key) ??
-        new Instances(geometry(), this.material, look);
-      unused.delete(key);
-      this.instances.set(key, instances);
-      if (!instances.parent) this.add(instances);
-      return instances;
-    };
-    const parts = new Map(
-      Array.from(new Set(shapes), (shape) => [shape, partsOf(shape, instancesOf)]),
-    );
+    this.parts.keep(shapes);
+    const before = this.bodies;
     this.bodies = new Map(
-      shapes.map((shape, row) => [
-        ids[row],
-        { parts: parts.get(shape) ?? [], kind: kinds[row], asleep: false },
-      ]),
+      shapes.map((shape, row) => {
+        const name = before.get(ids[row])?.name ?? "";
+        const body = { parts: this.parts.of(shape), kind: kinds[row], name };
+        return [ids[row], { ...body, asleep: false, isOnAssumedGround: false }];
+      }),
     );
-    for (const instances of unused.values()) instances.release();
   }
 
   private colorOf(id: number, { kind, asleep }: Body): Color {
     if (kind === BodyKind.STATIC) return STATIC_COLOR;
     if (kind === BodyKind.KINEMATIC) return KINEMATIC_COLOR;
-    return asleep && this.greySleepers ? SLEEP_COLOR : DYNAMIC_COLORS[id % DYNAMIC_COLORS.length];
+    return asleep && this.look.greySleepers
+      ? SLEEP_COLOR
+      : DYNAMIC_COLORS[id % DYNAMIC_COLORS.length];
   }
 
   private arrange(): void {
-    for (const instances of this.instances.values()) instances.begin();
+    this.parts.begin();
+    this.marks.begin();
+    this.joints.show(this.look.joints ? this.poses : undefined, this.stage.extent.radius);
     this.stage.redraw();
     if (!this.poses) return;
     const { ids, positions, rotations } = this.poses;
@@ -187,58 +157,13 @@ export class BodiesView extends Group {
           partToWorld.scale(new Vector3().setScalar(position.distanceTo(center) + 2 * radius));
         part.instances.place(partToWorld, this.colorOf(id, body));
       }
+      const name = this.look.names ? body.name : "";
+      if (name || body.isOnAssumedGround)
+        this.marks.place(
+          boundsOf(body.parts).applyMatrix4(bodyToWorld),
+          name,
+          body.isOnAssumedGround,
+        );
     });
-  }
-}
-
-/** Shapes that differ only in size share a geometry, which `instancesOf` finds by its key. */
-function partsOf(
-  shape: Shape,
-  instancesOf: (key: string, geometry: () => BufferGeometry) => Instances,
-): Part[] {
-  const part = (key: string, geometry: () => BufferGeometry, scale = UNIT_SCALE): Part[] => [
-    {
-      instances: instancesOf(key, geometry),
-      partToBody: new Matrix4().scale(scale),
-      isPlane: false,
-    },
-  ];
-  switch (shape.kind) {
-    case "sphere":
-      return part("sphere", () => new SphereGeometry(1, 28, 18), vector(shape.radius));
-    case "box":
-      return part("box", () => new BoxGeometry(2, 2, 2), vector(shape.halfExtents));
-    case "capsule": {
-      const length = ((2 * shape.halfLength) / shape.radius).toPrecision(3);
-      return part(
-        `capsule ${length}`,
-        () => new CapsuleGeometry(1, Number(length), 8, 20),
-        vector(shape.radius),
-      );
-    }
-    case "hull": {
-      const points = flatten("points", shape.points, 3);
-      return part(`hull ${Array.from(points).join()}`, () => hullGeometry(points));
-    }
-    case "plane": {
-      const turn = new Quaternion().setFromUnitVectors(
-        new Vector3(0, 0, 1),
-        vector(shape.normal).normalize(),
-      );
-      const instances = instancesOf("plane", () => new CircleGeometry(1, 96));
-      return [
-        { instances, partToBody: new Matrix4().makeRotationFromQuaternion(turn), isPlane: true },
-      ];
-    }
-    case "compound":
-      return shape.parts.flatMap(
-        ({ shape: child, position = [0, 0, 0], rotation = [0, 0, 0, 1] }) => {
-          const turn = new Quaternion().fromArray(oneRow("rotation", rotation, 4));
-          const childToBody = new Matrix4().compose(vector(position), turn, UNIT_SCALE);
-          const parts = partsOf(child, instancesOf);
-          for (const { partToBody } of parts) partToBody.premultiply(childToBody);
-          return parts;
-        },
-      );
   }
 }

@@ -6,10 +6,13 @@ import {
   InstancedMesh,
   type Material,
   type Matrix4,
+  Sphere,
 } from "three";
 
 /** Copies of one geometry in one draw call, listed afresh for each frame. */
 export class Instances extends Group {
+  /** Around the geometry. */
+  readonly bounds: Sphere;
   private mesh: InstancedMesh;
 
   constructor(
@@ -20,6 +23,8 @@ export class Instances extends Group {
     >,
   ) {
     super();
+    geometry.computeBoundingSphere();
+    this.bounds = geometry.boundingSphere ?? new Sphere();
     this.mesh = this.allocate(geometry, material, 16);
   }
 

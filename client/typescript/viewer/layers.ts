@@ -1,6 +1,7 @@
 import { element } from "./dom.js";
 
-export type Layer = "splats" | "surface" | "depth" | "camera" | "contacts" | "sleep";
+export type Layer =
+  "splats" | "surface" | "depth" | "camera" | "contacts" | "joints" | "names" | "sleep";
 
 /** The "Show" panel. */
 export class Layers {

@@ -16,7 +16,7 @@ const Y_AXIS = new Vector3(0, 1, 0);
 const SUN_DIRECTION = new Vector3(0.22, 1, 0.3).normalize();
 
 /** The order of what is drawn over the splats, which write no depth and come at 0. */
-export const RENDER_ORDER = { surfaceDepth: 1, surface: 2, shadows: 3, contacts: 4 };
+export const RENDER_ORDER = { surfaceDepth: 1, surface: 2, shadows: 3, contacts: 4, joints: 5 };
 
 /** Multisampling makes splats much slower: it is not for dense screens, or for drawing on the CPU. */
 function isAntialiasingWorthwhile(): boolean {
@@ -42,6 +42,8 @@ export class Stage {
   maxNear = Infinity;
   /** Runs before each frame, with the seconds since the last. */
   onFrame: (seconds: number) => void = () => undefined;
+  /** Runs after each picture is drawn. */
+  onDrawn: () => void = () => undefined;
 
   private readonly sky = new HemisphereLight(0xffffff, 0x6a6f7c, 1.7);
   private readonly sun = new DirectionalLight(0xfff6ea, 1.6);
@@ -120,5 +122,6 @@ export class Stage {
     sun.shadow.camera.updateProjectionMatrix();
     sun.shadow.normalBias = radius / 400;
     this.renderer.render(this.scene, camera);
+    this.onDrawn();
   }
 }

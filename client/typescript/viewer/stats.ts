@@ -25,8 +25,22 @@ export function showInfo({
   setText("stat-memory", settings.memory ? `${(memory.bytes / 2 ** 20).toFixed(1)} MiB` : "off");
 }
 
-export function showWorld({ ids, asleep, tick, stepSeconds, clockRunning }: WatchUpdate): void {
-  const sleepers = asleep.reduce((count, flag) => count + flag, 0);
+function countOf(flags: Uint8Array): number {
+  return flags.reduce((count, flag) => count + flag, 0);
+}
+
+/** Its row is hidden while the count is 0. */
+function showCount(id: string, count: number): void {
+  setText(id, counts.format(count));
+  for (const cell of [element(id), element(id).previousElementSibling])
+    cell?.toggleAttribute("hidden", count === 0);
+}
+
+export function showWorld(update: WatchUpdate): void {
+  const { ids, tick, stepSeconds, clockRunning } = update;
+  const sleepers = countOf(update.asleep);
+  showCount("stat-joints", update.joints.ids.length);
+  showCount("stat-assumed", countOf(update.onAssumedGround));
   setText(
     "stat-bodies",
     counts.format(ids.length) + (sleepers > 0 ? `, ${counts.format(sleepers)} asleep` : ""),

@@ -2,7 +2,7 @@ import { type Ray, Vector3 } from "three";
 
 import { Box, type Session, Sphere } from "../src/index.js";
 import type { Stage } from "./stage.js";
-import { rememberThrow } from "./thrown.js";
+import { throwerMark } from "./thrown.js";
 
 export type Missile = "ball" | "box";
 
@@ -45,5 +45,5 @@ export async function throwAlong(
     missile === "ball"
       ? { restitution: 0.5, rollingResistance: 0.05 }
       : { restitution: 0.15, angularVelocity: spin };
-  rememberThrow(session, await session.addBody(shape, { ...flight, ...properties }), shape);
+  await session.addBody(shape, { ...flight, ...properties, userData: throwerMark() });
 }

@@ -70,7 +70,8 @@ export class Walker {
 
   private character: Character | undefined;
   private mode: "body" | "own" | "weightless" | undefined;
-  private isReadOnly = false;
+  /** A read-only token allows neither of the first two modes, and a play token only a body. */
+  private readonly refusedModes = new Set<string>();
   private readonly feet = new Object3D();
   private readonly meter: number;
   /** Pitch and yaw in the upright frame. */
@@ -165,7 +166,8 @@ export class Walker {
 
   private chooseCharacter(): Character {
     const { world, meter } = this;
-    const mode = this.isReadOnly ? "weightless" : world.latest?.clockRunning ? "body" : "own";
+    const wanted = world.latest?.clockRunning ? "body" : "own";
+    const mode = this.refusedModes.has(wanted) ? "weightless" : wanted;
     if (this.character && mode === this.mode) return this.character;
     this.mode = mode;
     this.character?.dispose();
@@ -173,10 +175,10 @@ export class Walker {
       radius: RADIUS * meter,
       height: HEIGHT * meter,
       maxStep: MAX_STEP * meter,
-      mass: this.isReadOnly ? 0 : undefined,
+      mass: mode === "weightless" ? 0 : undefined,
       onLost: () => this.character?.teleport(this.start),
       onError: (error) => {
-        if (error instanceof PermissionDenied && mode !== "weightless") this.isReadOnly = true;
+        if (error instanceof PermissionDenied && mode !== "weightless") this.refusedModes.add(mode);
         else toast(error);
       },
     }));

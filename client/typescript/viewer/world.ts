@@ -139,7 +139,10 @@ export class World {
   private async watchBodies(session: Session, signal: AbortSignal): Promise<void> {
     for await (const update of session.watch({
       signal,
+      changesOnly: true,
       includeShapes: true,
+      includeProperties: true,
+      includeJoints: true,
       includeContacts: true,
     })) {
       const before = this.latest;
@@ -245,7 +248,11 @@ export class World {
     this.frame.points.visible = layers.shows("depth");
     this.frame.frustum.visible = layers.shows("camera");
     this.frame.setFrustumLength(this.stage.extent.radius / 7);
-    this.bodies.setLook(layers.shows("sleep"));
+    this.bodies.setLook({
+      greySleepers: layers.shows("sleep"),
+      joints: layers.shows("joints"),
+      names: layers.shows("names"),
+    });
     this.showContacts();
     this.stage.redraw();
   }

@@ -43,8 +43,8 @@ export function useViewer() {
       pages = [];
       return (server = await new Server(...flags).start());
     },
-    async open(parameters = {}, size = SIZE, { file = "", hasTouch } = {}) {
-      const url = `${server.url}/${file}?${new URLSearchParams(parameters)}`;
+    async open(parameters = {}, size = SIZE, { file = "", hash = "", hasTouch } = {}) {
+      const url = `${server.url}/${file}?${new URLSearchParams(parameters)}${hash}`;
       pages.push(await openPage(browser, url, size, hasTouch));
       return pages.at(-1);
     },

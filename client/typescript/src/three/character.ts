@@ -3,6 +3,7 @@ import { MathUtils, type Object3D, Quaternion, Vector3, type Vector3Like } from 
 import { CHARACTER, type CharacterOptions } from "../characters.js";
 import { InvalidArgument } from "../errors.js";
 import { checkOptions } from "../options.js";
+import type { UserData } from "../properties.js";
 import type { Session } from "../session.js";
 import { Background, type ErrorHandling, FrameClock } from "./background.js";
 import { type DrawnWorld, drawnWorlds, upOf } from "./drawn-world.js";
@@ -19,6 +20,11 @@ export interface WalkOptions extends CharacterOptions, ErrorHandling {
   stopAtUnknown?: boolean;
   /** Its body's layer bits; default 1. */
   layer?: number;
+  /** The world that it walks in; default 0. */
+  world?: number;
+  /** Its body's, by which other clients can tell who it is. */
+  name?: string;
+  userData?: UserData;
   /** Its body fell out of the world, or someone removed it. `teleport` makes a new one. */
   onLost?: () => void;
 }
@@ -59,6 +65,8 @@ export class Character {
   stuck = false;
   /** The radians about up by which its ground turned it in the last update. */
   turn = 0;
+  /** The option `world`. */
+  readonly worldId: number;
 
   private readonly session: Session;
   private readonly build: CharacterOptions;
@@ -91,16 +99,17 @@ export class Character {
     readonly object: Object3D,
     options: WalkOptions = {},
   ) {
-    checkOptions(options, CHARACTER, "layer", "onLost", "onError");
-    const { layer, onLost, onError, stopAtUnknown = true, ...rest } = options;
+    checkOptions(options, CHARACTER, "layer", "name", "userData", "onLost", "onError");
+    const { layer, name, userData, onLost, onError, stopAtUnknown = true, ...rest } = options;
     this.build = { ...rest, stopAtUnknown };
+    this.worldId = options.world ?? 0;
     if ("session" in source) {
       const { includeBodies, includeScene, ignore, ...build } = this.build;
       if (includeBodies === false || includeScene === false || ignore) {
         throw new InvalidArgument("a character that is a body chooses what it meets by mask alone");
       }
       this.session = source.session;
-      this.link = new BodyLink(source, { ...build, layer }, { onLost, onError });
+      this.link = new BodyLink(source, { ...build, layer, name, userData }, { onLost, onError });
     } else {
       this.session = source;
       this.link = new MoverLink(source, this.build, { onError });

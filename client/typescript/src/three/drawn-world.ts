@@ -11,6 +11,8 @@ export interface DrawnWorld {
   readonly latest: WorldState | undefined;
   /** Where a body is drawn now; undefined if it is not drawn. */
   drawnPose(id: number): Pose | undefined;
+  /** Told of the bodies that a character is adding, which are not another client's. */
+  claim?(ids: Promise<Iterable<number>>): void;
 }
 
 /** Lets a character that was given only a session stand on its bodies as they are drawn. */

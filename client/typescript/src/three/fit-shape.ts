@@ -1,17 +1,18 @@
 /**
- * Finds the collision shape of a geometry. It judges by the vertices, because a geometry's
+ * Finds the convex shape of a geometry. It judges by the vertices, because a geometry's
  * `parameters` go stale once it is translated, rotated or scaled.
  */
 import { Box3, type BufferGeometry, Line3, type Matrix4, Quaternion, Vector3 } from "three";
 
-import { InvalidArgument, choose } from "../errors.js";
+import { InvalidArgument } from "../errors.js";
 import { Box, Capsule, Compound, Hull, type Shape, Sphere } from "../shapes.js";
+import { trianglesOf } from "./fitting/triangles.js";
 
 /** "auto" takes a sphere, box or capsule where the mesh is exactly one, and otherwise its hull. */
-export type ShapeKind = "auto" | "sphere" | "box" | "capsule" | "hull";
+export type ConvexKind = "auto" | "sphere" | "box" | "capsule" | "hull";
 
 /** Lengths agree when they differ by less than this share of the mesh's diagonal. */
-const RELATIVE_TOLERANCE = 1e-4;
+export const RELATIVE_TOLERANCE = 1e-4;
 /** A flat mesh becomes a slab whose thickness is this share of its diagonal. */
 const SLAB_THICKNESS = 2e-3;
 const Y_AXIS = new Vector3(0, 1, 0);
@@ -28,11 +29,10 @@ class Cloud {
     readonly geometry: BufferGeometry,
     objectToBody: Matrix4,
   ) {
-    const count = geometry.hasAttribute("position") ? geometry.attributes.position.count : 0;
+    const { vertices } = trianglesOf(geometry, objectToBody);
+    const count = vertices.length / 3;
     this.points = Array.from({ length: count }, (_, index) =>
-      new Vector3()
-        .fromBufferAttribute(geometry.attributes.position, index)
-        .applyMatrix4(objectToBody),
+      new Vector3().fromArray(vertices, 3 * index),
     );
     this.bounds = new Box3().setFromPoints(this.points);
     this.center = this.bounds.getCenter(new Vector3());
@@ -158,7 +158,7 @@ function fitAuto(cloud: Cloud): Shape {
   return isBox(cloud) ? fitBox(cloud) : fitHull(cloud);
 }
 
-const FITS: Record<ShapeKind, (cloud: Cloud) => Shape> = {
+const FITS: Record<ConvexKind, (cloud: Cloud) => Shape> = {
   auto: fitAuto,
   sphere: fitSphere,
   box: fitBox,
@@ -166,6 +166,6 @@ const FITS: Record<ShapeKind, (cloud: Cloud) => Shape> = {
   hull: fitHull,
 };
 
-export function fitShape(geometry: BufferGeometry, objectToBody: Matrix4, kind: ShapeKind): Shape {
-  return choose("shape", kind, FITS)(new Cloud(geometry, objectToBody));
+export function fitShape(geometry: BufferGeometry, objectToBody: Matrix4, kind: ConvexKind): Shape {
+  return FITS[kind](new Cloud(geometry, objectToBody));
 }

@@ -95,7 +95,8 @@ export class FollowCamera {
         throw new InvalidArgument(`${name} is ${value}; expected a length of 0 or more`);
     }
     [this.distance, this.height, this.clearance] = [distance, height, clearance];
-    this.targets = { includeBodies: true, ...targets };
+    const world = target instanceof Character ? target.worldId : undefined;
+    this.targets = { includeBodies: true, world, ...targets };
     this.background = new Background({ onError });
   }
 

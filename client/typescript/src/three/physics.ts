@@ -1,45 +1,35 @@
-import { type Mesh, type Object3D, Quaternion, Vector3 } from "three";
+import type { InstancedMesh, Mesh, Object3D } from "three";
 
-import { EventKind, type Events, type StepResult } from "../bodies.js";
-import { type BodyProperties, type Edit, PROPERTIES } from "../edits.js";
+import type { StepResult } from "../bodies.js";
+import type { Edit } from "../edits.js";
 import { InvalidArgument, choose } from "../errors.js";
+import type { JointKindName } from "../joints.js";
 import { checkOptions, namesOf } from "../options.js";
+import { type KindName, PROPERTIES } from "../properties.js";
 import type { Session } from "../session.js";
-import type { Shape } from "../shapes.js";
-import { Background, type ErrorHandling, FrameClock } from "./background.js";
+import type { Bodies } from "../session/body-calls.js";
+import type { NewJointOptions } from "../session/joint-calls.js";
+import { Background, FrameClock } from "./background.js";
+import type { Binding } from "./bodies/binding.js";
+import { Bindings } from "./bodies/bindings.js";
+import { type DriveOptions, Driver, type Passenger } from "./bodies/driver.js";
+import { type MeshOptions, addEdits, kindEdits } from "./bodies/edits.js";
+import { type EventHandlers, announce } from "./bodies/events.js";
+import { type BodyInfo, Newcomers } from "./bodies/newcomers.js";
 import { type DrawnWorld, drawnWorlds } from "./drawn-world.js";
-import { type ShapeKind, fitShape } from "./fit-shape.js";
-import { KinematicFollower } from "./kinematic.js";
-import { ParentFrame, Placement, type Pose, boundObjects, worldPose } from "./placement.js";
-import { type Poses, Timeline } from "./timeline.js";
+import { Fitter } from "./fitting/fitter.js";
+import { isInstanced, titleOf } from "./fitting/pieces.js";
+import type { Pose } from "./placement.js";
+import { Timeline } from "./timeline.js";
 
-/** A bound mesh began or stopped touching something. */
-export interface Contact {
-  kind: "begin" | "end";
-  mesh: Mesh;
-  /** Undefined for the scene, and for a body that is not bound here. */
-  other: Mesh | undefined;
-  /** 0 for the scene. */
-  otherId: number;
-  point: Vector3;
-  /** From the other towards `mesh`. */
-  normal: Vector3;
-  impulse: number;
-}
-
-export interface PhysicsOptions extends ErrorHandling {
-  /**
-   * "step", the default, steps the session from `update`. "watch" follows a session that the
-   * server's clock, or another client, steps.
-   */
-  drive?: "step" | "watch";
-  /** The length of a step in seconds; default 1/60. */
-  dt?: number;
-  /** The most states to ask the server for a second; default 30. More lag less, and cost more. */
-  maxRateHz?: number;
-  onContact?: (contact: Contact) => void;
+export interface PhysicsOptions<Bound extends Object3D = Mesh>
+  extends DriveOptions, EventHandlers<Bound> {
   /** The mesh's body fell out of the world or was removed by someone else, and is now unbound. */
-  onLost?: (mesh: Mesh) => void;
+  onLost?: (mesh: Bound, instance: number | undefined) => void;
+  /** Gets, once, each body that has no mesh here. A mesh that it returns is bound to the body. */
+  onBody?: (body: BodyInfo) => Bound | undefined;
+  /** Told when a mesh collides as something coarser than it looks; by default the console is. */
+  onWarning?: (message: string) => void;
 }
 
 const OPTIONS = namesOf<PhysicsOptions>({
@@ -47,133 +37,154 @@ const OPTIONS = namesOf<PhysicsOptions>({
   dt: 0,
   maxRateHz: 0,
   onContact: 0,
+  onJointBroken: 0,
+  onAssumedGround: 0,
   onLost: 0,
+  onBody: 0,
+  onWarning: 0,
   onError: 0,
 });
 
-export interface MeshOptions extends BodyProperties {
-  /** How to fit a shape to the mesh, or a shape in world units; default "auto". */
-  shape?: ShapeKind | Shape;
-}
+const MESH = ["shape", "includeChildren", ...PROPERTIES];
+/** When a call returns, this many states from before it may still be on their way. */
+const STATES_IN_FLIGHT = 2;
 
-interface Binding {
-  mesh: Mesh;
-  placement: Placement;
-  /** 0 until the server has answered. */
-  id: number;
-  followsBody: boolean;
-  follower: KinematicFollower | undefined;
-  /** Whether a state has listed the body: one that was made before the add does not. */
-  seen: boolean;
-  /** In the poses being placed. */
-  row: number;
-}
-
-/** When the server cannot keep up, time slows rather than each call growing longer. */
-const MAX_BACKLOG_SECONDS = 0.25;
-/** Keeps a count of steps that is whole on paper from rounding the wrong way. */
-const ROUNDING = 1e-6;
-
-/** Keeps meshes and a session's bodies together. Call `update` once a frame. */
-export class Physics implements DrawnWorld {
+/**
+ * Keeps meshes and a session's bodies together. Call `update` once a frame. `Bound` is the type of
+ * what comes back from it, so with groups use `Physics<Object3D>`.
+ */
+export class Physics<Bound extends Object3D = Mesh> implements DrawnWorld {
   /** The newest state that the server has sent. */
   latest: StepResult | undefined;
 
-  private readonly byMesh = new Map<Mesh, Binding>();
-  private readonly byId = new Map<number, Binding>();
-  private readonly followers = new Set<Binding>();
+  private readonly bindings = new Bindings();
+  private readonly newcomers = new Newcomers();
   private readonly timeline = new Timeline();
   private readonly clock = new FrameClock();
-  private readonly syncing: Background;
-  private readonly watching: Background;
   private readonly lifetime = new AbortController();
-  private readonly dt: number;
-  private readonly stepsPerCall: number;
-  private backlogSeconds = 0;
+  private readonly greeting: Background;
+  private readonly driver: Driver;
+  /** The edits under way that a joint or a change of kind must not overtake. */
+  private readonly pending = new Set<Promise<unknown>>();
 
   constructor(
     readonly session: Session,
-    private readonly options: PhysicsOptions = {},
+    private readonly options: PhysicsOptions<Bound> = {},
   ) {
     checkOptions(options, OPTIONS);
-    choose("drive", options.drive ?? "step", { step: 0, watch: 0 });
-    this.dt = options.dt ?? 1 / 60;
-    if (!(this.dt > 0 && this.dt <= MAX_BACKLOG_SECONDS)) {
-      throw new InvalidArgument(
-        `dt is ${this.dt}; expected seconds above 0, up to ${MAX_BACKLOG_SECONDS}`,
-      );
-    }
-    const { maxRateHz = 30 } = options;
-    if (!(maxRateHz >= 10))
-      throw new InvalidArgument(`maxRateHz is ${maxRateHz}; expected 10 or more`);
-    this.stepsPerCall = Math.max(1, Math.ceil(1 / (maxRateHz * this.dt) - ROUNDING));
-    this.syncing = new Background(options);
-    this.watching = new Background(options);
+    const takesShapes = options.onBody !== undefined;
+    const passenger: Passenger = {
+      takesShapes,
+      needsShapes: async (ids) => takesShapes && this.newcomers.areAmong(ids),
+      lead: (seconds) => this.track(this.lead(seconds)),
+      receive: (state, unchangedUntil) => this.receive(state, unchangedUntil),
+      list: (bodies) => this.list(bodies),
+    };
+    this.driver = new Driver(session, options, passenger, this.lifetime.signal);
+    this.greeting = new Background(options);
     drawnWorlds.set(session, this);
   }
 
+  /** Makes a body of each instance, and resolves to their ids. */
+  add(mesh: InstancedMesh, options?: MeshOptions): Promise<Float64Array>;
   /**
-   * Makes a body of the mesh as it now stands in the world, and resolves to its id. A dynamic body
-   * then moves the mesh, and a kinematic one follows it.
+   * Makes one body of a mesh, or of all the meshes in a group, as it now stands in the world, and
+   * resolves to its id. A dynamic body then moves the object, and a kinematic one follows it.
    */
-  async add(mesh: Mesh, options?: MeshOptions): Promise<number> {
-    return (await this.addAll([mesh], options))[0];
+  add(object: Object3D, options?: MeshOptions): Promise<number>;
+  async add(object: Object3D, options?: MeshOptions): Promise<number | Float64Array> {
+    const ids = await this.addAll([object], options);
+    return isInstanced(object) ? ids : ids[0];
   }
 
-  /** As `add` for each mesh with the same options, in one call: all are added, or none. */
-  async addAll(meshes: readonly Mesh[], options: MeshOptions = {}): Promise<Float64Array> {
-    checkOptions(options, "shape", PROPERTIES);
-    const { shape = "auto", ...properties } = options;
-    const bindings = this.reserve(meshes, properties);
-    try {
-      const edits = bindings.map(({ mesh, placement: { start, objectToBody } }) => ({
-        ...properties,
-        add: {
-          shape: typeof shape === "string" ? fitShape(mesh.geometry, objectToBody, shape) : shape,
-          positions: start.position,
-          rotations: start.rotation,
-        },
-      }));
-      const ids = await this.session.edit(edits);
-      // A mesh may have been removed while the call was under way.
-      const orphans = ids.filter((id, index) => !this.assign(bindings[index], id));
-      if (orphans.length > 0) await this.session.removeBodies(orphans);
-      return ids;
-    } catch (error) {
-      for (const binding of bindings) this.unbind(binding);
-      throw error;
-    }
+  /** As `add` for each object with the same options, in one call: all are added, or none. */
+  async addAll(objects: readonly Object3D[], options: MeshOptions = {}): Promise<Float64Array> {
+    checkOptions(options, MESH);
+    const adding = this.track(this.addBodies(this.bindings.reserve(objects), options));
+    this.claim(adding);
+    return adding;
   }
 
-  /** Makes a mesh show a body that exists already, such as one that another client added. */
-  bind(mesh: Mesh, id: number): void {
-    if (this.byId.has(id)) throw new InvalidArgument(`body ${id} is bound to a mesh already`);
-    this.assign(this.reserve([mesh], {})[0], id);
+  /** Makes an object, or one instance, show a body that exists, such as one that another client added. */
+  bind(object: Object3D, id: number, instance?: number): void {
+    this.bindings.bind(object, id, instance).seen = this.latest?.ids.includes(id) ?? false;
+    this.timeline.repeat();
   }
 
-  /** The mesh's body, for calls such as `session.applyImpulse`; undefined if it has none yet. */
-  idOf(mesh: Mesh): number | undefined {
-    return this.byMesh.get(mesh)?.id || undefined;
+  /** Keeps bodies that the page is adding by other means from being passed to `onBody`. */
+  claim(ids: Promise<Iterable<number>>): void {
+    if (this.options.onBody) this.newcomers.claim(ids);
   }
 
-  meshOf(id: number): Mesh | undefined {
-    return this.byId.get(id)?.mesh;
+  /** The object's body, for calls such as `session.applyImpulse`; undefined if it has none yet. */
+  idOf(object: Object3D, instance?: number): number | undefined {
+    return this.bindings.find(object, instance)?.id || undefined;
+  }
+
+  meshOf(id: number): Bound | undefined {
+    return this.bindings.get(id)?.object as Bound | undefined;
+  }
+
+  /** Which instance of `meshOf(id)` shows the body, if that is an `InstancedMesh`. */
+  instanceOf(id: number): number | undefined {
+    return this.bindings.get(id)?.instance;
   }
 
   /** Where a body's mesh is drawn now; undefined if it has none. */
   drawnPose(id: number): Pose | undefined {
-    const mesh = this.meshOf(id);
-    return mesh && worldPose(mesh);
+    return this.bindings.get(id)?.placement.pose();
   }
 
-  /** Removes the meshes' bodies. The meshes stay where they are. */
-  async remove(meshes: Mesh | readonly Mesh[]): Promise<void> {
+  /**
+   * Changes the kind of the object's body where it is drawn, as when a player picks it up or lets
+   * go. The options are those of `add`, and `instance` chooses one instance rather than all.
+   */
+  async setKind(
+    object: Object3D,
+    kind: KindName,
+    options: Omit<MeshOptions, "kind"> & { instance?: number } = {},
+  ): Promise<void> {
+    checkOptions(
+      options,
+      "instance",
+      MESH.filter((name) => name !== "kind"),
+    );
+    choose("kind", kind, { dynamic: 0, kinematic: 0, static: 0 });
+    const { instance, ...rest } = options;
+    const earlier = Promise.allSettled(this.pending);
+    await this.track(
+      earlier.then(() => this.changeKind(this.bodiesOf(object, instance), kind, rest)),
+    );
+  }
+
+  /**
+   * As `session.addJoint`, between bound objects or bodies' ids, with 0 as `b` for the scene. The
+   * session changes, reads and removes the joint by the id that this resolves to.
+   */
+  async addJoint(
+    kind: JointKindName,
+    a: Object3D | number,
+    b: Object3D | number = 0,
+    options?: NewJointOptions,
+  ): Promise<number> {
+    await Promise.allSettled(this.pending);
+    const [first, second] = [a, b].map((end) => {
+      if (typeof end === "number") return end;
+      const [{ id, instance }] = this.bodiesOf(end, undefined);
+      if (instance === undefined) return id;
+      throw new InvalidArgument("an InstancedMesh is many bodies; expected idOf(mesh, instance)");
+    });
+    return this.session.addJoint(kind, first, second, options);
+  }
+
+  /** Removes the objects' bodies, or one instance's, and their joints. The objects stay where they are. */
+  async remove(objects: Object3D | readonly Object3D[], instance?: number): Promise<void> {
     const ids = [];
-    for (const mesh of [meshes].flat()) {
-      const binding = this.byMesh.get(mesh);
-      if (!binding) continue;
-      this.unbind(binding);
-      if (binding.id !== 0) ids.push(binding.id);
+    for (const object of [objects].flat()) {
+      for (const binding of this.bindings.of(object, instance)) {
+        this.bindings.unbind(binding);
+        if (binding.id !== 0) ids.push(binding.id);
+      }
     }
     if (ids.length > 0) await this.session.removeBodies(ids);
   }
@@ -185,171 +196,133 @@ export class Physics implements DrawnWorld {
   update(seconds?: number): void {
     if (this.lifetime.signal.aborted) return;
     const elapsed = this.clock.tick(seconds);
-    this.backlogSeconds = Math.min(this.backlogSeconds + elapsed, MAX_BACKLOG_SECONDS);
-    const steps = Math.floor(this.backlogSeconds / this.dt + ROUNDING);
-    if (steps >= this.stepsPerCall && this.syncing.idle) {
-      this.backlogSeconds -= steps * this.dt;
-      this.syncing.start(() => this.sync(steps));
-    }
-    if (this.options.drive === "watch" && this.watching.idle)
-      this.watching.start(() => this.watch());
+    this.driver.advance(elapsed);
     const poses = this.timeline.advance(elapsed);
-    if (poses) this.place(poses);
+    if (poses) this.bindings.place(poses);
   }
 
   /** Stops, and unbinds every mesh. The bodies stay in the session unless removed first. */
   dispose(): void {
     this.lifetime.abort();
     if (drawnWorlds.get(this.session) === this) drawnWorlds.delete(this.session);
-    for (const binding of this.byMesh.values()) this.unbind(binding);
+    this.bindings.clear();
   }
 
-  private reserve(meshes: readonly Mesh[], { kind = "dynamic" }: BodyProperties): Binding[] {
-    if (new Set(meshes).size < meshes.length || meshes.some((mesh) => boundObjects.has(mesh))) {
-      throw new InvalidArgument("a mesh is bound already; remove it before adding it again");
-    }
-    if (meshes.some((mesh) => "isInstancedMesh" in mesh || "isBatchedMesh" in mesh)) {
-      throw new InvalidArgument(
-        "an instanced or batched mesh is not one body; use session.addBodies",
-      );
-    }
-    return meshes.map((mesh) => {
-      const placement = new Placement(mesh);
-      const follower =
-        kind === "kinematic" ? new KinematicFollower(mesh, placement.start) : undefined;
-      const binding = {
-        mesh,
-        placement,
-        id: 0,
-        followsBody: kind === "dynamic",
-        follower,
-        seen: false,
-        row: 0,
-      };
-      this.byMesh.set(mesh, binding);
-      boundObjects.add(mesh);
-      return binding;
-    });
+  private track<Result>(edit: Promise<Result>): Promise<Result> {
+    this.pending.add(edit);
+    return edit.finally(() => this.pending.delete(edit));
   }
 
-  private assign(binding: Binding, id: number): boolean {
-    if (this.byMesh.get(binding.mesh) !== binding) return false;
-    binding.id = id;
-    this.byId.set(id, binding);
-    if (binding.follower) this.followers.add(binding);
-    return true;
+  private bodiesOf(object: Object3D, instance: number | undefined): Binding[] {
+    const bindings = this.bindings.of(object, instance).filter(({ id }) => id !== 0);
+    if (bindings.length > 0) return bindings;
+    const what = (object as Partial<Object3D> | null)?.isObject3D
+      ? titleOf(object)
+      : "the argument";
+    throw new InvalidArgument(`${what} has no body; expected an object that was added or bound`);
   }
 
-  private unbind(binding: Binding): void {
-    if (this.byMesh.get(binding.mesh) !== binding) return;
-    this.byMesh.delete(binding.mesh);
-    this.byId.delete(binding.id);
-    this.followers.delete(binding);
-    boundObjects.delete(binding.mesh);
-    binding.placement.release();
+  private fitterFor(kind: KindName): Fitter {
+    const { onWarning = (message) => console.warn("splatcollide:", message) } = this.options;
+    return new Fitter(kind, onWarning);
   }
 
-  private async sync(steps: number): Promise<void> {
-    const edits: Edit[] = [];
-    for (const { follower, id } of this.followers) {
-      const edit = follower?.follow(id, steps * this.dt);
-      if (edit) edits.push(edit);
-    }
+  private async addBodies(bindings: Binding[], options: MeshOptions): Promise<Float64Array> {
+    const { kind = "dynamic" } = options;
     try {
-      if (edits.length > 0) await this.session.edit(edits);
-    } finally {
-      // An edit fails if someone else removed its body, and it takes a step to find that out.
-      if (this.options.drive !== "watch") this.receive(await this.session.step(this.dt, { steps }));
-    }
-  }
-
-  private async watch(): Promise<void> {
-    const { signal } = this.lifetime;
-    try {
-      for await (const state of this.session.watch({
-        signal,
-        maxRateHz: 1 / (this.stepsPerCall * this.dt),
-      }))
-        this.receive(state);
+      const edits = addEdits(bindings, options, this.fitterFor(kind));
+      for (const binding of bindings) binding.adoptKind((binding.reportedKind = kind));
+      const ids = await this.session.edit(edits);
+      // A mesh may have been removed while the call was under way.
+      const orphans = ids.filter((id, index) => !this.bindings.assign(bindings[index], id));
+      if (orphans.length > 0) await this.session.removeBodies(orphans);
+      return ids;
     } catch (error) {
-      if (!signal.aborted) throw error;
+      for (const binding of bindings) this.bindings.unbind(binding);
+      throw error;
     }
   }
 
-  private receive(state: StepResult): void {
+  private async changeKind(
+    bindings: Binding[],
+    kind: KindName,
+    options: MeshOptions,
+  ): Promise<void> {
+    const { edits, commit } = kindEdits(bindings, kind, options, this.fitterFor(kind));
+    const before = bindings.map((binding) => binding.kind);
+    for (const binding of bindings) binding.adoptKind(kind);
+    try {
+      await this.tell(bindings, edits, kind === "dynamic" ? 0 : STATES_IN_FLIGHT);
+      commit();
+    } catch (error) {
+      bindings.forEach((binding, index) => binding.adoptKind(before[index]));
+      throw error;
+    }
+  }
+
+  /** Moves kinematic bodies after their objects. */
+  private async lead(seconds: number): Promise<void> {
+    const [moved, edits]: [Binding[], Edit[]] = [[], []];
+    for (const binding of this.bindings) {
+      // An edit that overtook a change of kind would be undone by it.
+      const edit = binding.staleUntil < Infinity && binding.follower?.follow(binding.id, seconds);
+      if (!edit) continue;
+      moved.push(binding);
+      edits.push(edit);
+    }
+    if (edits.length === 0) return;
+    try {
+      await this.tell(moved, edits, STATES_IN_FLIGHT);
+    } catch (error) {
+      for (const { follower } of moved) follower?.repeat();
+      throw error;
+    }
+  }
+
+  /** Sends edits, and keeps the states from before them off these objects. */
+  private async tell(bindings: Binding[], edits: Edit[], statesToSkip: number): Promise<void> {
+    for (const binding of bindings) binding.staleUntil = Infinity;
+    try {
+      await this.session.edit(edits);
+    } finally {
+      const time = (this.latest?.time ?? -Infinity) + statesToSkip * this.driver.intervalSeconds;
+      for (const binding of bindings) binding.staleUntil = time;
+    }
+  }
+
+  private receive(state: StepResult, unchangedUntil: number): void {
     this.latest = state;
-    this.timeline.push(state);
-    this.announce(state.events);
-    let listed = 0;
-    for (const id of state.ids) {
-      const binding = this.byId.get(id);
-      if (!binding) continue;
-      binding.seen = true;
-      listed++;
-    }
-    if (listed === this.byId.size) return;
-    const ids = new Set(state.ids);
-    for (const binding of this.byId.values()) {
-      if (binding.seen && !ids.has(binding.id)) this.lose(binding);
-    }
+    this.timeline.push(state, unchangedUntil);
+    announce(state.events, this.bindings, this.options, (binding) => this.lose(binding));
+    for (const binding of this.bindings.missingFrom(state.ids)) this.lose(binding);
   }
 
   private lose(binding: Binding): void {
-    this.unbind(binding);
-    this.options.onLost?.(binding.mesh);
+    if (!this.bindings.has(binding)) return;
+    this.bindings.unbind(binding);
+    this.options.onLost?.(binding.object as Bound, binding.instance);
   }
 
-  private announce(events: Events): void {
-    const { onContact } = this.options;
-    for (let row = 0; row < events.kinds.length; row++) {
-      const kind: EventKind = events.kinds[row];
-      const ids = [events.bodyIds[row], events.otherIds[row]];
-      const isFirst = this.byId.has(ids[0]);
-      const [id, otherId] = isFirst ? ids : ids.reverse();
-      const binding = this.byId.get(id);
-      if (!binding) continue;
-      if (kind === EventKind.LOST) {
-        this.lose(binding);
-        continue;
+  private list(bodies: Bodies): void {
+    if (bodies.properties) this.bindings.noteKinds(bodies.ids, bodies.properties.kind);
+    if (this.options.onBody) this.greeting.start(() => this.greet(bodies));
+  }
+
+  private async greet(bodies: Bodies): Promise<void> {
+    const failures: unknown[] = [];
+    for (const body of await this.newcomers.take(bodies)) {
+      if (this.lifetime.signal.aborted || this.bindings.get(body.id)) continue;
+      try {
+        const object = this.options.onBody?.(body);
+        if (!object) continue;
+        // If the body has gone meanwhile, the next state loses it.
+        this.bindings.bind(object, body.id, undefined).seen =
+          bodies.time <= (this.latest?.time ?? 0);
+        this.timeline.repeat();
+      } catch (error) {
+        failures.push(error);
       }
-      onContact?.({
-        kind: kind === EventKind.BEGIN ? "begin" : "end",
-        mesh: binding.mesh,
-        other: this.meshOf(otherId),
-        otherId,
-        point: new Vector3().fromArray(events.points, 3 * row),
-        normal: new Vector3().fromArray(events.normals, 3 * row).multiplyScalar(isFirst ? 1 : -1),
-        impulse: events.impulses[row],
-      });
     }
+    if (failures.length > 0) throw failures[0];
   }
-
-  private place({ ids, positions, rotations }: Poses): void {
-    const pose = { position: new Vector3(), rotation: new Quaternion() };
-    const moved: Binding[] = [];
-    for (let row = 0; row < ids.length; row++) {
-      const binding = this.byId.get(ids[row]);
-      if (!binding?.followsBody) continue;
-      binding.row = row;
-      moved.push(binding);
-    }
-    const frames = new Map<Object3D | null, ParentFrame>();
-    for (const { mesh, placement, row } of parentsFirst(moved)) {
-      let frame = frames.get(mesh.parent);
-      if (!frame) frames.set(mesh.parent, (frame = new ParentFrame(mesh.parent)));
-      pose.position.fromArray(positions, 3 * row);
-      pose.rotation.fromArray(rotations, 4 * row);
-      placement.moveTo(pose, frame);
-    }
-  }
-}
-
-function depthOf(object: Object3D): number {
-  return object.parent ? 1 + depthOf(object.parent) : 0;
-}
-
-/** A bound mesh inside another must be placed after it. */
-function parentsFirst(bindings: Binding[]): Binding[] {
-  if (bindings.every(({ mesh }) => mesh.children.length === 0)) return bindings;
-  return bindings.sort((a, b) => depthOf(a.mesh) - depthOf(b.mesh));
 }

@@ -1,7 +1,7 @@
 /** Converts between a body's rigid world pose and an object's transform under any parents. */
 import { Matrix4, type Object3D, Quaternion, Vector3 } from "three";
 
-const UNIT_SCALE = new Vector3(1, 1, 1);
+export const UNIT_SCALE = new Vector3(1, 1, 1);
 const RELATIVE_TOLERANCE = 1e-5;
 
 const scratch = {
@@ -64,10 +64,21 @@ export function worldPose(object: Object3D): Pose {
   return { position: new Vector3().setFromMatrixPosition(object.matrixWorld), rotation };
 }
 
-/** Splits an object's world transform into a rigid pose and the stretch that its body keeps. */
-export class Placement {
+/** A world transform, split into a rigid pose and the stretch that the body keeps. */
+export interface Placed {
   readonly start: Pose;
   /** From the object's own frame to its body's: scale, and any shear or mirroring. */
+  readonly objectToBody: Matrix4;
+  /** Whose frame `moveTo` takes. */
+  readonly parent: Object3D | null;
+  pose(): Pose;
+  moveTo(pose: Pose, parent: ParentFrame): void;
+  /** Hands the object's matrix back to Three.js. */
+  release(): void;
+}
+
+export class Placement implements Placed {
+  readonly start: Pose;
   readonly objectToBody = new Matrix4();
   private readonly hadAutoUpdate: boolean;
 
@@ -79,6 +90,20 @@ export class Placement {
       .transpose()
       .multiply(object.matrixWorld)
       .setPosition(0, 0, 0);
+  }
+
+  get parent(): Object3D | null {
+    return this.object.parent;
+  }
+
+  pose(): Pose {
+    const { object } = this;
+    const pose = worldPose(object);
+    if (object.matrixAutoUpdate) return pose;
+    // A shear or a mirror would pass for a turn, so the stretch is taken out first.
+    const rigid = scratch.matrix.copy(this.objectToBody).invert().premultiply(object.matrixWorld);
+    rotationOf(rigid, pose.rotation);
+    return pose;
   }
 
   moveTo({ position, rotation }: Pose, parent: ParentFrame): void {
@@ -95,7 +120,6 @@ export class Placement {
     object.matrixWorldNeedsUpdate = true;
   }
 
-  /** Hands the object's matrix back to Three.js. */
   release(): void {
     this.object.matrixAutoUpdate = this.hadAutoUpdate;
   }

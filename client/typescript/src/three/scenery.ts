@@ -27,12 +27,12 @@ export interface SplatsFound {
   missed: Object3D | undefined;
 }
 
-function isMesh(object: Object3D): object is Mesh {
+export function isMesh(object: Object3D): object is Mesh {
   return "isMesh" in object;
 }
 
 /** Splat libraries draw instanced quads with a shader of their own. */
-function looksLikeSplats(mesh: Mesh): boolean {
+export function looksLikeSplats(mesh: Mesh): boolean {
   if (["getSplatCount", "isGaussianSplat", "activeSplats"].some((key) => key in mesh)) return true;
   const { vertexShader = "" } = mesh.material as { vertexShader?: string };
   return "isInstancedBufferGeometry" in mesh.geometry && /splat|gaussian/i.test(vertexShader);

@@ -1,8 +1,20 @@
-import { MathUtils } from "three";
+import { MathUtils, Quaternion, Vector3 } from "three";
 
 import type { WorldState } from "../bodies.js";
+import { rowOf } from "../tables.js";
+import type { Pose } from "./placement.js";
 
 export type Poses = Pick<WorldState, "time" | "ids" | "positions" | "rotations">;
+
+/** Undefined if the body is not among the poses. */
+export function poseIn(poses: Poses | undefined, id: number): Pose | undefined {
+  const row = poses ? rowOf(poses.ids, id) : -1;
+  if (!poses || row < 0) return undefined;
+  return {
+    position: new Vector3().fromArray(poses.positions, 3 * row),
+    rotation: new Quaternion().fromArray(poses.rotations, 4 * row),
+  };
+}
 
 /** Playback trails the newest state by this many intervals on average, to ride out a late one. */
 const LAG_INTERVALS = 1;
@@ -23,7 +35,9 @@ export class Timeline {
   private positions = new Float32Array();
   private rotations = new Float32Array();
 
-  push(state: Poses): void {
+  /** `unchangedUntil` is the time until which the state before this one stayed true, if that is known. */
+  push(state: Poses, unchangedUntil = 0): void {
+    this.hold(Math.min(unchangedUntil, state.time));
     const newest = this.snapshots.at(-1);
     if (!newest || state.time < newest.time) {
       this.snapshots = [];
@@ -48,6 +62,20 @@ export class Timeline {
     if (this.snapshots.length === 1) return (this.shown = newest);
     const [from, to] = this.snapshots;
     return this.blend(from, to, (this.playhead - from.time) / (to.time - from.time));
+  }
+
+  /** Has `advance` give poses again, though none changed. */
+  repeat(): void {
+    this.shown = undefined;
+  }
+
+  /** A rest is skipped, not played, so that what moves next is shown without delay. */
+  private hold(time: number): void {
+    const newest = this.snapshots.at(-1);
+    if (!newest || time <= newest.time) return;
+    const restSeconds = time - newest.time;
+    this.snapshots = this.snapshots.map((poses) => ({ ...poses, time: poses.time + restSeconds }));
+    this.playhead += restSeconds;
   }
 
   private seek(time: number): void {

@@ -96,7 +96,9 @@ export class BodyLink implements Link {
     try {
       if (this.id === undefined) {
         this.wasListed = false;
-        this.id = await session.addCharacter(feet, { ...this.build, timeout: TIMEOUT_SECONDS });
+        const adding = session.addCharacters(feet, { ...this.build, timeout: TIMEOUT_SECONDS });
+        this.world.claim?.(adding);
+        [this.id] = await adding;
       } else {
         // States from before the teleport have a lower sequence, and so are not read.
         await session.edit([

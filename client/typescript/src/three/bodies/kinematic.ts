@@ -1,16 +1,31 @@
-import { type Object3D, Vector3 } from "three";
+import { Vector3 } from "three";
 
-import type { Edit } from "../edits.js";
-import { type Pose, worldPose } from "./placement.js";
+import type { Edit } from "../../edits.js";
+import type { Placed, Pose } from "../placement.js";
+
+function isEqual(a: Pose, b: Pose): boolean {
+  return a.position.equals(b.position) && a.rotation.equals(b.rotation);
+}
 
 /** Makes a kinematic body follow an object that the application moves. */
 export class KinematicFollower {
+  /** Where the body was last sent. */
+  pose: Pose;
   private moving = false;
 
-  constructor(
-    private readonly object: Object3D,
-    private pose: Pose,
-  ) {}
+  constructor(private readonly placement: Placed) {
+    this.pose = placement.pose();
+  }
+
+  /** The body has been told to stop, and the object has not moved since. */
+  get isAtRest(): boolean {
+    return !this.moving && isEqual(this.placement.pose(), this.pose);
+  }
+
+  /** Has `follow` give an edit even at rest, since the last one was lost. */
+  repeat(): void {
+    this.moving = true;
+  }
 
   /**
    * The edit that carries body `id` from the object's last pose to its present one in `seconds`,
@@ -18,9 +33,9 @@ export class KinematicFollower {
    */
   follow(id: number, seconds: number): Edit | undefined {
     const from = this.pose;
-    const to = (this.pose = worldPose(this.object));
+    const to = (this.pose = this.placement.pose());
     const wasMoving = this.moving;
-    this.moving = !to.position.equals(from.position) || !to.rotation.equals(from.rotation);
+    this.moving = !isEqual(to, from);
     if (!this.moving && !wasMoving) return undefined;
 
     const turn = to.rotation.clone().multiply(from.rotation.clone().invert());
