@@ -14,31 +14,21 @@ constexpr float kSpeed = 1.5F;  // In m/s.
 constexpr int kLegs = 3;
 constexpr int kStepsPerLeg = 30;
 
-struct Place {
-  Scene scene;
-  Vec3 gravity;
-  std::vector<Vec3> starts;
-};
-
-Place Survey(const Stage& stage) {
-  SceneBuilder builder;
-  const Vec3 gravity = -9.81F * stage.up;
-  Check(builder.Configure({.gravity = gravity}));
-  for (const RecordedView& view : stage.recording.views) Check(builder.Ingest(view.Frame()));
-  Place place{builder.scene(), gravity, {}};
-  const auto points = FindStandingPoints(place.scene, {.count = kCharacters});
+std::vector<Vec3> FindStarts(const Scene& scene) {
+  const auto points = FindStandingPoints(scene, {.count = kCharacters});
   Check(points.status());
+  std::vector<Vec3> starts;
   for (size_t i = 0; i < kCharacters && !points->empty(); ++i) {
-    place.starts.push_back((*points)[i % points->size()]);
+    starts.push_back((*points)[i % points->size()]);
   }
-  return place;
+  return starts;
 }
 
 class OurCrowd : public Crowd {
  public:
-  explicit OurCrowd(const Place& place) : scene_(place.scene) {
+  OurCrowd(const Place& place, std::span<const Vec3> starts) : scene_(place.scene) {
     std::vector<BodyEdit> edits;
-    for (const Vec3 feet : place.starts) {
+    for (const Vec3 feet : starts) {
       edits.emplace_back(AddCharacter{.feet = feet,
                                       .radius = kRadius,
                                       .height = kHeight,
@@ -70,16 +60,23 @@ class OurCrowd : public Crowd {
   World world_;
 };
 
-// Returns how the walk went, once it has been measured.
-std::shared_ptr<std::string> MeasureWalk(
-    const std::string& name, const Lazy<Place>& place,
-    const std::function<std::unique_ptr<Crowd>(const Place&)>& make, Suite& suite) {
-  auto outcome = std::make_shared<std::string>("no place to stand");
+struct Outcome {
+  Agreement stand{"no place to stand", false};
+  float walked = 0;  // The mean distance from the start.
+};
+
+using MakeCrowd = std::function<std::unique_ptr<Crowd>(const Place&, std::span<const Vec3>)>;
+
+// The outcome is filled once the walk has been measured.
+std::shared_ptr<Outcome> MeasureWalk(const std::string& name, const Lazy<Place>& place,
+                                     const MakeCrowd& make, Suite& suite) {
+  auto outcome = std::make_shared<Outcome>();
   suite.Measure(name, {kStepsPerLeg, kLegs}, [=](benchmark::State& state) {
-    const std::unique_ptr<Crowd> crowd = make(*place);
-    const Vec3 up = -glm::normalize(place->gravity);
+    const std::vector<Vec3> starts = FindStarts(place->scene);
+    const std::unique_ptr<Crowd> crowd = make(*place, starts);
+    const Vec3 up = -glm::normalize(place->scene.settings().Gravity());
     Random random(1);
-    std::vector<Vec3> velocities(place->starts.size());
+    std::vector<Vec3> velocities(starts.size());
     for ([[maybe_unused]] auto _ : state) {
       for (Vec3& velocity : velocities) {
         velocity = kSpeed * glm::normalize(glm::cross(up, Vec3(random.Direction())));
@@ -88,34 +85,33 @@ std::shared_ptr<std::string> MeasureWalk(
     }
     const std::vector<Crowd::Member> ends = crowd->Members();
     if (ends.empty()) return;
-    float walked = 0;
     for (size_t i = 0; i < ends.size(); ++i) {
-      walked += glm::length(glm::cross(up, ends[i].feet - place->starts[i]));
+      outcome->walked += glm::length(glm::cross(up, ends[i].feet - starts[i])) / kCharacters;
     }
-    const auto stands = [&](size_t i) { return ends[i].grounded; };
-    *outcome = absl::StrFormat("%s, %.2f m away", Share(ends.size(), stands, "stand"),
-                               walked / static_cast<float>(ends.size()));
+    outcome->stand = Share(ends.size(), [&](size_t i) { return ends[i].grounded; }, "stand", 0.7);
   });
   return outcome;
 }
 
 }  // namespace
 
-void AddCharacterRows(const Lazy<Stage>& stage, Suite& suite) {
-  const Lazy<Place> place([=] { return Survey(*stage); });
-  const auto make_ours = [](const Place& at) { return std::make_unique<OurCrowd>(at); };
+void AddCharacterRows(const Lazy<Place>& place, Suite& suite) {
+  const auto make_ours = [](const Place& at, std::span<const Vec3> starts) {
+    return std::make_unique<OurCrowd>(at, starts);
+  };
   const auto ours = MeasureWalk("characters/ours", place, make_ours, suite);
-  Row row{"step of 1,000 characters", "characters/ours", "characters/Jolt", "Jolt"};
+  Row row{"step of 1,000 characters", "characters/ours"};
 #ifdef SPLATCOLLIDE_HAVE_JOLT
-  // In metres. On the unsimplified mesh, which no game would use, Jolt takes seconds a step.
-  constexpr float kMeshError = 0.02F;
-  const auto make_peer = [](const Place& at) {
-    const absl::StatusOr<Mesh> mesh = ExportCollider(at.scene, {.max_error = kMeshError});
-    Check(mesh.status());
-    return MakeJoltCrowd(*mesh, at.gravity, at.starts);
+  const auto make_peer = [](const Place& at, std::span<const Vec3> starts) {
+    return MakeJoltCrowd(at.mesh, at.scene.settings().Gravity(), starts);
   };
   const auto peer = MeasureWalk("characters/Jolt", place, make_peer, suite);
-  row.agreement = [=] { return *ours + "; Jolt " + *peer; };
+  const auto agreement = [=]() -> Agreement {
+    return {absl::StrFormat("%s, %.2f m away; theirs %s, %.2f m away", ours->stand.text,
+                            ours->walked, peer->stand.text, peer->walked),
+            ours->stand.holds && peer->stand.holds && AreAlike(ours->walked, peer->walked, 0.25)};
+  };
+  row.beside.push_back({"Jolt", "characters/Jolt", agreement});
 #endif
   suite.AddRow(std::move(row));
 }

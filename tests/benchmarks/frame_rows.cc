@@ -1,6 +1,8 @@
 // From a frame's pixels to a scene that can be queried.
+#include <absl/strings/str_format.h>
 #include <malloc.h>
 
+#include "benchmarks/peers.h"
 #include "benchmarks/stage.h"
 #include "support/random.h"
 #include "support/room.h"
@@ -8,61 +10,103 @@
 namespace splatcollide::testing {
 namespace {
 
-void IngestAll(const Stage& stage, SceneBuilder& builder) {
-  for (const RecordedView& view : stage.recording.views) Check(builder.Ingest(view.Frame()));
+// Casts rays through the view's pixels. A surface that is ready stops them where the view does.
+Agreement ShowsTheView(const Stage& stage, const std::string& who,
+                       const std::function<void(std::span<const Ray>, std::span<float>)>& cast) {
+  constexpr uint32_t kStep = 10;
+  constexpr float kSamePlace = 0.1F;  // In metres. Fused views disagree by half of it.
+  const RecordedView& view = stage.view();
+  const std::vector<Ray> all = RaysOfView(view, kStep, 100 * stage.meter);
+  std::vector<Ray> rays;
+  std::vector<double> truths;
+  for (uint32_t row = 0, i = 0; row < view.height; row += kStep) {
+    for (uint32_t column = 0; column < view.width; column += kStep, ++i) {
+      const double depth = view.DepthAt(column, row);
+      if (depth == 0 || depth > 3 * stage.meter) continue;
+      rays.push_back(all[i]);
+      truths.push_back(glm::distance(view.Unproject(column, row, depth), view.Unproject(0, 0, 0)));
+    }
+  }
+  std::vector<float> distances(rays.size());
+  cast(rays, distances);
+  return Share(
+      rays.size(),
+      [&](size_t i) { return std::abs(distances[i] - truths[i]) < kSamePlace * stage.meter; }, who,
+      0.6);
 }
 
+// What became of the timed frames, so that a skipped one cannot pass for a fused one.
+struct Ingested {
+  Scene scene;
+  size_t frames = 0;
+  size_t fused = 0;
+};
+
 void MeasureIngest(const Lazy<Stage>& stage, Suite& suite) {
-  const auto triangles = std::make_shared<size_t>();
-  suite.Measure("frame/Bullet", {}, [=](benchmark::State& state) {
-    const RecordedView& view = stage->view();
-    for ([[maybe_unused]] auto _ : state) *triangles = BulletMesh(view).triangle_count();
-  });
-  const auto add_row = [&](const std::string& label, const std::string& name, double target,
-                           std::function<std::string()> note) {
-    suite.AddRow({label, name, "frame/Bullet", "Bullet", target, 0, std::move(note)});
-  };
+  std::vector<Beside> peers;
+  for (const Peer& peer : PhysicsPeers()) {
+    const auto shown = std::make_shared<Agreement>();
+    suite.Measure("frame/" + peer.name, {}, [=](benchmark::State& state) {
+      const RecordedView& view = stage->view();
+      std::unique_ptr<PeerSurface> surface;
+      for ([[maybe_unused]] auto _ : state) {
+        surface = peer.make_surface(MeshOfView(view), Tuning::kBuildSpeed);
+      }
+      *shown = ShowsTheView(*stage, "theirs", [&](auto rays, auto distances) {
+        surface->Raycast(rays, RayOrder::kScattered, distances);
+      });
+    });
+    peers.push_back({peer.name, "frame/" + peer.name, [=] { return *shown; }});
+  }
 
-  suite.Measure("frame/latest_only", {}, [=](benchmark::State& state) {
-    SceneBuilder builder = stage->NewBuilder(false);
-    for ([[maybe_unused]] auto _ : state) Check(builder.Ingest(stage->view().Frame()));
-  });
-  add_row("frame ready, latest only", "frame/latest_only", 25,
-          [=] { return "all pixels beside " + std::to_string(*triangles) + " triangles"; });
-
-  // Says what became of the timed frames, so that a skipped one cannot pass for a fused one.
-  const auto measure_fusion = [&](const std::string& label, const std::string& name, double target,
-                                  const std::function<void(SceneBuilder&, size_t)>& before) {
-    const auto fused = std::make_shared<std::vector<bool>>();
-    suite.Measure(name, {}, [=](benchmark::State& state) {
-      SceneBuilder builder = stage->NewBuilder(true);
-      fused->clear();
+  using Prepare = std::function<void(SceneBuilder&, size_t)>;
+  const auto measure = [&](const std::string& label, const std::string& name, bool memory,
+                           bool fuses, const Prepare& before) {
+    const auto result = std::make_shared<Ingested>();
+    suite.Measure(name, {.iterations = 90}, [=](benchmark::State& state) {
+      SceneBuilder builder = stage->NewBuilder(memory);
       for ([[maybe_unused]] auto _ : state) {
         state.PauseTiming();
-        before(builder, fused->size());
+        before(builder, result->frames++);
         state.ResumeTiming();
         Check(builder.Ingest(stage->view().Frame()));
-        fused->push_back(builder.scene().diagnostics().fused);
+        result->fused += builder.scene().diagnostics().fused ? 1 : 0;
       }
+      result->scene = builder.scene();
     });
-    add_row(label, name, target,
-            [=] { return Share(fused->size(), [&](size_t i) { return (*fused)[i]; }, "fused"); });
+    Row row{label, name, peers};
+    for (Beside& peer : row.beside) {
+      peer.agreement = [=, of_peer = peer.agreement]() -> Agreement {
+        const Agreement theirs = of_peer();
+        const Agreement ours =
+            ShowsTheView(*stage, "of pixels on our surface", [&](auto rays, auto distances) {
+              std::vector<Hit> hits(rays.size());
+              Check(result->scene.Raycast(rays, hits));
+              std::ranges::transform(hits, distances.begin(), &Hit::distance);
+            });
+        return {absl::StrFormat("%s, %s; %d of %d fused", ours.text, theirs.text, result->fused,
+                                result->frames),
+                ours.holds && theirs.holds && result->fused == (fuses ? result->frames : 0)};
+      };
+    }
+    suite.AddRow(std::move(row));
   };
-  measure_fusion(
-      "frame ready, with fusion", "frame/fused", 8, [=](SceneBuilder& builder, size_t i) {
-        const std::vector<RecordedView>& views = stage->recording.views;
-        if (i == 0) IngestAll(*stage, builder);
-        const size_t other = stage->view_index + 1 + i % std::max<size_t>(1, views.size() - 1);
-        Check(builder.Ingest(views[other % views.size()].Frame()));
-      });
-  measure_fusion("frame ready, into empty memory", "frame/first", 0,
-                 [](SceneBuilder& builder, size_t) { Check(builder.Clear()); });
-  measure_fusion("frame ready, adding nothing", "frame/repeated", 0,
-                 [=](SceneBuilder& builder, size_t i) {
-                   for (int repeat = 0; i == 0 && repeat < 40; ++repeat) {
-                     Check(builder.Ingest(stage->view().Frame()));
-                   }
-                 });
+  measure("frame ready, latest only", "frame/latest_only", false, false,
+          [](SceneBuilder&, size_t) {});
+  measure("frame ready, fused", "frame/fused", true, true, [=](SceneBuilder& builder, size_t i) {
+    const std::vector<RecordedView>& views = stage->recording.views;
+    if (i == 0) stage->IngestAll(builder);
+    const size_t other = stage->view_index + 1 + i % std::max<size_t>(1, views.size() - 1);
+    Check(builder.Ingest(views[other % views.size()].Frame()));
+  });
+  measure("frame ready, into empty memory", "frame/first", true, true,
+          [](SceneBuilder& builder, size_t) { Check(builder.Clear()); });
+  measure("frame ready, repeating the last", "frame/repeated", true, false,
+          [=](SceneBuilder& builder, size_t i) {
+            for (int repeat = 0; i == 0 && repeat < 40; ++repeat) {
+              Check(builder.Ingest(stage->view().Frame()));
+            }
+          });
 }
 
 void MeasurePixelScaling(Suite& suite) {
@@ -90,8 +134,9 @@ void MeasurePixelScaling(Suite& suite) {
       suite.RecordBytes(name + "/bytes", builder.scene().ByteSize());
     });
   }
-  suite.AddRow({"10x the pixels, time", "pixels/x10", "pixels/x1", "640x480", 0, 12});
-  suite.AddRow({"10x the pixels, memory", "pixels/x10/bytes", "pixels/x1/bytes", "640x480", 0, 12});
+  suite.AddRow({"10x the pixels, time", "pixels/x10", {{"640x480", "pixels/x1"}}, true});
+  suite.AddRow(
+      {"10x the pixels, memory", "pixels/x10/bytes", {{"640x480", "pixels/x1/bytes"}}, true});
 }
 
 // Asks the allocator, not the scene, so that a leak would show.
@@ -116,8 +161,10 @@ void MeasureLongRun(Suite& suite) {
       suite.RecordBytes("long_run/" + std::to_string(frames), HeapBytes() - heap_before);
     }
   });
-  suite.AddRow(
-      {"10,000 frames of a room, heap", "long_run/10000", "long_run/1000", "1,000 frames", 0, 1.1});
+  suite.AddRow({"10,000 frames of a room, heap",
+                "long_run/10000",
+                {{"1,000 frames", "long_run/1000"}},
+                true});
 }
 
 }  // namespace

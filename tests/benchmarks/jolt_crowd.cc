@@ -1,22 +1,16 @@
-// Built only where CMake finds Jolt.
-// clang-format off: Jolt.h must come before its other headers.
-#include <Jolt/Jolt.h>
+// clang-format off: it must come before Jolt's other headers.
+#include "benchmarks/jolt.h"
 // clang-format on
-#include <Jolt/Core/Factory.h>
 #include <Jolt/Physics/Body/BodyCreationSettings.h>
 #include <Jolt/Physics/Character/CharacterVirtual.h>
 #include <Jolt/Physics/Collision/BroadPhase/BroadPhaseLayerInterfaceTable.h>
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
-#include <Jolt/Physics/Collision/Shape/MeshShape.h>
 #include <Jolt/Physics/PhysicsSystem.h>
-#include <Jolt/RegisterTypes.h>
 
 #include "benchmarks/crowd.h"
 
 namespace splatcollide::testing {
 namespace {
-
-JPH::Vec3 ToJolt(Vec3 v) { return {v.x, v.y, v.z}; }
 
 class JoltCrowd : public Crowd {
  public:
@@ -62,15 +56,9 @@ class JoltCrowd : public Crowd {
 
  private:
   void AddMesh(const Mesh& mesh) {
-    JPH::VertexList vertices;
-    for (const Vec3 v : mesh.vertices) vertices.emplace_back(v.x, v.y, v.z);
-    JPH::IndexedTriangleList triangles;
-    for (const auto& corners : mesh.triangles) {
-      triangles.emplace_back(corners[0], corners[1], corners[2]);
-    }
     system_.GetBodyInterface().CreateAndAddBody(
-        {new JPH::MeshShapeSettings(std::move(vertices), std::move(triangles)), JPH::Vec3::sZero(),
-         JPH::Quat::sIdentity(), JPH::EMotionType::Static, 0},
+        {ToJolt(mesh, Tuning::kQuerySpeed), JPH::Vec3::sZero(), JPH::Quat::sIdentity(),
+         JPH::EMotionType::Static, 0},
         JPH::EActivation::DontActivate);
     system_.OptimizeBroadPhase();
   }
@@ -88,11 +76,7 @@ class JoltCrowd : public Crowd {
 }  // namespace
 
 std::unique_ptr<Crowd> MakeJoltCrowd(const Mesh& mesh, Vec3 gravity, std::span<const Vec3> feet) {
-  if (JPH::Factory::sInstance == nullptr) {
-    JPH::RegisterDefaultAllocator();
-    JPH::Factory::sInstance = new JPH::Factory;
-    JPH::RegisterTypes();
-  }
+  StartJolt();
   return std::make_unique<JoltCrowd>(mesh, gravity, feet);
 }
 

@@ -1,5 +1,6 @@
-// Measures splatcollide beside Bullet, FCL and Jolt, and prints one table.
+// Measures splatcollide beside other libraries, and prints one table.
 #include <cstdio>
+#include <string_view>
 
 #include "benchmarks/stage.h"
 
@@ -7,38 +8,53 @@ namespace {
 
 void PrintUsage() {
   std::puts(
-      "Usage: splatcollide-bench [RECORDING] [--benchmark_filter=REGEX]\n"
+      "Usage: splatcollide-bench [RECORDING] [--open3d=PYTHON] [--benchmark_filter=REGEX]\n"
       "\n"
       "RECORDING is a folder with scene.json and views/NN.npz; the default is a generated room.\n"
-      "The filter picks measurements by name, such as frame/, sphere/, ray/, pair/ or pen/;\n"
-      "--benchmark_list_tests lists them. Google Benchmark's other flags work too.");
+      "PYTHON is an interpreter that has Open3D, whose fusion is then measured too.\n"
+      "The filter picks measurements by name, such as '^(frame|sphere|ray|pen)/';\n"
+      "--benchmark_list_tests lists them. Google Benchmark's other flags work too.\n"
+      "The exit status is 1 if the two sides of a row did not do the same work.");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  using splatcollide::testing::Stage;
   namespace testing = splatcollide::testing;
 
   benchmark::Initialize(&argc, argv, PrintUsage);
-  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-    PrintUsage();
-    return 2;
+  constexpr std::string_view kOpen3dFlag = "--open3d=";
+  std::string folder;
+  std::string open3d_python;
+  for (const std::string_view argument : std::span(argv, argc).subspan(1)) {
+    if (argument.starts_with(kOpen3dFlag)) {
+      open3d_python = argument.substr(kOpen3dFlag.size());
+    } else if (folder.empty() && !argument.starts_with('-')) {
+      folder = argument;
+    } else {
+      PrintUsage();
+      return 2;
+    }
   }
-  const testing::Lazy<Stage> stage([&] {
-    auto recording = argc == 2 ? testing::LoadRecording(argv[1]) : testing::GenerateRecording();
+  const testing::Lazy<testing::Stage> stage([&] {
+    auto recording = folder.empty() ? testing::GenerateRecording() : testing::LoadRecording(folder);
     testing::Check(recording.status());
-    return Stage(*std::move(recording));
+    return testing::Stage(*std::move(recording));
   });
+  const testing::Lazy<testing::Place> place([=] { return testing::Place(*stage); });
 
   testing::Suite suite;
   testing::AddFrameRows(stage, suite);
-  testing::AddQueryRows(stage, suite);
+  testing::AddWalkRows(stage, open3d_python, suite);
+  testing::AddSessionRows(suite);
+  testing::AddQueryRows(stage, place, suite);
   testing::AddPairRows(suite);
-  testing::AddBodyRows(suite);
-  testing::AddCharacterRows(stage, suite);
+  testing::AddPenRows(suite);
+  testing::AddTerrainRows(suite);
+  testing::AddCharacterRows(place, suite);
+  testing::AddWorldRows(place, suite);
   if (benchmark::RunSpecifiedBenchmarks(&suite) == 0) return 2;
-  suite.PrintTable();
+  const bool all_agree = suite.PrintTable();
   benchmark::Shutdown();
-  return 0;
+  return all_agree ? 0 : 1;
 }

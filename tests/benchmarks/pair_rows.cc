@@ -1,7 +1,8 @@
-// Box against box, beside FCL.
+// Box against box, beside FCL and Jolt.
 #include <fcl/geometry/shape/box.h>
 #include <fcl/narrowphase/collision.h>
 
+#include "benchmarks/peers.h"
 #include "benchmarks/stage.h"
 #include "splatcollide/pairs.h"
 #include "support/random.h"
@@ -40,51 +41,62 @@ struct Boxes {
 };
 
 struct Pairs {
-  void AskFcl(bool with_contacts) {
-    const fcl::CollisionRequestd request(with_contacts ? 4 : 1, with_contacts);
-    fcl::CollisionResultd result;
-    for (size_t i = 0; i < kPairs; ++i) {
-      result.clear();
-      fcl::collide(&a.fcl_boxes[i], a.fcl_poses[i], &b.fcl_boxes[i], b.fcl_poses[i], request,
-                   result);
-      fcl_overlaps[i] = result.isCollision();
-    }
+  [[nodiscard]] PairTest AskFcl(bool with_contacts) const {
+    return [this, with_contacts](std::span<uint8_t> overlaps) {
+      const fcl::CollisionRequestd request(with_contacts ? 4 : 1, with_contacts);
+      fcl::CollisionResultd result;
+      for (size_t i = 0; i < kPairs; ++i) {
+        result.clear();
+        fcl::collide(&a.fcl_boxes[i], a.fcl_poses[i], &b.fcl_boxes[i], b.fcl_poses[i], request,
+                     result);
+        overlaps[i] = result.isCollision() ? 1 : 0;
+      }
+    };
   }
 
   Boxes a{1, 0};
   Boxes b{2, 1.75F};  // About 42% of the pairs then overlap.
-  std::vector<uint8_t> overlaps = std::vector<uint8_t>(kPairs);
   std::vector<PairContact> contacts = std::vector<PairContact>(kPairs);
-  std::vector<uint8_t> fcl_overlaps = std::vector<uint8_t>(kPairs);
 };
+
+void AddPairRow(const Lazy<Pairs>& pairs, bool with_contacts, Suite& suite) {
+  const std::string group = with_contacts ? "pair/contacts/" : "pair/overlap/";
+  const auto measure = [&](const std::string& who, const std::function<PairTest()>& make) {
+    auto overlaps = std::make_shared<std::vector<uint8_t>>(kPairs);
+    suite.Measure(group + who, {kPairs}, [=](benchmark::State& state) {
+      const PairTest test = make();
+      for ([[maybe_unused]] auto _ : state) test(*overlaps);
+    });
+    return overlaps;
+  };
+  const auto ours = measure("ours", [=]() -> PairTest {
+    return [&data = *pairs, with_contacts](std::span<uint8_t> overlaps) {
+      if (!with_contacts) return Check(OverlapBoxes(data.a.matrices, data.b.matrices, overlaps));
+      Check(CollideShapes(data.a.shapes, data.b.shapes, data.contacts));
+      std::ranges::transform(data.contacts, overlaps.begin(), &PairContact::overlap);
+    };
+  });
+  Row row{with_contacts ? "box-box contacts" : "box-box overlap", group + "ours"};
+  const auto add_peer = [&](const std::string& who, const std::function<PairTest()>& make) {
+    const auto same = [ours, theirs = measure(who, make)](size_t i) {
+      return (*ours)[i] == (*theirs)[i];
+    };
+    row.beside.push_back(
+        {who, group + who, [=] { return Share(kPairs, same, "on touching", 0.995); }});
+  };
+  add_peer("FCL", [=] { return pairs->AskFcl(with_contacts); });
+#ifdef SPLATCOLLIDE_HAVE_JOLT
+  add_peer("Jolt",
+           [=] { return MakeJoltPairTest(pairs->a.shapes, pairs->b.shapes, with_contacts); });
+#endif
+  suite.AddRow(std::move(row));
+}
 
 }  // namespace
 
 void AddPairRows(Suite& suite) {
   const Lazy<Pairs> pairs([] { return Pairs(); });
-  const auto measure = [&](const std::string& name, const std::function<void(Pairs&)>& run) {
-    suite.Measure(name, {kPairs}, [=](benchmark::State& state) {
-      Pairs& data = *pairs;
-      for ([[maybe_unused]] auto _ : state) run(data);
-    });
-  };
-  const auto agreement = [=](const std::function<bool(size_t)>& ours) {
-    return Share(
-        kPairs, [&](size_t i) { return ours(i) == (pairs->fcl_overlaps[i] != 0); },
-        "on touching; " + Share(kPairs, ours, "touch"));
-  };
-  measure("pair/overlap/FCL", [](Pairs& data) { data.AskFcl(false); });
-  measure("pair/overlap/ours", [](Pairs& data) {
-    Check(OverlapBoxes(data.a.matrices, data.b.matrices, data.overlaps));
-  });
-  suite.AddRow({"box-box overlap", "pair/overlap/ours", "pair/overlap/FCL", "FCL", 60, 0,
-                [=] { return agreement([&](size_t i) { return pairs->overlaps[i] != 0; }); }});
-  measure("pair/contacts/FCL", [](Pairs& data) { data.AskFcl(true); });
-  measure("pair/contacts/ours",
-          [](Pairs& data) { Check(CollideShapes(data.a.shapes, data.b.shapes, data.contacts)); });
-  suite.AddRow({"box-box contacts, and gaps", "pair/contacts/ours", "pair/contacts/FCL", "FCL", 0,
-                0,
-                [=] { return agreement([&](size_t i) { return pairs->contacts[i].overlap; }); }});
+  for (const bool with_contacts : {false, true}) AddPairRow(pairs, with_contacts, suite);
 }
 
 }  // namespace splatcollide::testing

@@ -1,6 +1,7 @@
-// Shapes, rays and sweeps near the surface of one view.
+// Shapes, rays and sweeps: near the surface of one view, and in the whole place.
 #include <array>
 
+#include "benchmarks/peers.h"
 #include "benchmarks/stage.h"
 #include "support/random.h"
 
@@ -8,13 +9,14 @@ namespace splatcollide::testing {
 namespace {
 
 constexpr size_t kRows = 10'000;
-// Bullet takes a millisecond or so for a shape with corners, so it answers the first rows only.
+// A peer takes up to a millisecond for a shape with corners, so it answers the first rows only.
 constexpr size_t kSlowPeerRows = 1000;
 // These lengths are in metres.
 constexpr float kSize = 0.1F;
 constexpr float kCastHeight = 0.5F;
 constexpr float kCastLength = 2;
-constexpr float kSameDistance = 0.02F;
+constexpr float kSameDistance = 0.05F;
+constexpr float kSightLength = 30;
 
 // At random pixels within 3 m, moved by noise.
 std::vector<Pose> DrawPoses(const Stage& stage, size_t count) {
@@ -32,11 +34,10 @@ std::vector<Pose> DrawPoses(const Stage& stage, size_t count) {
   return poses;
 }
 
-std::vector<PlacedShape> Place(const Shape& shape, const std::vector<Pose>& poses,
-                               Vec3 shift = {}) {
+std::vector<PlacedShape> PlaceAt(const Shape& shape, const std::vector<Pose>& poses) {
   std::vector<PlacedShape> shapes;
   shapes.reserve(poses.size());
-  for (const Pose& pose : poses) shapes.push_back({shape, {pose.position + shift, pose.rotation}});
+  for (const Pose& pose : poses) shapes.push_back({shape, pose});
   return shapes;
 }
 
@@ -57,89 +58,51 @@ Shape MakeShape(const std::string& kind, float size) {
   return *Shape::Compound(parts);
 }
 
-class BulletScene {
- public:
-  explicit BulletScene(const RecordedView& view) : mesh_(view) {
-    surface_.setCollisionShape(&mesh_.shape());
-    world_.addCollisionObject(&surface_);
-  }
-
-  // A point becomes a ball of radius `tolerance`.
-  btCollisionShape* Convert(const Shape& shape, float tolerance) {
-    if (shape.kind() == ShapeKind::kSphere) {
-      return Own<btSphereShape>(std::max(shape.radius(), tolerance));
-    }
-    if (shape.kind() == ShapeKind::kBox) return Own<btBoxShape>(ToBullet(shape.half_extents()));
-    if (shape.kind() == ShapeKind::kCapsule) {
-      return Own<btCapsuleShape>(shape.radius(), 2 * shape.half_length());
-    }
-    if (shape.kind() == ShapeKind::kHull) {
-      auto* hull = Own<btConvexHullShape>();
-      hull->setMargin(0.1F * tolerance);
-      for (const Vec3 vertex : shape.hull_vertices()) hull->addPoint(ToBullet(vertex));
-      return hull;
-    }
-    auto* compound = Own<btCompoundShape>();
-    for (const PlacedShape& part : shape.parts()) {
-      compound->addChildShape(ToBullet(part.pose), Convert(part.shape, tolerance));
-    }
-    return compound;
-  }
-
-  // The distance of the deepest contact; infinite with none.
-  float Query(btCollisionShape* shape, const Pose& pose) {
-    struct Deepest : btCollisionWorld::ContactResultCallback {
-      btScalar addSingleResult(btManifoldPoint& point, const btCollisionObjectWrapper*, int, int,
-                               const btCollisionObjectWrapper*, int, int) override {
-        distance = std::min(distance, point.getDistance());
-        return 0;
+// A spinning lidar of 64 beams and 1,024 directions, at four of the cameras in turn.
+std::vector<Ray> LidarRays(const Stage& stage) {
+  constexpr size_t kScans = 4;
+  constexpr int kBeams = 64;
+  constexpr int kDirections = 1024;
+  const Quat upright(Vec3(0, 0, 1), stage.up);
+  const std::vector<RecordedView>& views = stage.recording.views;
+  std::vector<Ray> rays;
+  for (size_t scan = 0; scan < kScans; ++scan) {
+    const Vec3 eye = views[scan * views.size() / kScans].Unproject(0, 0, 0);
+    for (int beam = 0; beam < kBeams; ++beam) {
+      const float rise = glm::radians(15 - 60.0F * static_cast<float>(beam) / kBeams);
+      for (int i = 0; i < kDirections; ++i) {
+        const float turn = glm::radians(360.0F * static_cast<float>(i) / kDirections);
+        const Vec3 direction(std::cos(rise) * std::cos(turn), std::cos(rise) * std::sin(turn),
+                             std::sin(rise));
+        rays.push_back({eye, upright * direction, kSightLength * stage.meter});
       }
-      float distance = kInfinity;
-    } deepest;
-    btCollisionObject object;
-    object.setCollisionShape(shape);
-    object.setWorldTransform(ToBullet(pose));
-    world_.contactPairTest(&object, &surface_, deepest);
-    return deepest.distance;
+    }
   }
+  return rays;
+}
 
-  // These give the share of the way travelled; infinite for a miss.
-  [[nodiscard]] float Raycast(Vec3 from, Vec3 to) const {
-    btCollisionWorld::ClosestRayResultCallback hit(ToBullet(from), ToBullet(to));
-    hit.m_flags = 1;  // btTriangleRaycastCallback::kF_FilterBackfaces, as ours does.
-    world_.rayTest(ToBullet(from), ToBullet(to), hit);
-    return hit.hasHit() ? hit.m_closestHitFraction : kInfinity;
+// From above each place straight down.
+std::vector<Ray> DownwardRays(const Stage& stage) {
+  std::vector<Ray> rays;
+  for (const Pose& pose : DrawPoses(stage, kRows)) {
+    rays.push_back({pose.position + kCastHeight * stage.meter * stage.up, -stage.up,
+                    kCastLength * stage.meter});
   }
-  [[nodiscard]] float Sweep(const btConvexShape& shape, Vec3 from, Vec3 to) const {
-    btCollisionWorld::ClosestConvexResultCallback hit(ToBullet(from), ToBullet(to));
-    world_.convexSweepTest(&shape, ToBullet(Pose{from}), ToBullet(Pose{to}), hit);
-    return hit.hasHit() ? hit.m_closestHitFraction : kInfinity;
-  }
-
- private:
-  template <class T, class... Arguments>
-  T* Own(Arguments... arguments) {
-    return static_cast<T*>(shapes_.emplace_back(std::make_unique<T>(arguments...)).get());
-  }
-
-  BulletMesh mesh_;
-  std::vector<std::unique_ptr<btCollisionShape>> shapes_;
-  btCollisionObject surface_;
-  btDefaultCollisionConfiguration configuration_;
-  btCollisionDispatcher dispatcher_{&configuration_};
-  btDbvtBroadphase broad_phase_;
-  btCollisionWorld world_{&dispatcher_, &broad_phase_, &configuration_};
-};
+  return rays;
+}
 
 // One distance for each row.
 using Answers = std::vector<float>;
 
 struct QueryKind {
   std::string name;
-  double target = 0;
-  size_t peer_rows = kRows;
+  std::string label;
+  std::vector<Peer> peers;
+  // Of one iteration. A figure is for one row, or with 1 here for the whole batch.
+  double items = kRows;
+  double peer_items = kRows;
   std::function<Answers(const Scene&, benchmark::State&)> ours;
-  std::function<std::function<float(const Pose&)>(BulletScene&)> bullet;
+  std::function<Answers(PeerSurface&, benchmark::State&)> peer;
   std::function<bool(float, float)> agree;
   std::string agreement;
 };
@@ -157,97 +120,110 @@ Answers TimeQueries(const Scene& scene, const std::vector<PlacedShape>& shapes,
   return answers;
 }
 
-Answers TimeCasts(const std::function<absl::Status(std::span<Hit>)>& cast,
+Answers TimeCasts(size_t rows, const std::function<absl::Status(std::span<Hit>)>& cast,
                   benchmark::State& state) {
-  std::vector<Hit> hits(kRows);
+  std::vector<Hit> hits(rows);
   for ([[maybe_unused]] auto _ : state) Check(cast(hits));
   Answers answers;
   for (const Hit& hit : hits) answers.push_back(hit.distance);
   return answers;
 }
 
-QueryKind ShapeQueries(const Lazy<Stage>& stage, const std::string& name, double target) {
+QueryKind ShapeQueries(const Lazy<Stage>& stage, const std::string& name) {
   const bool is_point = name == "point";
-  return {name,
-          target,
-          is_point || name == "sphere" ? kRows : kSlowPeerRows,
-          [=](const Scene& scene, benchmark::State& state) {
-            const Shape shape = MakeShape(name, kSize * stage->meter);
-            return TimeQueries(scene, Place(shape, DrawPoses(*stage, kRows)), state);
-          },
-          [=](BulletScene& peer) {
-            auto* shape = peer.Convert(MakeShape(name, kSize * stage->meter), 0.01F * stage->meter);
-            return [&peer, shape](const Pose& pose) { return peer.Query(shape, pose); };
-          },
-          [=](float ours, float peer) { return (ours < (is_point ? kInfinity : 0)) == (peer < 0); },
-          "on touching"};
+  const size_t peer_rows = is_point || name == "sphere" ? kRows : kSlowPeerRows;
+  const auto ours = [=](const Scene& scene, benchmark::State& state) {
+    const Shape shape = MakeShape(name, kSize * stage->meter);
+    return TimeQueries(scene, PlaceAt(shape, DrawPoses(*stage, kRows)), state);
+  };
+  const auto peer = [=](PeerSurface& surface, benchmark::State& state) {
+    // Peers have no points, so they get a ball as large as our tolerance.
+    const Shape shape = is_point ? *Shape::Sphere(Settings().Tolerance() * stage->meter)
+                                 : MakeShape(name, kSize * stage->meter);
+    const std::vector<Pose> poses = DrawPoses(*stage, peer_rows);
+    Answers answers(peer_rows);
+    for ([[maybe_unused]] auto _ : state) surface.Query(shape, poses, answers);
+    return answers;
+  };
+  const auto agree = [=](float a, float b) { return (a < (is_point ? kInfinity : 0)) == (b < 0); };
+  return {name, name, PhysicsPeers(), kRows,        static_cast<double>(peer_rows),
+          ours, peer, agree,          "on touching"};
 }
 
-// Rays, or sweeps of a sphere, from above each place straight down.
-QueryKind Casts(const Lazy<Stage>& stage, bool sweep) {
-  const auto lift = [=] { return kCastHeight * stage->meter * stage->up; };
-  const auto travel = [=] { return -kCastLength * stage->meter * stage->up; };
+QueryKind Rays(const Lazy<Stage>& stage, const std::string& name, const std::string& label,
+               double items, RayOrder order,
+               const std::function<std::vector<Ray>(const Stage&)>& make) {
   const auto ours = [=](const Scene& scene, benchmark::State& state) {
-    const auto shapes =
-        Place(*Shape::Sphere(kSize * stage->meter), DrawPoses(*stage, kRows), lift());
-    const std::vector<Vec3> moves(kRows, travel());
-    if (sweep) return TimeCasts([&](auto hits) { return scene.Sweep(shapes, moves, hits); }, state);
-    std::vector<Ray> rays;
-    for (const PlacedShape& start : shapes) {
-      rays.push_back({start.pose.position, -stage->up, kCastLength * stage->meter});
-    }
-    return TimeCasts([&](auto hits) { return scene.Raycast(rays, hits); }, state);
+    const std::vector<Ray> rays = make(*stage);
+    return TimeCasts(rays.size(), [&](auto hits) { return scene.Raycast(rays, hits); }, state);
   };
-  const auto bullet = [=](BulletScene& peer) {
-    return [&peer, sweep, ball = btSphereShape(kSize * stage->meter), up = lift(), down = travel(),
-            length = kCastLength * stage->meter](const Pose& pose) {
-      const Vec3 from = pose.position + up;
-      return length *
-             (sweep ? peer.Sweep(ball, from, from + down) : peer.Raycast(from, from + down));
-    };
+  const auto peer = [=](PeerSurface& surface, benchmark::State& state) {
+    const std::vector<Ray> rays = make(*stage);
+    Answers answers(rays.size());
+    for ([[maybe_unused]] auto _ : state) surface.Raycast(rays, order, answers);
+    return answers;
   };
   const auto agree = [=](float a, float b) {
-    return a == b || std::abs(a - b) < kSameDistance * stage->meter;
+    return a == b || std::abs(a - b) < kSameDistance * std::max(stage->meter, std::min(a, b));
   };
-  return {sweep ? "sweep" : "ray",
-          sweep ? 0.0 : 4.0,
-          sweep ? kSlowPeerRows : kRows,
-          ours,
-          bullet,
-          agree,
-          "within 2 cm"};
+  return {name, label, RayPeers(), items, items, ours, peer, agree, "on distance"};
+}
+
+QueryKind Sweeps(const Lazy<Stage>& stage) {
+  QueryKind kind = Rays(stage, "sweep", "sweep", kRows, RayOrder::kScattered, DownwardRays);
+  kind.peers = PhysicsPeers();
+  kind.peer_items = kSlowPeerRows;
+  kind.ours = [=](const Scene& scene, benchmark::State& state) {
+    std::vector<PlacedShape> balls;
+    std::vector<Vec3> moves;
+    for (const Ray& ray : DownwardRays(*stage)) {
+      balls.push_back({*Shape::Sphere(kSize * stage->meter), {ray.origin}});
+      moves.push_back(ray.max_distance * ray.direction);
+    }
+    return TimeCasts(kRows, [&](auto hits) { return scene.Sweep(balls, moves, hits); }, state);
+  };
+  kind.peer = [=](PeerSurface& surface, benchmark::State& state) {
+    std::vector<Ray> paths = DownwardRays(*stage);
+    paths.resize(kSlowPeerRows);
+    Answers answers(paths.size());
+    for ([[maybe_unused]] auto _ : state) surface.SweepBall(kSize * stage->meter, paths, answers);
+    return answers;
+  };
+  return kind;
 }
 
 struct Surface {
   std::string name;
   std::string label;
   Lazy<Scene> scene;
-  bool same_as_peer = true;
+  double least_agreement = 0;
 };
 
-void Compare(const Lazy<Stage>& stage, const QueryKind& kind, const std::vector<Surface>& surfaces,
-             Suite& suite) {
-  const auto peer_answers = std::make_shared<Answers>(kind.peer_rows);
-  const Timing peer_timing{static_cast<double>(kind.peer_rows), kind.name == "ray" ? 0 : 1};
-  suite.Measure(kind.name + "/Bullet", peer_timing, [=](benchmark::State& state) {
-    BulletScene peer(stage->view());
-    const auto ask = kind.bullet(peer);
-    const std::vector<Pose> poses = DrawPoses(*stage, kind.peer_rows);
-    for ([[maybe_unused]] auto _ : state) std::ranges::transform(poses, peer_answers->begin(), ask);
-  });
+// Measures `kind` on each of our surfaces, and once for each peer on its mesh.
+void Compare(const std::string& group, const QueryKind& kind, std::span<const Surface> surfaces,
+             const Lazy<Mesh>& mesh, Suite& suite) {
+  const std::string prefix = group + kind.name + "/";
+  std::vector<std::shared_ptr<Answers>> peer_answers;
+  for (const Peer& peer : kind.peers) {
+    const auto answers = peer_answers.emplace_back(std::make_shared<Answers>());
+    const Lazy<std::unique_ptr<PeerSurface>> surface(
+        [=] { return peer.make_surface(*mesh, Tuning::kQuerySpeed); });
+    suite.Measure(prefix + peer.name, {kind.peer_items},
+                  [=](benchmark::State& state) { *answers = kind.peer(**surface, state); });
+  }
   for (const Surface& surface : surfaces) {
-    if (!surface.same_as_peer && kind.target == 0) continue;
-    const std::string name = kind.name + "/" + surface.name;
-    const auto answers = std::make_shared<Answers>();
-    suite.Measure(name, {kRows},
-                  [=](benchmark::State& state) { *answers = kind.ours(*surface.scene, state); });
-    const auto agreement = [=]() -> std::string {
-      if (!surface.same_as_peer) return "Bullet has one view";
-      const auto agree = [&](size_t i) { return kind.agree((*answers)[i], (*peer_answers)[i]); };
-      return Share(kind.peer_rows, agree, kind.agreement);
-    };
-    suite.AddRow({kind.name + ", " + surface.label, name, kind.name + "/Bullet", "Bullet",
-                  kind.target, 0, agreement});
+    const auto ours = std::make_shared<Answers>();
+    Row row{kind.label + ", " + surface.label, prefix + surface.name};
+    suite.Measure(row.ours, {kind.items},
+                  [=](benchmark::State& state) { *ours = kind.ours(*surface.scene, state); });
+    for (size_t peer = 0; peer < kind.peers.size(); ++peer) {
+      const auto agreement = [=, theirs = peer_answers[peer]] {
+        const auto agree = [&](size_t i) { return kind.agree((*ours)[i], (*theirs)[i]); };
+        return Share(theirs->size(), agree, kind.agreement, surface.least_agreement);
+      };
+      row.beside.push_back({kind.peers[peer].name, prefix + kind.peers[peer].name, agreement});
+    }
+    suite.AddRow(std::move(row));
   }
 }
 
@@ -256,41 +232,51 @@ void MeasureScaling(const Lazy<Stage>& stage, const Lazy<Scene>& scene, Suite& s
     auto answers = std::make_shared<Answers>();
     suite.Measure(name, timing, [=](benchmark::State& state) {
       const Shape sphere = *Shape::Sphere(kSize * stage->meter);
-      *answers = TimeQueries(*scene, Place(sphere, DrawPoses(*stage, rows)), state);
+      *answers = TimeQueries(*scene, PlaceAt(sphere, DrawPoses(*stage, rows)), state);
     });
     return answers;
   };
   measure("rows/x1", kRows, {});
   measure("rows/x10", 10 * kRows, {});
-  suite.AddRow({"batch of 100,000 spheres", "rows/x10", "rows/x1", "10,000", 0, 12});
+  suite.AddRow({"batch of 100,000 spheres", "rows/x10", {{"10,000", "rows/x1"}}, true});
   const auto one = measure("threads/spheres/1", 10 * kRows, {.wall_clock = true});
   const auto two = measure("threads/spheres/2", 10 * kRows, {.threads = 2, .wall_clock = true});
-  suite.AddRow({"batch of 100,000 spheres, 2 threads", "threads/spheres/2", "threads/spheres/1",
-                "1 thread", 1.6, 0, [=] { return *one == *two ? "identical" : "DIFFERENT"; }});
+  suite.AddRow({"batch of 100,000 spheres, 2 threads",
+                "threads/spheres/2",
+                {{"1 thread", "threads/spheres/1", [=] { return Identical(*one == *two); }}}});
 }
 
 }  // namespace
 
-void AddQueryRows(const Lazy<Stage>& stage, Suite& suite) {
+void AddQueryRows(const Lazy<Stage>& stage, const Lazy<Place>& place, Suite& suite) {
   const auto scene = [&](bool memory, bool all_views) {
     return Lazy<Scene>([=] {
       SceneBuilder builder = stage->NewBuilder(memory);
-      for (const RecordedView& view : stage->recording.views) {
-        if (all_views) Check(builder.Ingest(view.Frame()));
-      }
+      if (all_views) stage->IngestAll(builder);
       Check(builder.Ingest(stage->view().Frame()));
       return builder.scene();
     });
   };
-  const std::vector<Surface> surfaces = {
-      {"memory_off", "memory off", scene(false, false)},
-      {"memory_on", "memory on", scene(true, false)},
-      {"all_views", "all views fused", scene(true, true), false}};
-  for (const QueryKind& kind : {ShapeQueries(stage, "point", 0), ShapeQueries(stage, "sphere", 100),
-                                ShapeQueries(stage, "box", 300), ShapeQueries(stage, "capsule", 0),
-                                ShapeQueries(stage, "hull", 0), ShapeQueries(stage, "compound", 0),
-                                Casts(stage, false), Casts(stage, true)}) {
-    Compare(stage, kind, surfaces, suite);
+  // Peers have one view, from which the others differ by the noise of the capture.
+  const std::vector<Surface> surfaces = {{"memory_off", "latest only", scene(false, false), 0.85},
+                                         {"all_views", "all views fused", scene(true, true), 0.6}};
+  const Lazy<Mesh> view_mesh([=] { return MeshOfView(stage->view()); });
+  const QueryKind rays = Rays(stage, "ray", "ray", kRows, RayOrder::kScattered, DownwardRays);
+  for (const char* shape : {"point", "sphere", "box", "capsule", "hull", "compound"}) {
+    Compare("", ShapeQueries(stage, shape), surfaces, view_mesh, suite);
+  }
+  for (const QueryKind& kind : {rays, Sweeps(stage)}) Compare("", kind, surfaces, view_mesh, suite);
+
+  const Surface whole{"ours", "whole place", Lazy<Scene>([=] { return place->scene; }), 0.8};
+  const Lazy<Mesh> place_mesh([=] { return place->mesh; });
+  const auto image = [](const Stage& at) {
+    return RaysOfView(at.view(), 1, kSightLength * at.meter);
+  };
+  for (const QueryKind& kind :
+       {ShapeQueries(stage, "sphere"), ShapeQueries(stage, "box"), rays,
+        Rays(stage, "image", "image of rays", 1, RayOrder::kCoherent, image),
+        Rays(stage, "lidar", "4 lidar scans", 1, RayOrder::kCoherent, LidarRays)}) {
+    Compare("place/", kind, {&whole, 1}, place_mesh, suite);
   }
   MeasureScaling(stage, surfaces[1].scene, suite);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "splatcollide/surface.h"
 #include "support/room.h"
 
 namespace splatcollide::testing {
@@ -39,7 +40,7 @@ Stage::Stage(Recording source)
   }
   const auto median = depths.begin() + std::ssize(depths) / 2;
   std::ranges::nth_element(depths, median);
-  if (*median > 3) meter = static_cast<float>(*median / 2);
+  if (*median > 10) meter = static_cast<float>(*median / 2);
 }
 
 SceneBuilder Stage::NewBuilder(bool memory) const {
@@ -49,30 +50,61 @@ SceneBuilder Stage::NewBuilder(bool memory) const {
   return builder;
 }
 
-BulletMesh::BulletMesh(const RecordedView& view) {
+SceneBuilder Stage::DefaultBuilder() const {
+  SceneBuilder builder;
+  Check(builder.Configure({.units_per_meter = meter, .gravity = -9.81F * meter * up}));
+  return builder;
+}
+
+void Stage::IngestAll(SceneBuilder& builder) const {
+  for (const RecordedView& one : recording.views) Check(builder.Ingest(one.Frame()));
+}
+
+Place::Place(const Stage& stage) {
+  // In metres. On the unsimplified mesh, which no game would use, peers are many times slower.
+  constexpr float kMeshError = 0.02F;
+  SceneBuilder builder = stage.DefaultBuilder();
+  stage.IngestAll(builder);
+  scene = builder.scene();
+  absl::StatusOr<Mesh> exported = ExportCollider(scene, {.max_error = kMeshError * stage.meter});
+  Check(exported.status());
+  mesh = *std::move(exported);
+}
+
+Mesh MeshOfView(const RecordedView& view) {
   constexpr uint32_t kStep = 4;
   constexpr double kDepthEdge = 1.1;  // A triangle that spans a larger ratio of depths is left out.
-  const int columns = static_cast<int>((view.width + kStep - 1) / kStep);
+  const uint32_t columns = (view.width + kStep - 1) / kStep;
+  Mesh mesh;
   std::vector<double> depths;
   for (uint32_t row = 0; row < view.height; row += kStep) {
     for (uint32_t column = 0; column < view.width; column += kStep) {
-      vertices_.emplace_back(
+      mesh.vertices.emplace_back(
           view.Unproject(column, row, depths.emplace_back(view.DepthAt(column, row))));
     }
   }
-  const auto add = [&](int a, int b, int c) {
+  const auto add = [&](uint32_t a, uint32_t b, uint32_t c) {
     const auto [nearest, farthest] = std::minmax({depths[a], depths[b], depths[c]});
-    if (nearest > 0 && farthest < kDepthEdge * nearest) indices_.insert(indices_.end(), {a, b, c});
+    if (nearest > 0 && farthest < kDepthEdge * nearest) mesh.triangles.push_back({a, b, c});
   };
-  for (int i = 0; i + columns < std::ssize(depths); ++i) {
+  for (uint32_t i = 0; i + columns < depths.size(); ++i) {
     if (i % columns == columns - 1) continue;
     add(i, i + columns, i + 1);
     add(i + 1, i + columns, i + columns + 1);
   }
-  if (indices_.empty()) Check(absl::InvalidArgumentError("the view has no surface to mesh"));
-  arrays_.emplace(static_cast<int>(triangle_count()), indices_.data(), 3 * sizeof(int),
-                  static_cast<int>(vertices_.size()), &vertices_[0].x, sizeof(Vec3));
-  shape_.emplace(&*arrays_, /*useQuantizedAabbCompression=*/true);
+  if (mesh.triangles.empty()) Check(absl::InvalidArgumentError("the view has no surface to mesh"));
+  return mesh;
+}
+
+std::vector<Ray> RaysOfView(const RecordedView& view, uint32_t step, float length) {
+  const glm::dvec3 eye = view.Unproject(0, 0, 0);
+  std::vector<Ray> rays;
+  for (uint32_t row = 0; row < view.height; row += step) {
+    for (uint32_t column = 0; column < view.width; column += step) {
+      rays.push_back({eye, glm::normalize(view.Unproject(column, row, 1) - eye), length});
+    }
+  }
+  return rays;
 }
 
 }  // namespace splatcollide::testing

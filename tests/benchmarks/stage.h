@@ -1,7 +1,5 @@
-// The depth that frames and queries are measured on, and Bullet's view of it.
+// The depth that frames and queries are measured on.
 #pragma once
-
-#include <btBulletCollisionCommon.h>
 
 #include <vector>
 
@@ -20,38 +18,39 @@ struct Stage {
   [[nodiscard]] const RecordedView& view() const { return recording.views[view_index]; }
   // With 2 cm voxels.
   [[nodiscard]] SceneBuilder NewBuilder(bool memory) const;
+  // With default settings, but for gravity and the scale.
+  [[nodiscard]] SceneBuilder DefaultBuilder() const;
+  void IngestAll(SceneBuilder& builder) const;
 
   Recording recording;
   size_t view_index;  // The 16th view, or the last.
   Vec3 up;
-  float meter = 1;  // Larger in a scene whose median depth is beyond 3 units.
+  float meter = 1;  // Larger in a scene whose median depth is beyond 10 units.
 };
 
-inline btVector3 ToBullet(Vec3 v) { return {v.x, v.y, v.z}; }
-inline btTransform ToBullet(const Pose& pose) {
-  const Quat& q = pose.rotation;
-  return btTransform({q.x, q.y, q.z, q.w}, ToBullet(pose.position));
-}
+// All the views, fused with default settings, and that surface as a game would export it for a
+// peer.
+struct Place {
+  explicit Place(const Stage& stage);
 
-// What users of a physics engine do: a BVH over a mesh of every fourth pixel.
-class BulletMesh {
- public:
-  explicit BulletMesh(const RecordedView& view);
-
-  [[nodiscard]] btCollisionShape& shape() { return *shape_; }
-  [[nodiscard]] size_t triangle_count() const { return indices_.size() / 3; }
-
- private:
-  std::vector<Vec3> vertices_;
-  std::vector<int> indices_;
-  std::optional<btTriangleIndexVertexArray> arrays_;
-  std::optional<btBvhTriangleMeshShape> shape_;
+  Scene scene;
+  Mesh mesh;
 };
+
+// What users of a physics engine make of a frame: a mesh of every fourth pixel.
+Mesh MeshOfView(const RecordedView& view);
+// From the camera through every `step`-th pixel each way, row by row.
+std::vector<Ray> RaysOfView(const RecordedView& view, uint32_t step, float length);
 
 void AddFrameRows(const Lazy<Stage>& stage, Suite& suite);
-void AddQueryRows(const Lazy<Stage>& stage, Suite& suite);
+// `open3d_python` is an interpreter that has Open3D, or empty.
+void AddWalkRows(const Lazy<Stage>& stage, const std::string& open3d_python, Suite& suite);
+void AddSessionRows(Suite& suite);
+void AddQueryRows(const Lazy<Stage>& stage, const Lazy<Place>& place, Suite& suite);
 void AddPairRows(Suite& suite);
-void AddBodyRows(Suite& suite);
-void AddCharacterRows(const Lazy<Stage>& stage, Suite& suite);
+void AddPenRows(Suite& suite);
+void AddTerrainRows(Suite& suite);
+void AddCharacterRows(const Lazy<Place>& place, Suite& suite);
+void AddWorldRows(const Lazy<Place>& place, Suite& suite);
 
 }  // namespace splatcollide::testing

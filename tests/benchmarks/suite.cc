@@ -13,7 +13,7 @@
 namespace splatcollide::testing {
 namespace {
 
-using Cells = std::array<std::string, 6>;
+using Cells = std::array<std::string, 5>;
 
 std::string Rounded(double value) {
   return absl::StrFormat("%.*f", value < 0.1 ? 3 : value < 10 ? 2 : value < 100 ? 1 : 0, value);
@@ -41,11 +41,14 @@ void Check(const absl::Status& status) {
   std::exit(EXIT_FAILURE);
 }
 
-std::string Share(size_t count, const std::function<bool(size_t)>& holds, const std::string& what) {
+Agreement Share(size_t count, const std::function<bool(size_t)>& holds, const std::string& what,
+                double least) {
+  if (count == 0) return {"nothing to compare", false};
   size_t holding = 0;
   for (size_t i = 0; i < count; ++i) holding += holds(i) ? 1 : 0;
   const size_t per_mille = 1000 * holding / count;  // Rounded down, so that 100% means all.
-  return absl::StrFormat("%d.%d%% %s", per_mille / 10, per_mille % 10, what);
+  return {absl::StrFormat("%d.%d%% %s", per_mille / 10, per_mille % 10, what),
+          static_cast<double>(holding) >= least * static_cast<double>(count)};
 }
 
 void Suite::Measure(const std::string& name, const Timing& timing,
@@ -68,6 +71,10 @@ void Suite::RecordBytes(const std::string& name, uint64_t bytes) {
   figures_[name] = {{static_cast<double>(bytes)}, true};
 }
 
+void Suite::RecordSeconds(const std::string& name, double seconds) {
+  figures_[name] = {.values = {seconds}, .is_final = true};
+}
+
 bool Suite::ReportContext(const Context& context) {
   absl::PrintF("%d CPUs at %.0f MHz, %s kernels. Times are for one item on one thread.\n",
                context.cpu_info.num_cpus, context.cpu_info.cycles_per_second / 1e6,
@@ -81,6 +88,7 @@ void Suite::ReportRuns(const std::vector<Run>& runs) {
     const std::string& name = run.run_name.function_name;
     const Timing& timing = timings_.at(name);
     const double seconds = timing.wall_clock ? run.real_accumulated_time : run.cpu_accumulated_time;
+    if (figures_[name].is_final) continue;
     std::vector<double>& values = figures_[name].values;
     if (values.empty()) absl::FPrintF(stderr, "measured %s\n", name);
     values.push_back(seconds / static_cast<double>(run.iterations) / timing.items);
@@ -100,27 +108,38 @@ std::string Suite::Figure::ToText() const {
   return value < 1e-3 ? Rounded(value * 1e6) + " us" : Rounded(value * 1e3) + " ms";
 }
 
-void Suite::PrintTable() const {
-  std::vector<Cells> lines = {{"work", "splatcollide", "beside", "ratio", "target", "agreement"}};
+std::string Suite::TextOf(const std::string& name) const {
+  const Figure& figure = figures_.at(name);
+  const auto timing = timings_.find(name);
+  if (timing == timings_.end() || timing->second.rate_unit.empty()) return figure.ToText();
+  return absl::StrFormat("%s (%s %s)", figure.ToText(),
+                         Rounded(timing->second.rate_scale / figure.Median()),
+                         timing->second.rate_unit);
+}
+
+bool Suite::PrintTable() const {
+  std::vector<Cells> lines = {{"Work", "splatcollide", "Beside", "Ratio", "Agreement"}};
+  bool all_agree = true;
   for (const Row& row : rows_) {
-    const auto ours = figures_.find(row.ours);
-    if (ours == figures_.end()) continue;
-    auto& [label, our_figure, beside, ratio, target, agreement] = lines.emplace_back();
-    label = row.label;
-    our_figure = ours->second.ToText();
-    const auto reference = figures_.find(row.reference);
-    if (reference == figures_.end()) continue;
-    beside = row.reference_label + " " + reference->second.ToText();
-    const double cost = ours->second.Median() / reference->second.Median();
-    ratio = row.at_most > 0 ? Rounded(cost) + "x the cost" : Rounded(1 / cost) + "x faster";
-    if (row.at_most > 0) {
-      target = absl::StrFormat("<= %gx %s", row.at_most, cost <= row.at_most ? "met" : "MISSED");
-    } else if (row.faster > 0) {
-      target = absl::StrFormat(">= %gx %s", row.faster, 1 / cost >= row.faster ? "met" : "MISSED");
+    if (!figures_.contains(row.ours)) continue;
+    std::vector<Beside> others = row.beside;
+    std::erase_if(others, [&](const Beside& other) { return !figures_.contains(other.name); });
+    std::ranges::sort(others, {},
+                      [&](const Beside& other) { return figures_.at(other.name).Median(); });
+    lines.push_back({row.label, TextOf(row.ours)});
+    for (const Beside& other : others) {
+      auto& [label, ours, theirs, ratio, note] =
+          &other == others.data() ? lines.back() : lines.emplace_back();
+      const double cost = figures_.at(row.ours).Median() / figures_.at(other.name).Median();
+      theirs = other.label + " " + TextOf(other.name);
+      ratio = row.as_cost ? Rounded(cost) + "x the cost" : Rounded(1 / cost) + "x the speed";
+      const Agreement agreement = other.agreement ? other.agreement() : Agreement();
+      note = (agreement.holds ? "" : "NOT THE SAME WORK: ") + agreement.text;
+      all_agree &= agreement.holds;
     }
-    if (row.agreement) agreement = row.agreement();
   }
   PrintMarkdown(lines);
+  return all_agree;
 }
 
 }  // namespace splatcollide::testing

@@ -1,9 +1,7 @@
-// Balls and cubes dropped into pens. Bullet's pen is five boxes; ours is depth of the same boxes.
+// Balls and cubes dropped into pens. A peer's pen is five boxes; ours is depth of the same boxes.
 #include <absl/strings/str_format.h>
-#include <btBulletDynamicsCommon.h>
 
-#include <deque>
-
+#include "benchmarks/peers.h"
 #include "benchmarks/stage.h"
 #include "splatcollide/world.h"
 #include "support/random.h"
@@ -15,7 +13,7 @@ namespace {
 constexpr int kBodiesPerPen = 1000;
 constexpr float kBodySize = 0.04F;  // A radius or half extent.
 constexpr int kSteps = 180;
-constexpr float kDt = 1.0F / 60;
+constexpr float kDt = Simulation::kDt;
 
 struct Slab {
   Vec3 center, half_extents;
@@ -81,11 +79,23 @@ World FillPens(const Scene& scene, int pens, const std::function<AddBody(int)>& 
   return world;
 }
 
-World DropBodies(const Scene& scene, int pens) {
+Setup PenSetup() {
+  Setup setup;
+  for (const Slab& slab : PenSlabs()) {
+    setup.fixtures.push_back({*Shape::Box(slab.half_extents), {slab.center}});
+  }
   const std::vector<Vec3> starts = Starts();
-  return FillPens(scene, pens, [&](int body) {
+  for (int body = 0; body < kBodiesPerPen; ++body) {
     const Shape shape = IsBall(body) ? *Shape::Sphere(kBodySize) : *Shape::Box(Vec3(kBodySize));
-    return AddBody{{shape, {starts[body]}}, {.rolling_resistance = 0, .can_sleep = false}};
+    setup.bodies.push_back({shape, {starts[body]}});
+  }
+  return setup;
+}
+
+World DropBodies(const Scene& scene, int pens) {
+  const Setup setup = PenSetup();
+  return FillPens(scene, pens, [&](int body) {
+    return AddBody{setup.bodies[body], {.rolling_resistance = 0, .can_sleep = false}};
   });
 }
 
@@ -93,70 +103,25 @@ void RunSteps(const Scene& scene, World& world) {
   for (int step = 0; step < kSteps; ++step) Check(world.Step(scene, kDt).status());
 }
 
-class BulletPen {
- public:
-  BulletPen() {
-    world_.setGravity({0, -9.81F, 0});
-    for (const Slab& slab : PenSlabs()) {
-      Add(slabs_.emplace_back(ToBullet(slab.half_extents)), slab.center, 0);
-    }
-    const std::vector<Vec3> starts = Starts();
-    const float cube_mass = 1000 * std::pow(2 * kBodySize, 3.0F);
-    for (int body = 0; body < kBodiesPerPen; ++body) {
-      if (IsBall(body)) {
-        Add(ball_, starts[body], cube_mass * glm::pi<float>() / 6);
-      } else {
-        Add(cube_, starts[body], cube_mass);
-      }
+// The bodies that ended inside the pen.
+struct Pile {
+  explicit Pile(const std::vector<Vec3>& positions) {
+    for (const Vec3 at : positions) {
+      if (std::abs(at.x) > 1.5F || std::abs(at.z) > 1 || at.y < 0) continue;
+      mean_height += (at.y - mean_height) / static_cast<float>(++count);
     }
   }
 
-  void RunSteps() {
-    for (int step = 0; step < kSteps; ++step) world_.stepSimulation(kDt, 0);
-  }
-
-  [[nodiscard]] std::vector<Vec3> Positions() const {
-    std::vector<Vec3> positions;
-    for (const btRigidBody& body : bodies_) {
-      const btVector3& at = body.getCenterOfMassPosition();
-      if (!body.isStaticObject()) positions.emplace_back(at.x(), at.y(), at.z());
-    }
-    return positions;
-  }
-
- private:
-  void Add(btCollisionShape& shape, Vec3 position, float mass) {
-    btVector3 inertia(0, 0, 0);
-    if (mass > 0) shape.calculateLocalInertia(mass, inertia);
-    btRigidBody::btRigidBodyConstructionInfo info(mass, nullptr, &shape, inertia);
-    info.m_startWorldTransform = ToBullet(Pose{position});
-    info.m_friction = std::sqrt(0.5F);  // Bullet multiplies the two bodies' values.
-    btRigidBody& body = bodies_.emplace_back(info);
-    if (mass > 0) body.setActivationState(DISABLE_DEACTIVATION);
-    world_.addRigidBody(&body);
-  }
-
-  btSphereShape ball_{kBodySize};
-  btBoxShape cube_{ToBullet(Vec3(kBodySize))};
-  std::deque<btBoxShape> slabs_;
-  std::deque<btRigidBody> bodies_;
-  btDefaultCollisionConfiguration configuration_;
-  btCollisionDispatcher dispatcher_{&configuration_};
-  btDbvtBroadphase broad_phase_;
-  btSequentialImpulseConstraintSolver solver_;
-  btDiscreteDynamicsWorld world_{&dispatcher_, &broad_phase_, &solver_, &configuration_};
+  int count = 0;
+  float mean_height = 0;
 };
 
-// How many bodies ended inside the pen, and their mean height.
-std::string DescribePile(const std::vector<Vec3>& positions) {
-  int inside = 0;
-  float height = 0;
-  for (const Vec3 at : positions) {
-    if (std::abs(at.x) > 1.5F || std::abs(at.z) > 1 || at.y < 0) continue;
-    ++inside;
-    height += at.y;
-  }
-  return absl::StrFormat("%d in at %.1f cm", inside, 100 * height / static_cast<float>(inside));
+// Engines let bodies overlap by different amounts, so piles differ in height.
+Agreement ComparePiles(const Pile& ours, const Pile& theirs) {
+  return {absl::StrFormat("%d in at %.1f cm; theirs %d in at %.1f cm", ours.count,
+                          100 * ours.mean_height, theirs.count, 100 * theirs.mean_height),
+          AreAlike(ours.count, theirs.count, 0.02) &&
+              AreAlike(ours.mean_height, theirs.mean_height, 0.5)};
 }
 
 using Positions = std::shared_ptr<std::vector<Vec3>>;
@@ -192,38 +157,46 @@ void MeasureSleep(const Lazy<Scene>& scene, Suite& suite) {
     for ([[maybe_unused]] auto _ : state) RunSteps(*scene, world);
     *states = world.States();
   });
-  suite.AddRow(
-      {"step of 10,000 sleeping bodies", "bodies/asleep", "bodies/x10", "awake", 0, 0.05, [=] {
-         return Share(states->size(), [&](size_t i) { return (*states)[i].asleep; }, "asleep");
-       }});
+  const auto all_sleep = [=] {
+    return Share(states->size(), [&](size_t i) { return (*states)[i].asleep; }, "asleep", 0.99);
+  };
+  suite.AddRow({"step of 10,000 sleeping bodies",
+                "bodies/asleep",
+                {{"awake", "bodies/x10", all_sleep}},
+                true});
 }
 
 }  // namespace
 
-void AddBodyRows(Suite& suite) {
+void AddPenRows(Suite& suite) {
   const Lazy<Scene> one_pen([] { return SeePens(1); });
   const Lazy<Scene> ten_pens([] { return SeePens(10); });
 
-  const auto peer = std::make_shared<std::vector<Vec3>>();
-  suite.Measure("pen/Bullet", {kSteps, 1}, [=](benchmark::State& state) {
-    BulletPen pen;
-    for ([[maybe_unused]] auto _ : state) pen.RunSteps();
-    *peer = pen.Positions();
-  });
   const Positions ours = MeasureDrop("pen/ours", one_pen, 1, {kSteps}, suite);
-  suite.AddRow({"pen step, 1,000 bodies", "pen/ours", "pen/Bullet", "Bullet", 10, 0,
-                [=] { return DescribePile(*ours) + "; Bullet " + DescribePile(*peer); }});
+  Row row{"pen step, 1,000 bodies", "pen/ours"};
+  for (const Peer& peer : PhysicsPeers()) {
+    const auto theirs = std::make_shared<std::vector<Vec3>>();
+    suite.Measure("pen/" + peer.name, {kSteps, 1}, [=](benchmark::State& state) {
+      const std::unique_ptr<Simulation> pen = peer.make_simulation(PenSetup());
+      for ([[maybe_unused]] auto _ : state) pen->Run(kSteps);
+      for (const Pose& pose : pen->Poses()) theirs->push_back(pose.position);
+    });
+    row.beside.push_back(
+        {peer.name, "pen/" + peer.name, [=] { return ComparePiles(Pile(*ours), Pile(*theirs)); }});
+  }
+  suite.AddRow(std::move(row));
 
   MeasureDrop("bodies/x1", one_pen, 1, {kSteps}, suite);
   MeasureDrop("bodies/x10", ten_pens, 10, {kSteps, 1}, suite);
-  suite.AddRow({"step of 10,000 bodies", "bodies/x10", "bodies/x1", "1,000", 0, 12});
-  suite.AddRow({"10,000 bodies, memory", "bodies/x10/bytes", "bodies/x1/bytes", "1,000", 0, 12});
+  suite.AddRow({"step of 10,000 bodies", "bodies/x10", {{"1,000", "bodies/x1"}}, true});
+  suite.AddRow({"10,000 bodies, memory", "bodies/x10/bytes", {{"1,000", "bodies/x1/bytes"}}, true});
   MeasureSleep(ten_pens, suite);
 
   const Positions one = MeasureDrop("threads/bodies/1", ten_pens, 10, {kSteps, 1, 1, true}, suite);
   const Positions two = MeasureDrop("threads/bodies/2", ten_pens, 10, {kSteps, 1, 2, true}, suite);
-  suite.AddRow({"step of 10,000 bodies, 2 threads", "threads/bodies/2", "threads/bodies/1",
-                "1 thread", 1.6, 0, [=] { return *one == *two ? "identical" : "DIFFERENT"; }});
+  suite.AddRow({"step of 10,000 bodies, 2 threads",
+                "threads/bodies/2",
+                {{"1 thread", "threads/bodies/1", [=] { return Identical(*one == *two); }}}});
 }
 
 }  // namespace splatcollide::testing
