@@ -7,6 +7,8 @@
 
 #include "geometry/codec.h"
 #include "scene/field/field_draft.h"
+#include "scene/scene_state.h"
+#include "snapshot/twins.h"
 
 namespace splatcollide {
 namespace {
@@ -73,6 +75,11 @@ void CodeBlock(auto& io, auto& block) {
   CodeArray(io, std::span(block.normals).first(block.count));
 }
 
+void WriteSurface(ByteWriter& out, const BrickSurface& surface) {
+  CodeCount(out, surface.blocks, 1);
+  for (const SurfelBlock& block : surface.blocks) CodeBlock(out, block);
+}
+
 void WriteCube(const Node* node, ByteWriter& out) {
   const Kind kind =
       node == nullptr ? Kind::kUnknown : (node->is_brick ? Kind::kBrick : Kind::kBranch);
@@ -83,9 +90,7 @@ void WriteCube(const Node* node, ByteWriter& out) {
     CodeBrick(out, *brick);
     if (CodeFlag(out, brick->shell != nullptr)) CodeShell(out, *brick->shell);
     if (CodeFlag(out, brick->witnesses != nullptr)) CodeWitnesses(out, *brick->witnesses);
-    if (!CodeFlag(out, brick->surface != nullptr)) return;
-    CodeCount(out, brick->surface->blocks, 1);
-    for (const SurfelBlock& block : brick->surface->blocks) CodeBlock(out, block);
+    if (CodeFlag(out, brick->surface != nullptr)) WriteSurface(out, *brick->surface);
   }
 }
 
@@ -111,35 +116,120 @@ std::shared_ptr<const BrickSurface> ReadSurface(const Field& field, const CubeKe
   return surface;
 }
 
-void ReadCube(const CubeKey& key, ByteReader& in, FieldDraft& draft) {
+// The distinct nodes that the scene's relatives have at one cube.
+using Kin = absl::InlinedVector<std::shared_ptr<const Node>, 4>;
+
+Kin KinOfChild(const Kin& kin, int octant) {
+  Kin children;
+  for (const auto& node : kin) {
+    const Branch* branch = AsBranch(node.get());
+    if (branch == nullptr) continue;
+    const auto& child = branch->children[octant];
+    if (child && std::ranges::count(children, child) == 0) children.push_back(child);
+  }
+  return children;
+}
+
+// Reads one of a brick's optional parts, unless a brick of its kin has the same.
+template <class Part>
+void ReadPart(const Kin& kin, std::shared_ptr<const Part> Brick::* member, const auto& write,
+              const auto& read, ByteReader& in, Brick& brick) {
+  if (!CodeFlag(in)) return;
+  TwinSearch search(in);
+  for (const auto& node : kin) {
+    const Brick* other = AsBrick(node.get());
+    if (other == nullptr || other->revision != brick.revision) continue;
+    const auto& part = other->*member;
+    if (!search.Take(part.get(), [&](ByteWriter& out) { write(out, *part); })) continue;
+    brick.*member = part;
+    return;
+  }
+  if (in.Spend(sizeof(Part))) brick.*member = read();
+}
+
+template <class Part>
+void ReadPlainPart(const Kin& kin, std::shared_ptr<const Part> Brick::* member, const auto& code,
+                   ByteReader& in, Brick& brick) {
+  const auto read = [&] {
+    const auto part = std::make_shared<Part>();
+    code(in, *part);
+    return part;
+  };
+  ReadPart(kin, member, code, read, in, brick);
+}
+
+std::shared_ptr<const Node> ReadBrick(const Field& field, const CubeKey& key, const Kin& kin,
+                                      ByteReader& in) {
+  const ByteReader start = in;
+  Brick brick;
+  CodeBrick(in, brick);
+  ReadPlainPart(kin, &Brick::shell, [](auto& io, auto& part) { CodeShell(io, part); }, in, brick);
+  ReadPlainPart(
+      kin, &Brick::witnesses, [](auto& io, auto& part) { CodeWitnesses(io, part); }, in, brick);
+  ReadPart(
+      kin, &Brick::surface, WriteSurface, [&] { return ReadSurface(field, key, in); }, in, brick);
+  for (const auto& node : kin) {
+    const Brick* other = AsBrick(node.get());
+    if (other != nullptr && other->last_seen_frame == brick.last_seen_frame &&
+        other->shell == brick.shell && other->witnesses == brick.witnesses &&
+        other->surface == brick.surface &&
+        ComesNext(start, [&](ByteWriter& out) { CodeBrick(out, *other); })) {
+      return node;
+    }
+  }
+  if (!in.Spend(sizeof(Brick))) return nullptr;
+  brick.is_draft = true;
+  return std::make_shared<Brick>(std::move(brick));
+}
+
+std::shared_ptr<const Branch> MakeBranch(Children children, const Kin& kin, ByteReader& in) {
+  for (const auto& node : kin) {
+    const Branch* other = AsBranch(node.get());
+    if (other != nullptr && other->children == children) return {node, other};
+  }
+  in.Spend(sizeof(Branch));
+  const auto branch = std::make_shared<Branch>();
+  branch->is_draft = true;
+  branch->children = std::move(children);
+  return branch;
+}
+
+// A node that is not a relative's is a draft.
+std::shared_ptr<const Node> ReadCube(const Field& field, const CubeKey& key, const Kin& kin,
+                                     ByteReader& in) {
   Kind kind{};
   CodeKind(in, kind);
   if (kind == Kind::kUnknown ||
-      !in.Require(draft.field().base_spacing > 0 && key.level >= CubeKey::kMinLevel &&
+      !in.Require(field.base_spacing > 0 && key.level >= CubeKey::kMinLevel &&
                       std::max({std::abs(key.x), std::abs(key.y), std::abs(key.z)}) <= kMaxPlace,
-                  "a cube of its memory is out of range") ||
-      !in.Spend(kind == Kind::kBrick ? sizeof(Brick) : sizeof(Branch))) {
-    return;
+                  "a cube of its memory is out of range")) {
+    return nullptr;
   }
-  if (kind == Kind::kBranch) {
-    for (int octant = 0; octant < 8; ++octant) ReadCube(key.Child(octant), in, draft);
-    return;
+  if (kind == Kind::kBrick) return ReadBrick(field, key, kin, in);
+  Children children;
+  for (int octant = 0; octant < 8; ++octant) {
+    children[octant] = ReadCube(field, key.Child(octant), KinOfChild(kin, octant), in);
   }
-  Brick& brick = draft.Edit(key);
-  CodeBrick(in, brick);
-  if (CodeFlag(in) && in.Spend(sizeof(Shell))) {
-    const auto shell = std::make_shared<Shell>();
-    CodeShell(in, *shell);
-    brick.shell = shell;
+  return MakeBranch(std::move(children), kin, in);
+}
+
+// The root of `other`, raised or lowered so that its top cubes are those of `field`.
+std::shared_ptr<const Branch> RootAtLevelOf(const Field& field, const Field& other) {
+  if (other.top_level == field.top_level) return other.root;
+  if (other.top_level < field.top_level) {
+    FieldDraft raised(other, other.revision);
+    raised.Cover(kBrickSide * other.Spacing(field.top_level - 1));
+    return raised.field().top_level == field.top_level ? raised.Publish()->root : nullptr;
   }
-  if (CodeFlag(in) && in.Spend(sizeof(Witnesses))) {
-    const auto witnesses = std::make_shared<Witnesses>();
-    CodeWitnesses(in, *witnesses);
-    brick.witnesses = witnesses;
+  Field lowered = other;
+  const auto root = std::make_shared<Branch>();
+  root->is_draft = true;
+  for (int octant = 0; octant < 8; ++octant) {
+    const Branch* parent = AsBranch(other.Find(field.TopKey(octant).Ancestor(field.top_level + 1)));
+    if (parent != nullptr) root->children[octant] = parent->children[octant];
   }
-  if (CodeFlag(in) && in.Spend(sizeof(BrickSurface))) {
-    brick.surface = ReadSurface(draft.field(), key, in);
-  }
+  lowered.root = root;
+  return FieldDraft(lowered, other.revision).Publish()->root;
 }
 
 }  // namespace
@@ -149,12 +239,22 @@ void WriteField(const Field& field, ByteWriter& out) {
   for (const auto& top : field.root->children) WriteCube(top.get(), out);
 }
 
-std::shared_ptr<const Field> ReadField(ByteReader& in) {
-  Field header;
-  CodeHeader(in, header);
-  FieldDraft draft(header, header.revision);
-  for (int octant = 0; octant < 8; ++octant) ReadCube(header.TopKey(octant), in, draft);
-  return draft.Publish();
+std::shared_ptr<const Field> ReadField(ByteReader& in, std::span<const Scene> relatives) {
+  Field field;
+  CodeHeader(in, field);
+  Kin roots;
+  for (const Scene& relative : relatives) {
+    const Field& other = *relative.state().field;
+    if (!in.ok() || other.base_spacing != field.base_spacing) continue;
+    const std::shared_ptr<const Node> root = RootAtLevelOf(field, other);
+    if (root && std::ranges::count(roots, root) == 0) roots.push_back(root);
+  }
+  Children tops;
+  for (int octant = 0; octant < 8; ++octant) {
+    tops[octant] = ReadCube(field, field.TopKey(octant), KinOfChild(roots, octant), in);
+  }
+  field.root = MakeBranch(std::move(tops), roots, in);
+  return FieldDraft(field, field.revision).Publish();
 }
 
 }  // namespace splatcollide

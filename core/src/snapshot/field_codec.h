@@ -3,10 +3,12 @@
 
 #include "geometry/bytes.h"
 #include "scene/field/field.h"
+#include "splatcollide/scene.h"
 
 namespace splatcollide {
 
 void WriteField(const Field& field, ByteWriter& out);
-std::shared_ptr<const Field> ReadField(ByteReader& in);
+// It shares the parts that equal those of a relative at the same place.
+std::shared_ptr<const Field> ReadField(ByteReader& in, std::span<const Scene> relatives);
 
 }  // namespace splatcollide

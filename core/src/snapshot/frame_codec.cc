@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geometry/codec.h"
+#include "snapshot/twins.h"
 
 namespace splatcollide {
 namespace {
@@ -76,6 +77,28 @@ std::shared_ptr<const DepthImage> ReadImage(ByteReader& in) {
   return image;
 }
 
+// Passes over the next frame if a relative has the same, and returns that one.
+const LatestFrame* TakeTwin(const Settings& settings, std::span<const Scene> relatives,
+                            ByteReader& in) {
+  TwinSearch search(in);
+  for (const Scene& relative : relatives) {
+    // A frame's surface follows from these too.
+    if (relative.settings().MaxDepth() != settings.MaxDepth() ||
+        relative.settings().units_per_meter != settings.units_per_meter) {
+      continue;
+    }
+    for (const LatestFrame& latest : relative.state().frames) {
+      const DepthImage& image = *latest.surface->image;
+      if (ComesNext(
+              in, [&](ByteWriter& out) { CodeOptics(out, image.camera(), image.resolution()); }) &&
+          search.Take(latest.surface.get(), [&](ByteWriter& out) { WriteFrame(latest, out); })) {
+        return &latest;
+      }
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void WriteFrame(const LatestFrame& latest, ByteWriter& out) {
@@ -91,7 +114,8 @@ void WriteFrame(const LatestFrame& latest, ByteWriter& out) {
   if (CodeFlag(out, latest.newcomers != nullptr)) CodeNewcomers(out, *latest.newcomers);
 }
 
-LatestFrame ReadFrame(const Settings& settings, ByteReader& in) {
+LatestFrame ReadFrame(const Settings& settings, ByteReader& in, std::span<const Scene> relatives) {
+  if (const LatestFrame* twin = TakeTwin(settings, relatives, in)) return *twin;
   LatestFrame latest;
   const auto frame = std::make_shared<FrameSurface>();
   const std::shared_ptr<const DepthImage> image = ReadImage(in);

@@ -7,7 +7,8 @@
 namespace splatcollide {
 
 void WriteFrame(const LatestFrame& latest, ByteWriter& out);
-// Its surface is null if `in` fails.
-LatestFrame ReadFrame(const Settings& settings, ByteReader& in);
+// Its surface is null if `in` fails. If a relative has the same frame, it is that one.
+LatestFrame ReadFrame(const Settings& settings, ByteReader& in,
+                      std::span<const Scene> relatives = {});
 
 }  // namespace splatcollide

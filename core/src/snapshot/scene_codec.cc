@@ -78,7 +78,16 @@ void WriteScene(const Scene& scene, ByteWriter& out) {
   WriteField(*state.field, out);
 }
 
-Scene ReadScene(ByteReader& in) {
+Scene ReadScene(ByteReader& in, std::span<const Scene> relatives) {
+  // Parts are compared in the format that this build writes.
+  if (in.version() != kSnapshotVersion && !relatives.empty()) {
+    const Scene unshared = ReadScene(in);
+    ByteWriter current;
+    WriteScene(unshared, current);
+    ByteReader again(current.bytes());
+    Scene shared = ReadScene(again, relatives);
+    return again.ok() ? shared : unshared;
+  }
   const auto state = std::make_shared<SceneState>();
   CodeSettingsAndCounts(in, *state);
   if (in.version() == 1) {
@@ -87,8 +96,8 @@ Scene ReadScene(ByteReader& in) {
     CodeWarnings(in, state->diagnostics.warnings);
     CodeHistory(in, *state);
     CodeCount(in, state->frames, 1, Scene::kMaxSources);
-    for (LatestFrame& latest : state->frames) latest = ReadFrame(state->settings, in);
-    state->field = ReadField(in);
+    for (LatestFrame& latest : state->frames) latest = ReadFrame(state->settings, in, relatives);
+    state->field = ReadField(in, relatives);
   }
   if (!in.ok()) return {};
   DescribeMemory(*state);

@@ -7,6 +7,7 @@
 #include "snapshot/envelope.h"
 #include "snapshot/scene_codec.h"
 #include "snapshot/sections.h"
+#include "splatcollide/sharing.h"
 
 namespace splatcollide {
 namespace {
@@ -55,13 +56,18 @@ std::string EncodeSnapshot(const Scene& scene, const World& world, const ShapeRe
 }
 
 absl::StatusOr<Snapshot> DecodeSnapshot(std::string_view bytes, uint64_t max_bytes) {
+  return DecodeSnapshot(bytes, max_bytes, {});
+}
+
+absl::StatusOr<Snapshot> DecodeSnapshot(std::string_view bytes, uint64_t max_bytes,
+                                        std::span<const Scene> relatives) {
   const absl::StatusOr<UnsealedSnapshot> unsealed = UnsealSnapshot(bytes, max_bytes);
   SPLATCOLLIDE_RETURN_IF_ERROR(unsealed.status());
   ByteReader in(unsealed->contents, unsealed->version, max_bytes);
   Snapshot snapshot;
   MeteredVector<Character> characters;
   const std::array<SectionReader, 4> readers{{
-      {.name = kSceneSection, .read_fields = [&] { snapshot.scene = ReadScene(in); }},
+      {.name = kSceneSection, .read_fields = [&] { snapshot.scene = ReadScene(in, relatives); }},
       {.name = kShapesSection, .read_fields = [&] { snapshot.registry = ReadRegistry(in); }},
       {.name = kCharactersSection,
        .may_be_absent = true,
