@@ -14,9 +14,25 @@ constexpr size_t kMaxPlanes = 16;
 // since they are all that holds it in a hollow.
 constexpr float kSameNormal = 0.96F;
 constexpr float kSameNormalWhenRound = 0.995F;
-constexpr float kSameSurface = 0.7F;
 // Samples stray from the smooth surface by about this share of their spacing.
 constexpr float kFlatnessPerSpacing = 0.1F;
+// Raw samples' normals count for this little beside the smooth surface's.
+constexpr float kRawNormalWeight = 1e-3F;
+// Planes are one if within 0.8 degrees, and this share of the distance that counts as touching.
+constexpr float kSamePlane = 0.9999F;
+constexpr float kSamePlanePerTouch = 0.1F;
+// A vertex's contact stands for a plane if it is no more than this share of `touch` higher.
+constexpr float kBoundingPerTouch = 0.25F;
+// Points up to this share of `touch` above the deepest bear the load with it.
+constexpr float kBearingPerTouch = 0.5F;
+// Samples further apart than this many times `touch` are taken to stray no more for it.
+constexpr float kMostSpacingPerTouch = 10;
+// A sample pushes a face that it meets at this cosine or more. One whose plane cuts deep into the
+// piece does so even from a little behind, as the piece would otherwise swallow it.
+constexpr float kLeastFacing = 0.2F;
+constexpr float kLeastFacingWhenDeep = -0.3F;
+// The surfaces that one vertex is tried against: its own, and three of a corner.
+constexpr size_t kMostSurfacesPerVertex = 4;
 
 struct Plane {
   [[nodiscard]] float HeightOf(Vec3 other) const { return glm::dot(normal, other - point); }
@@ -37,7 +53,7 @@ struct Vertex {
 struct Cluster {
   Vec3 first_normal;
   Vec3 normal_sum{0};
-  bool smooth = false;
+  Footing footing = Footing::kRough;
   std::vector<ManifoldPoint> points;
 };
 
@@ -46,6 +62,7 @@ struct Scratch {
   std::vector<Vertex> vertices;
   std::vector<SurfaceSample> samples;
   std::array<Cluster, kMaxClusters> clusters;
+  Cluster assumed;
 };
 
 class ManifoldFinder {
@@ -69,6 +86,7 @@ class ManifoldFinder {
 
     ListVertices();
     scratch_.samples.clear();
+    scratch_.assumed.points.clear();
     if (near) {
       GatherSolid(scene_, piece_, search_.margin, scratch_.samples);
       AddIfBuried(*nearest);
@@ -82,10 +100,13 @@ class ManifoldFinder {
       result_.clearance = search_.margin;
     }
     for (size_t i = 0; i < cluster_count_; ++i) Reduce(scratch_.clusters[i]);
+    if (UsesSupport()) Reduce(scratch_.assumed);
     return result_;
   }
 
  private:
+  [[nodiscard]] bool UsesSupport() const { return !scratch_.assumed.points.empty(); }
+
   void ListVertices() {
     std::vector<Vertex>& vertices = scratch_.vertices;
     vertices.clear();
@@ -105,7 +126,7 @@ class ManifoldFinder {
 
   // `core` is the point of the piece's core that the contact is at.
   void AddContact(Vec3 core, Vec3 normal, float separation, bool smooth) {
-    if (separation > (smooth ? search_.margin : std::max(search_.margin, support_margin_))) return;
+    if (separation > search_.margin) return;
     Cluster* best = nullptr;
     float best_cosine = -1;
     for (size_t i = 0; i < cluster_count_; ++i) {
@@ -119,38 +140,42 @@ class ManifoldFinder {
       best = &scratch_.clusters[cluster_count_++];
       best->first_normal = normal;
       best->normal_sum = Vec3(0);
-      best->smooth = false;
+      best->footing = Footing::kRough;
       best->points.clear();
     } else if (best_cosine < kSameSurface || piece_.kind == ShapeKind::kSphere) {
       return;
     }
-    // Raw samples' normals count for little beside the smooth surface's.
-    best->normal_sum += (smooth ? 1 : 1e-3F) * normal;
-    best->smooth |= smooth;
+    best->normal_sum += (smooth ? 1 : kRawNormalWeight) * normal;
+    if (smooth) best->footing = Footing::kSmooth;
     best->points.push_back({core, separation});
   }
 
   void AddPlane(Vec3 point, Vec3 normal) {
     const bool known = std::ranges::any_of(planes_, [&](const Plane& plane) {
-      return glm::dot(plane.normal, normal) > 0.9999F &&
-             std::abs(plane.HeightOf(point)) < 0.1F * search_.touch;
+      return glm::dot(plane.normal, normal) > kSamePlane &&
+             std::abs(plane.HeightOf(point)) < kSamePlanePerTouch * search_.touch;
     });
     if (!known && planes_.size() < kMaxPlanes) planes_.push_back({point, normal});
   }
 
-  void AddVertexContact(Vertex& vertex, Vec3 point, Vec3 normal, bool smooth) {
+  // Returns the vertex's separation from that plane.
+  float NoteVertexPlane(Vertex& vertex, Vec3 point, Vec3 normal) {
     const float separation = glm::dot(normal, vertex.position - point) - piece_.radius;
     if (separation < vertex.separation)
       std::tie(vertex.separation, vertex.normal) = std::pair(separation, normal);
-    AddContact(vertex.position, normal, separation, smooth);
     if (separation <= search_.margin) AddPlane(point, normal);
+    return separation;
+  }
+
+  void AddVertexContact(Vertex& vertex, Vec3 point, Vec3 normal, bool smooth) {
+    AddContact(vertex.position, normal, NoteVertexPlane(vertex, point, normal), smooth);
   }
 
   // The surface is one-sided, so it pushes only a piece whose centre is in front of it, unless it
-  // runs right through the piece.
+  // runs right through the piece, or would but for its noise.
   void AddIfBuried(const SurfaceContact& nearest) {
     if (nearest.on_rim || nearest.distance > 0 ||
-        NearestOnCore(piece_, nearest.point).distance >= piece_.radius) {
+        NearestOnCore(piece_, nearest.point).distance >= piece_.radius + search_.unseen.noise()) {
       return;
     }
     for (Vertex& vertex : scratch_.vertices) {
@@ -165,9 +190,13 @@ class ManifoldFinder {
   void ProbeVertices(const SurfaceContact& nearest_to_center) {
     float depth = 0;
     for (const SurfaceSample& sample : scratch_.samples) depth = std::max(depth, -sample.distance);
-    const float reach = piece_.radius + search_.margin + 2 * depth;
+    const Plane under_center{nearest_to_center.point, nearest_to_center.normal};
     for (Vertex& vertex : scratch_.vertices) {
       if (vertex.separation < kInfinity) continue;
+      // A small piece can sink between the samples.
+      const float own_depth =
+          std::min(-under_center.HeightOf(vertex.position), search_.unseen.depth);
+      const float reach = piece_.radius + search_.margin + 2 * std::max(depth, own_depth);
       vertex.nearest = piece_.kind == ShapeKind::kSphere
                            ? nearest_to_center
                            : NearestSolid(scene_, vertex.position, reach);
@@ -178,15 +207,17 @@ class ManifoldFinder {
     }
   }
 
-  void AddSupport(const HalfSpace& support) {
-    const Plane plane{support.offset * support.normal, support.normal};
+  void AddSupport(const SupportPlane& support) {
+    const Plane plane{support.point, support.normal};
     if (plane.HeightOf(center_) < 0) return;
     const auto is_carried = [&](const Vertex& vertex) {
       return vertex.separation <= search_.margin &&
              glm::dot(vertex.normal, plane.normal) > kSameSurface;
     };
     const bool carried = std::ranges::any_of(scratch_.vertices, is_carried);
-    support_margin_ = search_.support_margin;
+    Cluster& assumed = scratch_.assumed;
+    assumed.first_normal = assumed.normal_sum = plane.normal;
+    assumed.footing = Footing::kAssumed;
     for (Vertex& vertex : scratch_.vertices) {
       if (is_carried(vertex)) continue;
       const float height = plane.HeightOf(vertex.position);
@@ -197,19 +228,17 @@ class ManifoldFinder {
       }
       result_.clearance = std::min(result_.clearance, search_.margin);
       Vec3 foot = vertex.position - height * plane.normal;
-      if (!IsUnseen(scene_, foot, plane.normal, search_.unseen_depth)) continue;
+      if (!MayGoOn(scene_, support, foot, search_.unseen)) continue;
       // Beside real ground the plane only keeps a vertex from sinking further.
       if (carried && separation < 0) foot += separation * plane.normal;
-      AddVertexContact(vertex, foot, plane.normal, false);
-      result_.uses_support = true;
+      assumed.points.push_back({vertex.position, NoteVertexPlane(vertex, foot, plane.normal)});
     }
-    support_margin_ = 0;
   }
 
   // Whether a point is no higher than the support plane that carries the piece.
   [[nodiscard]] bool IsLevelWithSupport(Vec3 point) const {
-    return result_.uses_support &&
-           glm::dot(search_.support->normal, point) - search_.support->offset <= search_.touch;
+    return UsesSupport() &&
+           glm::dot(search_.support->normal, point - search_.support->point) <= search_.touch;
   }
 
   // A round piece rolls off an edge; the samples take care of edges under faces.
@@ -229,7 +258,7 @@ class ManifoldFinder {
     return std::ranges::all_of(scratch_.vertices, [&](const Vertex& vertex) {
       const float separation = plane.HeightOf(vertex.position) - piece_.radius;
       return separation > search_.margin ||
-             (vertex.separation <= separation + 0.25F * search_.touch &&
+             (vertex.separation <= separation + kBoundingPerTouch * search_.touch &&
               glm::dot(vertex.normal, plane.normal) > kSameSurface);
     });
   }
@@ -237,7 +266,8 @@ class ManifoldFinder {
   // The plane that a sample lies on or under; of several, one that bounds the piece, or else the
   // one most like the sample's own.
   [[nodiscard]] const Plane* PlaneOver(const SurfaceSample& sample) const {
-    const float flatness = kFlatnessPerSpacing * std::min(sample.spacing, 10 * search_.touch);
+    const float flatness =
+        kFlatnessPerSpacing * std::min(sample.spacing, kMostSpacingPerTouch * search_.touch);
     const Plane* best = nullptr;
     for (const Plane& plane : planes_) {
       if (plane.HeightOf(sample.point) > flatness) continue;
@@ -291,7 +321,7 @@ class ManifoldFinder {
       const CorePoint nearest = NearestOnCore(piece_, sample.point);
       const float cosine = -glm::dot(nearest.normal, sample.normal);
       const bool cuts_deep = separation < -std::max(2 * sample.spacing, search_.margin);
-      if (cosine < (cuts_deep ? -0.3F : 0.2F)) return;
+      if (cosine < (cuts_deep ? kLeastFacingWhenDeep : kLeastFacing)) return;
       core = nearest.point;
       normal = -nearest.normal;
       separation = nearest.distance - piece_.radius;
@@ -312,19 +342,19 @@ class ManifoldFinder {
   void AddSecondSurfaces() {
     for (const Vertex& vertex : scratch_.vertices) {
       if (!vertex.nearest) continue;
-      absl::InlinedVector<Vec3, 4> tried{vertex.normal};
+      absl::InlinedVector<Vec3, kMostSurfacesPerVertex> tried{vertex.normal};
       for (const Plane& plane : planes_) {
         const auto is_like = [&](Vec3 normal) {
           return glm::dot(normal, plane.normal) > kSameSurface;
         };
-        if (plane.HeightOf(vertex.position) - piece_.radius > search_.margin || tried.size() == 4 ||
-            std::ranges::any_of(tried, is_like)) {
+        if (plane.HeightOf(vertex.position) - piece_.radius > search_.margin ||
+            tried.size() == kMostSurfacesPerVertex || std::ranges::any_of(tried, is_like)) {
           continue;
         }
         tried.push_back(plane.normal);
         Vec3 inward = center_ - vertex.position;
         inward -= glm::dot(inward, plane.normal) * plane.normal;
-        const float share = std::min(0.5F, 2 * search_.unseen_depth / glm::length(inward));
+        const float share = std::min(0.5F, 2 * search_.unseen.depth / glm::length(inward));
         const Vec3 place = vertex.position + share * inward - piece_.radius * plane.normal;
         const auto found = NearestSolid(scene_, place, 2 * search_.margin);
         if (!found || found->on_rim || !is_like(found->normal) ||
@@ -352,13 +382,13 @@ class ManifoldFinder {
     auto apart = points.end();
     if (points.size() > Manifold::kMaxPoints) {
       apart = std::partition(points.begin(), points.end(), [&](const ManifoldPoint& point) {
-        return point.separation <= deepest + 0.5F * search_.touch;
+        return point.separation <= deepest + kBearingPerTouch * search_.touch;
       });
     }
     for (const std::span<const ManifoldPoint> tier :
          {std::span(points.begin(), apart), std::span(apart, points.end())}) {
       if (!tier.empty())
-        result_.manifolds.push_back({ReduceManifold(normal, tier), cluster.smooth});
+        result_.manifolds.push_back({ReduceManifold(normal, tier), cluster.footing});
     }
   }
 
@@ -368,7 +398,6 @@ class ManifoldFinder {
   Scratch& scratch_;
   Vec3 center_;
   bool round_;
-  float support_margin_ = 0;  // Set while the support plane's contacts are added.
   size_t cluster_count_ = 0;
   size_t refinements_ = 0;
   absl::InlinedVector<Plane, kMaxPlanes> planes_;
@@ -381,13 +410,6 @@ SceneManifolds FindSceneManifolds(const SceneState& scene, const Convex& piece,
                                   const SceneSearch& search) {
   thread_local Scratch scratch;
   return ManifoldFinder(scene, piece, search, scratch).Find();
-}
-
-bool IsUnseen(const SceneState& scene, Vec3 point, Vec3 normal, float depth) {
-  if (SpaceAt(scene, point - depth * normal) == State::kClear) return false;
-  const std::optional<SurfaceContact> nearest = NearestSolid(scene, point, depth);
-  return !nearest || nearest->on_rim || nearest->distance < -0.25F * depth ||
-         glm::dot(nearest->normal, normal) < kSameSurface;
 }
 
 }  // namespace splatcollide

@@ -10,36 +10,37 @@
 #include <optional>
 
 #include "collision/convex_pair.h"
-#include "splatcollide/scene.h"
+#include "collision/scene_support.h"
 
 namespace splatcollide {
 
 struct SceneSearch {
-  float margin = 0;        // Surfaces this near get contacts.
-  float look_ahead = 0;    // Clearance is measured up to this far.
-  float touch = 0;         // Smaller differences in separation do not matter.
-  float unseen_depth = 0;  // See IsUnseen.
+  float margin = 0;      // Surfaces this near get contacts.
+  float look_ahead = 0;  // Clearance is measured up to this far.
+  float touch = 0;       // Smaller differences in separation do not matter.
+  UnseenLimits unseen;
   // Stands in for the surface where that is unseen, within `support_margin` of the piece.
-  std::optional<HalfSpace> support;
+  std::optional<SupportPlane> support;
   float support_margin = 0;
 };
 
+enum class Footing : uint8_t {
+  kRough,    // On raw samples and rims alone.
+  kSmooth,   // On the smooth surface, away from its rims.
+  kAssumed,  // On the support plane.
+};
+
 struct SceneManifold {
-  Manifold manifold;    // Its normal points out of the surface.
-  bool smooth = false;  // On the smooth surface, away from its rims.
+  Manifold manifold;  // Its normal points out of the surface.
+  Footing footing = Footing::kRough;
 };
 
 struct SceneManifolds {
   absl::InlinedVector<SceneManifold, 8> manifolds;
   float clearance = 0;  // With no manifolds, nothing is nearer than this.
-  bool uses_support = false;
 };
 
 SceneManifolds FindSceneManifolds(const SceneState& scene, const Convex& piece,
                                   const SceneSearch& search);
-
-// Whether a surface through `point` could be there for all that the scene shows: no surface lies
-// within `depth` below the point, and that place has not been seen empty.
-bool IsUnseen(const SceneState& scene, Vec3 point, Vec3 normal, float depth);
 
 }  // namespace splatcollide

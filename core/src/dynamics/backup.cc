@@ -1,7 +1,7 @@
-#include "dynamics/backup.h"
-
+// The way back from a step that is cancelled, runs out of memory or is not accepted.
 #include <absl/cleanup/cleanup.h>
 
+#include "dynamics/world_state.h"
 #include "geometry/parallel.h"
 
 namespace splatcollide {
@@ -19,19 +19,12 @@ void MakeRoom(const MeteredVector<T>& original, MeteredVector<T>& copy) {
 
 }  // namespace
 
-Backup::Backup(WorldState& world, bool wanted)
-    : world_(world),
-      wanted_(wanted),
-      tick_(world.data.tick),
-      rounds_(world.data.rounds),
-      time_(world.data.time),
-      seen_(world.data.seen) {}
-
-void Backup::Copy() {
-  WorldData& data = world_.data;
-  WorldData& copy = world_.work.backup;
+void WorldState::Preserve() {
+  if (!checkpoint || checkpoint->is_copied) return;
+  WorldData& copy = work.backup;
   MakeRoom(data.bodies, copy.bodies);
   MakeRoom(data.characters, copy.characters);
+  MakeRoom(data.joints, copy.joints);
   MakeRoom(data.contacts, copy.contacts);
   MakeRoom(data.patches, copy.patches);
 
@@ -47,19 +40,15 @@ void Backup::Copy() {
   ForEachRange(patches.size(), kPatchesPerTask, {}, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) copied_patches[i] = patches[i];
   }).IgnoreError();
-  copied_ = true;
+  checkpoint->is_copied = true;
 }
 
-void Backup::Restore() {
-  if (!wanted_) return;
-  WorldData& data = world_.data;
-  if (copied_) std::swap(data, world_.work.backup);
-  data.tick = tick_;
-  data.rounds = rounds_;
-  data.time = time_;
-  data.seen = seen_;
-  world_.work.Free();
-  world_.index_valid = false;
+void WorldState::Restore() {
+  if (checkpoint->is_copied) std::swap(data, work.backup);
+  data.clock = checkpoint->clock;
+  data.seen = checkpoint->seen;
+  work.Free();
+  index_valid = false;
 }
 
 }  // namespace splatcollide

@@ -23,8 +23,17 @@ glm::dmat3 CrossMatrix(glm::dvec3 v) { return {0, v.z, -v.y, -v.z, 0, v.x, v.y, 
 }  // namespace
 
 Aabb Body::Bounds() const {
-  if (shape.kind() == ShapeKind::kSphere) return {center - radius, center + radius};
+  if (shape.kind() == ShapeKind::kSphere)
+    return Inflate({pose.position, pose.position}, shape.radius());
   if (shape.kind() == ShapeKind::kPlane) return {Vec3(-kPlaneExtent), Vec3(kPlaneExtent)};
+  if (shape.kind() == ShapeKind::kTriangleMesh) {
+    const Aabb& local = shape.data()->bounds;
+    const Mat3 axes = glm::mat3_cast(pose.rotation);
+    const Vec3 middle = ToWorld(pose, Center(local));
+    const Vec3 half =
+        Mat3(glm::abs(axes[0]), glm::abs(axes[1]), glm::abs(axes[2])) * (local.max - Center(local));
+    return {middle - half, middle + half};
+  }
   Aabb bounds;
   ForEachConvex(shape, pose, [&](const Convex& piece) { bounds = Union(bounds, piece.Bounds()); });
   return bounds;
@@ -53,8 +62,16 @@ double Body::MeasureShape() {
     local_center = inner_center = Vec3(0);
     return 0;
   }
+  if (shape.kind() == ShapeKind::kTriangleMesh) {
+    local_center = inner_center = extras().center_of_mass.value_or(Vec3(0));
+    radius = swing_radius =
+        glm::distance(shape.data()->center, local_center) + shape.data()->bounding_radius;
+    inner_radius = 0;
+    return 0;
+  }
+  // A centre of mass that was given takes the shape's own inertia with it.
   const MassProperties properties = ComputeMassProperties(shape);
-  local_center = properties.center;
+  local_center = extras().center_of_mass.value_or(properties.center);
   radius = inner_radius = 0;
   ForEachConvex(shape, Pose{}, [&](const Convex& piece) {
     radius = std::max(radius, glm::distance(piece.Center(), local_center) + piece.BoundingRadius());
@@ -63,7 +80,7 @@ double Body::MeasureShape() {
       inner_center = piece.Center();
     }
   });
-  swing_radius = shape.kind() == ShapeKind::kSphere ? 0 : radius;
+  swing_radius = shape.kind() == ShapeKind::kSphere ? glm::length(local_center) : radius;
   if (!(properties.volume > 0)) return 0;
 
   // A needle's least moment is raised to 1e-5 of the others, which floats can still tell from 0.
@@ -84,19 +101,12 @@ void Body::Place(const Pose& new_pose) {
 
 void Body::Move(Vec3 shift, Vec3 turn) {
   center += shift;
-  const float angle_squared = LengthSquared(turn);
-  if (angle_squared == 0) {
+  if (LengthSquared(turn) == 0) {
     pose.position += shift;
     if (local_center != Vec3(0)) center = ToWorld(pose, local_center);
     return;
   }
-  // Normalising (1, tan(angle / 2) * axis) gives the rotation; small angles take the series.
-  Quat step(1, turn * (0.5F + angle_squared * (1.F / 24 + angle_squared * (1.F / 240))));
-  if (angle_squared > 0.1F) {
-    const float angle = std::sqrt(angle_squared);
-    step = glm::angleAxis(angle, turn / angle);
-  }
-  pose.rotation = glm::normalize(step * pose.rotation);
+  pose.rotation = glm::normalize(RotationBy(turn) * pose.rotation);
   pose.position = local_center == Vec3(0) ? center : center - pose.rotation * local_center;
 }
 
@@ -135,6 +145,7 @@ void Body::Precess(float seconds) {
 bool CanMeet(const Body& a, const Body& b) {
   if ((a.layer & b.mask) == 0 || (b.layer & a.mask) == 0) return false;
   if (a.dynamic() || b.dynamic()) return true;
+  if ((a.is_copy && b.is_copy) || (a.is_surface() && b.is_surface())) return false;
   return (a.sensor || b.sensor) && (a.kind != BodyKind::kStatic || b.kind != BodyKind::kStatic);
 }
 

@@ -1,7 +1,10 @@
 // One rigid body.
 #pragma once
 
+#include <cassert>
+#include <memory>
 #include <optional>
+#include <string>
 
 #include "collision/convex_pair.h"
 #include "dynamics/tuning.h"
@@ -17,7 +20,40 @@ struct Support {
   bool in_use = false;
 };
 
+struct LastingForce {
+  friend bool operator==(const LastingForce&, const LastingForce&) = default;
+
+  Vec3 force{0};
+  Vec3 torque{0};
+  std::optional<Vec3> point;  // In the shape's frame; unset is the centre of mass.
+};
+
+// What few bodies have. It is never changed, so that the copies of a body can share it.
+struct BodyExtras {
+  [[nodiscard]] size_t ByteSize() const { return sizeof(*this) + name.size() + user_data.size(); }
+
+  std::string name;
+  std::string user_data;
+  uint64_t owner = 0;
+  std::optional<Vec3> center_of_mass;
+  std::optional<LastingForce> lasting;
+};
+
+// NewBody() gives one with the defaults of body_properties.h.
 struct Body {
+  [[nodiscard]] const BodyExtras& extras() const {
+    static const BodyExtras none;
+    return shared_extras ? *shared_extras : none;
+  }
+  [[nodiscard]] bool has_lasting_force() const { return shared_extras && shared_extras->lasting; }
+  // Whether its shape has no volume, and so no mass.
+  [[nodiscard]] bool is_surface() const {
+    return shape.kind() == ShapeKind::kPlane || shape.kind() == ShapeKind::kTriangleMesh;
+  }
+  [[nodiscard]] bool ShapeSuitsKind() const {
+    if (shape.kind() == ShapeKind::kPlane) return kind == BodyKind::kStatic;
+    return is_surface() ? !dynamic() : inner_radius > 0;
+  }
   [[nodiscard]] bool dynamic() const { return kind == BodyKind::kDynamic; }
   // Whether contacts change its velocity.
   [[nodiscard]] bool pushable() const {
@@ -54,11 +90,13 @@ struct Body {
   BodyKind kind = BodyKind::kDynamic;
   ContactResponse response = ContactResponse::kBounce;
   bool sensor = false;
-  bool continuous = true;
-  bool can_sleep = true;
+  bool continuous = false;
+  bool can_sleep = false;
   CombineRule restitution_rule = CombineRule::kAverage;
   CombineRule friction_rule = CombineRule::kAverage;
   bool is_character = false;
+  bool is_copy = false;  // Of a body of kEveryWorld.
+  bool on_assumed_ground = false;
   bool isotropic = true;  // Its inertia is the same about every axis.
 
   Pose pose;
@@ -68,10 +106,6 @@ struct Body {
   Vec3 force{0};
   Vec3 torque{0};
   float rest_seconds = 0;
-  // Its net motion since it came to the spot where it is, and the time since.
-  Vec3 net_shift{0};
-  Vec3 net_turn{0};
-  float on_spot_seconds = 0;
   Shape shape;
 
   // Measures of the shape.
@@ -82,19 +116,22 @@ struct Body {
   Vec3 local_center{0};
   Mat3 inverse_unit_inertia{0};
 
-  float mass = 1;
-  float density = 1000;  // In kg/m^3; 0 if the mass was given.
+  float mass = 0;
+  std::optional<float> density;  // In kg/m^3; unset if the mass was given.
   float restitution = 0;
-  float friction = 0.5F;
-  float rolling_resistance = 0.02F;
+  float friction = 0;
+  float rolling_resistance = 0;
   float linear_damping = 0;
   float angular_damping = 0;
-  float gravity_scale = 1;
+  float gravity_scale = 0;
   uint32_t locked_axes = 0;
-  uint32_t layer = 1;
-  uint32_t mask = ~uint32_t{0};
+  uint32_t layer = 0;
+  uint32_t mask = 0;
+  WorldId world = 0;
+  std::shared_ptr<const BodyExtras> shared_extras;  // Null for none.
 
   BodyId id = 0;
+  uint64_t revision = 0;  // Of its description.
   // Asleep: the same for all that wake together. Stopped: what it halted at, 0 for the scene.
   BodyId anchor = 0;
   std::optional<Support> support;
@@ -126,10 +163,27 @@ void ForEachWall(const Aabb& bounds, Visit&& visit) {
   }
 }
 
+// The rotation by a rotation vector, perhaps not of unit length: that is (1, tan(angle / 2) *
+// axis), for which small angles take the series.
+template <class T>
+glm::qua<T> RotationBy(glm::vec<3, T> turn) {
+  constexpr T kMostForSeries = 0.1;
+  const T squared = glm::dot(turn, turn);
+  if (squared <= kMostForSeries) {
+    return {1, turn * (T{0.5} + squared * (T{1} / 24 + squared * (T{1} / 240)))};
+  }
+  const T angle = std::sqrt(squared);
+  return glm::angleAxis(angle, turn / angle);
+}
+
 inline Vec3 ClampLength(Vec3 v, float limit) {
   if (LengthSquared(v) <= limit * limit) return v;
   const glm::dvec3 wide(v);
   return Vec3(wide * (limit / glm::length(wide)));
+}
+
+inline bool IsOnBounds(const Settings& settings, Vec3 point, float within) {
+  return settings.world_bounds && !Contains(Inflate(*settings.world_bounds, -within), point);
 }
 
 // The opposite of gravity; y where there is none.

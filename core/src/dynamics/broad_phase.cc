@@ -106,8 +106,9 @@ bool FindNeighbours(const Round& round, const SpatialHash& hash, uint32_t self, 
     if (other == self) return true;
     if (round.work.contact_keys.contains(Contact::Key(self, other))) {
       cost += kMeetingCost;
-    } else if (const Body& neighbour = round.data.bodies[other]; CanMeet(body, neighbour)) {
-      const bool leads = std::pair(body.kind, self) < std::pair(neighbour.kind, other);
+    } else if (round.CanMeet(self, other)) {
+      const bool leads =
+          std::pair(body.kind, self) < std::pair(round.data.bodies[other].kind, other);
       found.push_back({leads ? self : other, leads ? other : self});
       cost += kMeetingCost;
     } else {
@@ -185,7 +186,7 @@ void UpdateContactList(const Round& round) {
   if (round.work.searchers.empty()) return;
   RemovePartedContacts(round);
   AddNewContacts(round);
-  if (round.data.rounds % kRoundsPerSort == 0 &&
+  if (round.data.clock.rounds % kRoundsPerSort == 0 &&
       round.work.awake_bodies.size() > kMinBodiesToSort) {
     SortContacts(round.data, round.work);
   }

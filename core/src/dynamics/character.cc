@@ -3,6 +3,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "dynamics/row_searches.h"
 #include "dynamics/walker.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
@@ -72,7 +73,7 @@ absl::Status MakeCharacter(const AddCharacter& add, const Tuning& tuning, Shape&
   body.shape = last_shape;
   body.is_character = true;
   body.mass = kDefaultMass;
-  body.density = 0;
+  body.density.reset();
   body.locked_axes = kNoTurning;
   body.continuous = false;  // The walker casts it.
   // Bodies slip along it, and bounce off it by their own restitution.
@@ -86,7 +87,7 @@ absl::Status CheckCharacterBody(const Body& body) {
   for (const auto& [field, is_kept] : {std::pair("kind", body.dynamic()),
                                        {"response", body.response == ContactResponse::kBounce},
                                        {"sensor", !body.sensor},
-                                       {"density", body.density == 0},
+                                       {"density", !body.density},
                                        {"locked_axes", body.locked_axes == kNoTurning}}) {
     if (!is_kept) return Invalid(field, "given for a character", "none");
   }
@@ -118,20 +119,6 @@ Vec3 GroundVelocity(const WorldData& data, const CharacterResult& footing) {
   return body.velocity + glm::cross(body.angular_velocity, footing.position - body.center);
 }
 
-size_t World::character_count() const { return state_->data.characters.size(); }
-
-std::vector<CharacterState> World::Characters() const {
-  const WorldData& data = state_->data;
-  std::vector<CharacterState> states;
-  states.reserve(data.characters.size());
-  for (const Character& character : data.characters) {
-    states.push_back({character.footing, character.id, character.sequence,
-                      static_cast<float>(data.time - character.driven_at_seconds)});
-    states.back().position = data.bodies[*data.IndexOf(character.id)].pose.position;
-  }
-  return states;
-}
-
 absl::Status World::MoveCharacters(const Scene& scene, std::span<const CharacterMove> moves,
                                    const CharacterOptions& options,
                                    std::span<CharacterResult> results,
@@ -145,22 +132,28 @@ absl::Status World::MoveCharacters(const Scene& scene, std::span<const Character
           absl::StrCat(RowField("characters", row), ": ", status.message()));
     }
   }
-  std::optional<BodySearch> bodies;
-  if (options.include_bodies && body_count() > 0) bodies.emplace(*state_, options.filter);
-  const Surroundings surroundings{options.include_scene ? &scene.state() : nullptr,
-                                  bodies ? &*bodies : nullptr, scene.settings(), tuning};
+  const std::span<const WorldId> worlds = options.filter.worlds;
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckWorlds(worlds, moves.size()));
+  std::optional<RowSearches> searches;
+  if (options.include_bodies) searches.emplace(*state_, options.filter);
+  const Settings settings = state_->SettingsIn(scene);
+  const auto world_of = [&](size_t row) { return state_->Met(WorldOfRow(worlds, row)); };
   std::vector<Pushes> pushes(moves.size());
   SPLATCOLLIDE_RETURN_IF_ERROR(
       ForEachRange(moves.size(), 8, cancelled, [&](size_t begin, size_t end) {
         for (size_t row = begin; row < end; ++row) {
+          const Surroundings surroundings{options.include_scene ? &scene.state() : nullptr,
+                                          searches ? searches->Of(row) : nullptr, settings, tuning};
           results[row] = Walk(surroundings, moves[row], /*stood=*/false, pushes[row]);
-          results[row].ground_velocity = GroundVelocity(state_->data, results[row]);
+          if (results[row].ground_body == 0) continue;
+          results[row].ground_velocity = GroundVelocity(world_of(row)->data, results[row]);
         }
       }));
   for (size_t row = 0; row < moves.size(); ++row) {
-    for (const Push& push : pushes[row]) ApplyPush(*state_, tuning, moves[row], options.dt, push);
+    for (const Push& push : pushes[row])
+      ApplyPush(*world_of(row), tuning, moves[row], options.dt, push);
   }
-  WakeIslands(state_->data, state_->work.waking_islands);
+  for (const auto& world : state_->worlds) WakeIslands(world->data, world->work.waking_islands);
   return absl::OkStatus();
 }
 

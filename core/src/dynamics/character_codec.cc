@@ -39,7 +39,12 @@ void CodeCharacters(auto& io, auto& characters) {
 }  // namespace
 
 void WriteCharacters(const World& world, ByteWriter& out) {
-  CodeCharacters(out, world.state().data.characters);
+  std::vector<Character> characters;
+  for (const auto& one : world.state().worlds) {
+    characters.insert(characters.end(), one->data.characters.begin(), one->data.characters.end());
+  }
+  std::ranges::sort(characters, {}, &Character::id);
+  CodeCharacters(out, std::as_const(characters));
 }
 
 MeteredVector<Character> ReadCharacters(ByteReader& in) {
@@ -48,16 +53,12 @@ MeteredVector<Character> ReadCharacters(ByteReader& in) {
   return characters;
 }
 
-bool CompleteCharacters(WorldData& data) {
-  BodyId last_id = 0;
-  for (const Character& character : data.characters) {
-    const std::optional<uint32_t> index = data.IndexOf(character.id);
-    if (character.id <= std::exchange(last_id, character.id) || !index ||
-        character.footing.ground_body == character.id ||
-        !CheckCharacterBody(data.bodies[*index]).ok()) {
-      return false;
-    }
-    data.bodies[*index].is_character = true;
+bool PlaceCharacters(std::span<const Character> characters, WorldSet& set) {
+  for (const Character& character : characters) {
+    const std::optional<Address> at = set.FindBody(character.id);
+    if (!at) return false;
+    at->world->data.bodies[at->index].is_character = true;
+    at->world->data.characters.push_back(character);
   }
   return true;
 }

@@ -1,14 +1,14 @@
 // The characters' section of a snapshot. Their bodies are stored with all the others.
 #pragma once
 
-#include "dynamics/world_state.h"
+#include "dynamics/world_set.h"
 #include "geometry/bytes.h"
 
 namespace splatcollide {
 
 void WriteCharacters(const World& world, ByteWriter& out);
 MeteredVector<Character> ReadCharacters(ByteReader& in);
-// Marks the characters' bodies. Returns false unless each has one that suits it.
-bool CompleteCharacters(WorldData& data);
+// Gives each to the world of its body. Returns whether all have one.
+bool PlaceCharacters(std::span<const Character> characters, WorldSet& set);
 
 }  // namespace splatcollide

@@ -58,13 +58,12 @@ template <class Counts>
 NearbyBodies FindNearby(const Round& round, uint32_t self, const CharacterMove& move,
                         Counts&& counts) {
   Allowance::CountWork(kWorkPerMove);
-  const Body& body = round.data.bodies[self];
   const Aabb reach = ReachOf(move, round.tuning, UpOf(round.settings));
   NearbyBodies nearby;
   size_t most = std::numeric_limits<size_t>::max();
   const auto take = [&](uint32_t index) {
     const Body& other = round.data.bodies[index];
-    if (index != self && !other.sensor && CanMeet(body, other) && counts(index)) {
+    if (index != self && !other.sensor && round.CanMeet(self, index) && counts(index)) {
       nearby.push_back({index, other.Bounds()});
     }
     return nearby.size() < most;
@@ -141,6 +140,11 @@ void StandOn(const Round& round, uint32_t index, const CharacterTurn& turn) {
   patch.normal = (contact.a == turn.body ? 1.F : -1.F) * UpOf(round.settings);
   if (contact.b != Contact::kScene) {
     patch.arm_offset = center_a - round.data.bodies[contact.b].center;
+  } else if (IsOnBounds(round.settings, body.pose.position, round.tuning.surface_change)) {
+    patch.source = ContactSource::kBounds;
+  } else {
+    patch.source =
+        SourceNear(round.scene, body.pose.position, round.data.characters[turn.character].radius);
   }
   patch.skin = body.Skin(round.tuning);
   patch.count = 1;
@@ -285,22 +289,21 @@ void NoteTouch(const Round& round, uint32_t index, const CharacterTurn& turn, ui
 
 }  // namespace
 
-void RemoveAbandonedCharacters(const Round& round, WorldState& world) {
+void RemoveAbandonedCharacters(const Round& round) {
   WorldData& data = round.data;
   std::vector<WorldState::Fate> fates;
   for (const Character& character : data.characters) {
-    const double idle_seconds = data.time - character.driven_at_seconds;
+    const double idle_seconds = data.clock.time - character.driven_at_seconds;
     if (character.timeout_seconds == 0 || idle_seconds <= character.timeout_seconds) continue;
     const uint32_t index = *data.IndexOf(character.id);
     fates.resize(data.bodies.size(), WorldState::Fate::kKept);
     fates[index] = WorldState::Fate::kRemoved;
-    round.Report({EventKind::kLost, data.tick, character.id, 0, data.bodies[index].pose.position});
+    round.Report(
+        {EventKind::kLost, data.clock.tick, character.id, 0, data.bodies[index].pose.position});
   }
   if (fates.empty()) return;
-  round.backup.Preserve();
-  world.Drop(fates);
-  world.index_valid = false;
-  ++data.shapes_revision;
+  round.world.Preserve();
+  round.world.Drop(fates);
 }
 
 void SteerCharacters(const Round& round) {

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "geometry/allowance.h"
 #include "geometry/math.h"
+#include "splatcollide/world.h"
 
 namespace splatcollide {
 
@@ -27,6 +29,11 @@ struct alignas(16) Patch {
     return std::min_element(separations.begin(), separations.begin() + count) - separations.begin();
   }
   [[nodiscard]] float Separation() const { return separations[Deepest()]; }
+  void ForgetImpulses() {
+    impulses = {};
+    friction_impulse = rolling_impulse = Vec3(0);
+    twist_impulse = 0;
+  }
 
   Vec3 normal{0};  // From b towards a.
   float friction = 0;
@@ -34,18 +41,32 @@ struct alignas(16) Patch {
   float restitution = 0;
   float rolling_radius = 0;  // Resisting torque / normal force.
   float skin = 0;
-  float unused = 0;
+  ContactSource source = ContactSource::kBody;
   uint32_t count = 0;
   std::array<Arm, kMaxPoints> arms{};
   std::array<float, kMaxPoints> separations{};
 
-  // Impulses on a in the last substep, from which the next one starts.
+  // Impulses on a in the last substep, from which the next one starts. They are scaled to a
+  // substep of a round in one slice.
   std::array<float, kMaxPoints> impulses{};
   Vec3 friction_impulse{0};
   float twist_impulse = 0;
   Vec3 rolling_impulse{0};
   float round_impulse = 0;  // Along the normal, over the whole of the last round.
 };
+
+// The solver loads each of these as four floats.
+static_assert(offsetof(Patch, friction) == offsetof(Patch, normal) + sizeof(Vec3) &&
+              offsetof(Patch, restitution) == offsetof(Patch, arm_offset) + sizeof(Vec3) &&
+              offsetof(Patch, skin) == offsetof(Patch, rolling_radius) + sizeof(float) &&
+              offsetof(Patch, twist_impulse) == offsetof(Patch, friction_impulse) + sizeof(Vec3) &&
+              offsetof(Patch, round_impulse) == offsetof(Patch, rolling_impulse) + sizeof(Vec3));
+static_assert((offsetof(Patch, normal) | offsetof(Patch, arm_offset) |
+               offsetof(Patch, rolling_radius) | offsetof(Patch, arms) | sizeof(Patch::Arm) |
+               offsetof(Patch, separations) | offsetof(Patch, impulses) |
+               offsetof(Patch, friction_impulse) | offsetof(Patch, rolling_impulse)) %
+                  alignof(Patch) ==
+              0);
 
 using Patches = absl::InlinedVector<Patch, 1, Metered<Patch>>;
 
@@ -64,8 +85,8 @@ struct Contact {
   float slack = 0;
   bool touching = false;  // A begin event was sent, and no end event yet.
   bool has_patches = false;
-  bool walked =
-      false;  // In this round a character's walker deals with it, and the solver does not.
+  // In this round a character's walker deals with it, and the solver does not.
+  bool walked = false;
 };
 
 }  // namespace splatcollide

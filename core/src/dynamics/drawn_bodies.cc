@@ -3,7 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "depth/exclusion.h"
-#include "dynamics/world_state.h"
+#include "dynamics/world_set.h"
 #include "geometry/checks.h"
 
 namespace splatcollide {
@@ -22,17 +22,17 @@ PlacedShape Rewound(Body body, float seconds) {
 
 absl::StatusOr<std::vector<PlacedShape>> DrawnShapes(const World& world,
                                                      std::span<const BodyId> ids) {
-  const WorldData& data = world.state().data;
+  const WorldSet& set = world.state();
   std::vector<PlacedShape> shapes;
   std::vector<const Body*> moving;
   for (size_t row = 0; row < ids.size(); ++row) {
-    if (ids[row] == 0 || ids[row] >= data.next_id) {
+    if (ids[row] == 0 || ids[row] >= set.ledger.next_id) {
       return absl::NotFoundError(absl::StrCat(RowField("exclude_bodies", row), " is ", ids[row],
                                               "; expected the id of a body"));
     }
-    const std::optional<uint32_t> index = data.IndexOf(ids[row]);
-    if (!index) continue;
-    const Body& body = data.bodies[*index];
+    const std::optional<Address> at = set.FindBody(ids[row]);
+    if (!at) continue;
+    const Body& body = at->world->data.bodies[at->index];
     shapes.push_back({body.shape, body.pose});
     if (body.velocity != Vec3(0) || body.angular_velocity != Vec3(0)) moving.push_back(&body);
   }

@@ -1,8 +1,10 @@
-// Edits are made on copies of the bodies they name, which replace the originals once all are valid.
-#include <absl/cleanup/cleanup.h>
+// Checks edits, and makes them on drafts.
+#include <absl/strings/cord.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
-#include "dynamics/world_state.h"
+#include "dynamics/body_properties.h"
+#include "dynamics/drafts.h"
 #include "geometry/checks.h"
 #include "geometry/precision.h"
 
@@ -11,62 +13,26 @@ namespace {
 
 using Fate = WorldState::Fate;
 
-// Large enough to move the heaviest body, and small enough to sum.
-constexpr float kMaxPush = 1e24F;
+// The payloads of an edit's error.
+constexpr const char* kIndexPayload = "splatcollide/edit-index";
+constexpr const char* kReasonPayload = "splatcollide/edit-reason";
 
-template <class Enum>
-absl::Status SetEnum(std::string_view field, std::optional<Enum> value, Enum last, Enum& target) {
-  if (!value) return absl::OkStatus();
-  target = *value;
-  return CheckRange(field, static_cast<int>(*value), 1, static_cast<int>(last));
+absl::Status OfEdit(size_t index, const absl::Status& cause) {
+  absl::Status status(cause.code(), absl::StrCat("edit ", index, ": ", cause.message()));
+  status.SetPayload(kIndexPayload, absl::Cord(absl::StrCat(index)));
+  status.SetPayload(kReasonPayload, absl::Cord(cause.message()));
+  return status;
 }
 
-template <class T>
-absl::Status SetNumber(std::string_view field, std::optional<T> value, double low, double high,
-                       T& target) {
-  if (!value) return absl::OkStatus();
-  target = *value;
-  return CheckRange(field, *value, low, high);
+absl::Status Missing(std::string_view field, uint64_t id, std::string_view thing = "body") {
+  return absl::NotFoundError(absl::StrCat(std::string(field), " is ", id, "; expected a ",
+                                          std::string(thing), " that exists"));
 }
 
-absl::Status SetVector(std::string_view field, const std::optional<Vec3>& value, Vec3& target) {
-  if (!value) return absl::OkStatus();
-  target = *value;
-  return CheckCoordinate(field, *value);
-}
-
-absl::Status SetProperties(const BodyProperties& p, Body& body) {
-  if (p.mass && p.density) {
-    return Invalid("mass", "given along with density", "one of them at most");
-  }
-  if (p.mass) body.density = 0;
-  body.layer = p.layer.value_or(body.layer);
-  body.mask = p.mask.value_or(body.mask);
-  body.sensor = p.sensor.value_or(body.sensor);
-  body.continuous = p.continuous.value_or(body.continuous);
-  body.can_sleep = p.can_sleep.value_or(body.can_sleep);
-  constexpr double kMax = kMaxCoefficient;
-  for (const absl::Status& status : {
-           SetEnum("kind", p.kind, BodyKind::kStatic, body.kind),
-           SetEnum("response", p.response, ContactResponse::kStop, body.response),
-           SetEnum("restitution_rule", p.restitution_rule, CombineRule::kMaximum,
-                   body.restitution_rule),
-           SetEnum("friction_rule", p.friction_rule, CombineRule::kMaximum, body.friction_rule),
-           SetVector("velocity", p.velocity, body.velocity),
-           SetVector("angular_velocity", p.angular_velocity, body.angular_velocity),
-           SetNumber("restitution", p.restitution, 0, 1, body.restitution),
-           SetNumber("friction", p.friction, 0, kMax, body.friction),
-           SetNumber("rolling_resistance", p.rolling_resistance, 0, kMax, body.rolling_resistance),
-           SetNumber("density", p.density, kMinMass, kMaxMass, body.density),
-           SetNumber("mass", p.mass, kMinMass, kMaxMass, body.mass),
-           SetNumber("linear_damping", p.linear_damping, 0, kMax, body.linear_damping),
-           SetNumber("angular_damping", p.angular_damping, 0, kMax, body.angular_damping),
-           SetNumber("gravity_scale", p.gravity_scale, -kMax, kMax, body.gravity_scale),
-           SetNumber("locked_axes", p.locked_axes, 0, 63, body.locked_axes),
-       }) {
-    if (!status.ok()) return status;
-  }
-  return absl::OkStatus();
+// That in which two bodies can be joined. `b` is null for the scene.
+std::optional<WorldId> CommonWorld(const Body& a, const Body* b) {
+  if (b == nullptr || b->world == kEveryWorld || b->world == a.world) return a.world;
+  return a.world == kEveryWorld ? std::optional(b->world) : std::nullopt;
 }
 
 absl::Status CheckPush(std::string_view field, Vec3 value) {
@@ -80,64 +46,96 @@ Vec3 AddWithin(Vec3 velocity, glm::dvec3 change, float limit) {
   return Vec3(sum * (limit / std::max<double>(limit, glm::length(sum))));
 }
 
+absl::Status SetLastingForce(const PushBody& push, Body& body) {
+  if (!push.is_force) return Invalid("lasting", "true for an impulse", "a force");
+  std::optional<LastingForce> lasting;
+  if (push.linear != Vec3(0) || push.angular != Vec3(0)) {
+    lasting = {push.linear, push.angular};
+    if (push.point) lasting->point = ToLocal(body.pose, *push.point);
+  }
+  Keep(body, &BodyExtras::lasting, lasting);
+  return absl::OkStatus();
+}
+
 class Editor {
  public:
-  Editor(const Scene& scene, WorldState& world)
-      : tuning_(scene), up_(UpOf(scene.settings())), world_(world), next_id_(world.data.next_id) {}
+  Editor(const Scene& scene, const WorldSet& set)
+      : tuning_(scene),
+        up_(UpOf(set.SettingsIn(scene))),
+        set_(set),
+        drafts_{.ledger = set.ledger} {}
+
+  absl::Status Apply(size_t index, const BodyEdit& edit) {
+    edit_index_ = index;
+    const absl::Status status = std::visit(*this, edit);
+    return status.ok() ? status : OfEdit(index, status);
+  }
+
+  absl::StatusOr<Drafts> Finish() {
+    SPLATCOLLIDE_RETURN_IF_ERROR(CheckCopies());
+    // A joint goes with its bodies, to another world or out of it.
+    if (changed_worlds_) {
+      set_.ForEachJoint([&](const WorldData&, const Joint& joint) {
+        if (body_places_.contains(joint.a) || body_places_.contains(joint.b)) FindJoint(joint.id);
+      });
+    }
+    for (JointDraft& draft : drafts_.joints) SPLATCOLLIDE_RETURN_IF_ERROR(FollowBodies(draft));
+    if (shapes_changed_) drafts_.ledger.shapes_revision = set_.ledger.shapes_revision + 1;
+    return std::move(drafts_);
+  }
 
   absl::Status operator()(const AddBody& add) {
-    Draft draft;
-    draft.body.id = next_id_++;
-    draft.body.shape = add.placed.shape;
-    SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(add.properties, draft.body));
-    SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(draft.body));
-    SPLATCOLLIDE_RETURN_IF_ERROR(Place(add.placed.pose, draft.body));
-    SPLATCOLLIDE_RETURN_IF_ERROR(CheckCanMove(draft.body));
-    added_.push_back(std::move(draft));
-    shapes_changed_ = true;
-    return absl::OkStatus();
+    Body& body = NewDraft().body;
+    body.shape = add.placed.shape;
+    SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(add.properties, body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(body));
+    SPLATCOLLIDE_RETURN_IF_ERROR(Place(add.placed.pose, body));
+    return CheckCanMove(body);
   }
 
   absl::Status operator()(const AddCharacter& add) {
-    Draft draft{.character = Character()};
+    BodyDraft& draft = NewDraft();
     Body& body = draft.body;
-    body.id = draft.character->id = next_id_++;
-    SPLATCOLLIDE_RETURN_IF_ERROR(
-        MakeCharacter(add, tuning_, character_shape_, *draft.character, body));
+    Character& character = draft.character.emplace(Character{.id = body.id});
+    SPLATCOLLIDE_RETURN_IF_ERROR(MakeCharacter(add, tuning_, character_shape_, character, body));
     SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(add.properties, body));
     SPLATCOLLIDE_RETURN_IF_ERROR(CheckCharacterBody(body));
     SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(body));
     SPLATCOLLIDE_RETURN_IF_ERROR(Place({add.feet, Upright(Pose().rotation, up_)}, body));
-    draft.character->drift = body.velocity;
-    draft.character->driven_at_seconds = world_.data.time;
-    added_.push_back(std::move(draft));
-    ++added_characters_;
-    shapes_changed_ = true;
+    character.drift = body.velocity;
+    character.driven_at_seconds = set_.Main().data.clock.time;
     return absl::OkStatus();
   }
 
   absl::Status operator()(const DriveCharacter& drive) {
-    Draft* draft = Find(drive.id);
-    if (draft == nullptr) return Missing(drive.id);
+    BodyDraft* draft = Find(drive.id);
+    if (draft == nullptr) return Missing("id", drive.id);
     if (!draft->character) return Invalid("id", absl::StrCat(drive.id), "that of a character");
-    return ApplyDrive(drive, tuning_, world_.data.time, *draft->character);
+    return ApplyDrive(drive, tuning_, set_.Main().data.clock.time, *draft->character);
   }
 
   absl::Status operator()(const UpdateBody& update) {
-    Draft* draft = Find(update.id);
-    if (draft == nullptr) return Missing(update.id);
+    BodyDraft* draft = Find(update.id);
+    if (draft == nullptr) return Missing("id", update.id);
     Body& body = draft->body;
     const BodyProperties& properties = update.properties;
-    const auto role = [&body] { return std::tuple(body.kind, body.sensor, body.layer, body.mask); };
+    const auto role = [&body] {
+      return std::tuple(body.kind, body.sensor, body.layer, body.mask, body.world,
+                        body.is_surface());
+    };
     const auto old_role = role();
     SPLATCOLLIDE_RETURN_IF_ERROR(SetProperties(properties, body));
     if (draft->character) SPLATCOLLIDE_RETURN_IF_ERROR(UpdateCharacter(update, *draft));
     if (update.shape) body.shape = *update.shape;
-    if (update.shape || properties.density || properties.kind) {
+    if (update.shape || properties.density || properties.kind || properties.center_of_mass) {
       SPLATCOLLIDE_RETURN_IF_ERROR(Reshape(body));
     }
     if (update.position) body.support.reset();
+    if (update.position || update.rotation) body.force = body.torque = Vec3(0);
     if (role() != old_role) draft->fate = Fate::kDetached;
+    if (update.shape || HasLastingProperty(properties)) body.revision = NoteDescriptionChange();
+    if (properties.world) draft->world_edit = edit_index_;
+    changed_worlds_ |= properties.world.has_value();
     shapes_changed_ |= update.shape || body.kind != std::get<0>(old_role);
     SPLATCOLLIDE_RETURN_IF_ERROR(Place({update.position.value_or(body.pose.position),
                                         update.rotation.value_or(body.pose.rotation)},
@@ -149,12 +147,13 @@ class Editor {
   }
 
   absl::Status operator()(const PushBody& push) {
-    Draft* draft = Find(push.id);
-    if (draft == nullptr) return Missing(push.id);
+    BodyDraft* draft = Find(push.id);
+    if (draft == nullptr) return Missing("id", push.id);
     Body& body = draft->body;
     SPLATCOLLIDE_RETURN_IF_ERROR(CheckPush("linear", push.linear));
     SPLATCOLLIDE_RETURN_IF_ERROR(CheckPush("angular", push.angular));
     if (push.point) SPLATCOLLIDE_RETURN_IF_ERROR(CheckCoordinate("point", *push.point));
+    if (push.lasting) return SetLastingForce(push, body);
     if (!body.dynamic()) return absl::OkStatus();
     const glm::dvec3 linear(push.linear);
     const glm::dvec3 arm(push.point.value_or(body.center) - body.center);
@@ -172,85 +171,154 @@ class Editor {
   }
 
   absl::Status operator()(const RemoveBody& remove) {
-    Draft* draft = Find(remove.id);
-    if (draft == nullptr) return Missing(remove.id);
+    BodyDraft* draft = Find(remove.id);
+    if (draft == nullptr) return Missing("id", remove.id);
     draft->fate = Fate::kRemoved;
     shapes_changed_ = true;
+    NoteDescriptionChange();
     return absl::OkStatus();
   }
 
-  absl::Status operator()(const auto& /*joint_edit*/) { return absl::UnimplementedError("joints"); }
-
-  std::vector<BodyId> Commit() {
-    WorldData& data = world_.data;
-    MakeRoom();
-    std::vector<BodyId> ids;
-    ids.reserve(added_.size());
-    std::vector<Fate> fates;
-    std::vector<BodyId>& waking_islands = world_.work.waking_islands;
-    for (auto& [index, draft] : changed_) {
-      Body& body = data.bodies[index];
-      Wake(body, waking_islands);
-      body = std::move(draft.body);
-      body.asleep = false;
-      Wake(body, waking_islands);
-      body.edited = true;
-      if (draft.character) CharacterOf(body.id) = *draft.character;
-      if (draft.fate == Fate::kKept) continue;
-      fates.resize(data.bodies.size(), Fate::kKept);
-      fates[index] = draft.fate;
+  absl::Status operator()(const AddJoint& add) {
+    const Body* a = PeekBody(add.a);
+    const Body* b = PeekBody(add.b);
+    if (a == nullptr) return Missing("a", add.a);
+    if (b == nullptr && add.b != 0) return Missing("b", add.b);
+    if (a == b) return Invalid("b", absl::StrCat(add.b), "another body than a, or 0 for the scene");
+    if (!CommonWorld(*a, b)) {
+      return Invalid("b", absl::StrCat(add.b, ", of world ", b->world),
+                     absl::StrCat("a body of a's world, ", a->world, ", or of world -1"));
     }
-    WakeIslands(data, waking_islands);
-    if (!fates.empty()) world_.Drop(fates);
+    Joint joint{.id = TakeId()};
+    SPLATCOLLIDE_RETURN_IF_ERROR(MakeJoint(add, *a, b, joint));
+    WithRoom(joint_places_)[joint.id] = drafts_.joints.size();
+    drafts_.joints.push_back({joint});
+    return absl::OkStatus();
+  }
 
-    for (Draft& draft : added_) {
-      ids.push_back(draft.body.id);
-      if (draft.fate == Fate::kRemoved) continue;
-      draft.body.asleep = draft.body.kind == BodyKind::kStatic;
-      if (draft.character) data.characters.push_back(*draft.character);
-      data.bodies.push_back(std::move(draft.body));
-      data.proxies.emplace_back();
-    }
-    data.next_id = next_id_;
-    data.shapes_revision += shapes_changed_ ? 1 : 0;
-    world_.index_valid = false;
-    GiveRoomBack();
-    return ids;
+  absl::Status operator()(const UpdateJoint& update) {
+    JointDraft* draft = FindJoint(update.id);
+    if (draft == nullptr) return Missing("id", update.id, "joint");
+    return SetJointProperties(update.properties, draft->joint);
+  }
+
+  absl::Status operator()(const RemoveJoint& remove) {
+    JointDraft* draft = FindJoint(remove.id);
+    if (draft == nullptr) return Missing("id", remove.id, "joint");
+    draft->removed = true;
+    NoteDescriptionChange();
+    return absl::OkStatus();
   }
 
  private:
-  struct Draft {
-    Body body;
-    std::optional<Character> character;
-    Fate fate = Fate::kKept;
-  };
-
-  static absl::Status Missing(BodyId id) {
-    return absl::NotFoundError(absl::StrCat("id is ", id, "; expected a body that exists"));
+  uint64_t NoteDescriptionChange() {
+    return drafts_.ledger.descriptions_revision = set_.ledger.descriptions_revision + 1;
   }
 
-  Draft* Find(BodyId id) {
-    const WorldData& data = world_.data;
-    Draft* draft = nullptr;
-    if (id >= data.next_id && id < next_id_) {
-      draft = &added_[id - data.next_id];
-    } else if (const std::optional<uint32_t> index = data.IndexOf(id)) {
-      const auto [slot, is_new] = WithRoom(changed_).try_emplace(*index);
-      draft = &slot->second;
-      if (is_new) draft->body = data.bodies[*index];
-      if (is_new && draft->body.is_character) draft->character = CharacterOf(id);
+  uint64_t TakeId() {
+    NoteDescriptionChange();
+    return drafts_.added_ids.emplace_back(drafts_.ledger.next_id++);
+  }
+
+  BodyDraft& NewDraft() {
+    BodyDraft& draft =
+        drafts_.bodies.emplace_back(BodyDraft{.body = NewBody(), .world_edit = edit_index_});
+    draft.body.id = TakeId();
+    draft.body.revision = NoteDescriptionChange();
+    WithRoom(body_places_)[draft.body.id] = drafts_.bodies.size() - 1;
+    shapes_changed_ = true;
+    return draft;
+  }
+
+  // As the edits so far have left it. Unlike Find, this does not count as a change to it.
+  [[nodiscard]] const Body* PeekBody(BodyId id) const {
+    if (const auto place = body_places_.find(id); place != body_places_.end()) {
+      const BodyDraft& draft = drafts_.bodies[place->second];
+      return draft.fate == Fate::kRemoved ? nullptr : &draft.body;
     }
-    return draft != nullptr && draft->fate != Fate::kRemoved ? draft : nullptr;
+    const std::optional<Address> at = set_.FindBody(id);
+    return at ? &at->world->data.bodies[at->index] : nullptr;
   }
 
-  Character& CharacterOf(BodyId id) {
-    return *std::ranges::lower_bound(world_.data.characters, id, {}, &Character::id);
+  BodyDraft* Find(BodyId id) {
+    if (const auto place = body_places_.find(id); place != body_places_.end()) {
+      BodyDraft& draft = drafts_.bodies[place->second];
+      return draft.fate == Fate::kRemoved ? nullptr : &draft;
+    }
+    const std::optional<Address> at = set_.FindBody(id);
+    if (!at) return nullptr;
+    const WorldData& data = at->world->data;
+    WithRoom(body_places_)[id] = drafts_.bodies.size();
+    BodyDraft& draft = drafts_.bodies.emplace_back(
+        BodyDraft{.body = data.bodies[at->index], .old_world = at->world->id});
+    if (draft.body.is_character) draft.character = data.characters[*IndexById(data.characters, id)];
+    return &draft;
   }
 
-  absl::Status UpdateCharacter(const UpdateBody& update, Draft& draft) const {
+  [[nodiscard]] bool HasItsBodies(const Joint& joint) const {
+    return PeekBody(joint.a) != nullptr && (joint.b == 0 || PeekBody(joint.b) != nullptr);
+  }
+
+  JointDraft* FindJoint(JointId id) {
+    if (!joint_places_.contains(id)) {
+      const std::optional<Address> at = set_.FindJoint(id);
+      if (!at) return nullptr;
+      WithRoom(joint_places_)[id] = drafts_.joints.size();
+      drafts_.joints.push_back({at->world->data.joints[at->index], at->world->id, at->world->id});
+    }
+    JointDraft& draft = drafts_.joints[joint_places_.at(id)];
+    return !draft.removed && HasItsBodies(draft.joint) ? &draft : nullptr;
+  }
+
+  absl::Status FollowBodies(JointDraft& draft) const {
+    const Joint& joint = draft.joint;
+    draft.removed |= !HasItsBodies(joint);
+    if (draft.removed) return absl::OkStatus();
+    const Body& a = *PeekBody(joint.a);
+    const Body* b = PeekBody(joint.b);
+    if (const std::optional<WorldId> world = CommonWorld(a, b)) {
+      draft.world = *world;
+      return absl::OkStatus();
+    }
+    size_t edit = 0;
+    for (const BodyId id : {joint.a, joint.b}) {
+      if (body_places_.contains(id))
+        edit = std::max(edit, drafts_.bodies[body_places_.at(id)].world_edit);
+    }
+    return OfEdit(
+        edit,
+        Invalid("world",
+                absl::StrCat(a.world, " for body ", a.id, " and ", b->world, " for body ", b->id),
+                absl::StrCat("one world for both, as joint ", joint.id, " joins them")));
+  }
+
+  [[nodiscard]] absl::Status CheckCopies() const {
+    size_t shared = set_.SharedCount();
+    absl::flat_hash_set<WorldId> new_worlds;
+    std::optional<size_t> last_edit;
+    for (const BodyDraft& draft : drafts_.bodies) {
+      const WorldId world = draft.body.world;
+      if (draft.fate == Fate::kRemoved || draft.old_world == world) continue;
+      if (world == kEveryWorld) {
+        ++shared;
+      } else if (set_.Find(world) != nullptr || !WithRoom(new_worlds).insert(world).second) {
+        continue;
+      }
+      last_edit = std::max(last_edit.value_or(0), draft.world_edit);
+    }
+    const size_t worlds =
+        set_.worlds.size() + new_worlds.size() - (set_.Find(kEveryWorld) != nullptr ? 1 : 0);
+    if (!last_edit || shared * worlds <= World::kMaxSharedCopies) return absl::OkStatus();
+    return OfEdit(*last_edit, absl::ResourceExhaustedError(
+                                  absl::StrCat("world makes ", worlds, " worlds that each copy ",
+                                               shared, " bodies of world -1; expected at most ",
+                                               World::kMaxSharedCopies, " copies")));
+  }
+
+  absl::Status UpdateCharacter(const UpdateBody& update, BodyDraft& draft) const {
     if (update.shape) return Invalid("shape", "given for a character", "none");
     Character& character = *draft.character;
-    if (update.position) {
+    if (update.position || draft.body.world != draft.old_world) {
       character.was_placed = true;
       character.footing = {};
     }
@@ -268,13 +336,18 @@ class Editor {
       if (body.kind == BodyKind::kStatic) return absl::OkStatus();
       return Invalid("shape", "a plane", "a bounded shape, or the kind static");
     }
+    if (body.shape.kind() == ShapeKind::kTriangleMesh) {
+      if (!body.dynamic()) return absl::OkStatus();
+      return Invalid("shape", "a triangle mesh",
+                     "a hull or a compound, or the kind static or kinematic");
+    }
     if (!(volume > 0 && body.inner_radius >= tuning_.min_inner_radius)) {
       return Invalid(
           "shape", absl::StrCat(2 * body.inner_radius, " thick"),
           absl::StrCat("a size of at least ", 2 * tuning_.min_inner_radius, " in every direction"));
     }
-    if (body.density == 0) return absl::OkStatus();
-    const double mass = body.density * volume / std::pow<double>(tuning_.meter, 3);
+    if (!body.density) return absl::OkStatus();
+    const double mass = *body.density * volume / std::pow<double>(tuning_.meter, 3);
     body.mass = static_cast<float>(std::clamp<double>(mass, kMinMass, kMaxMass));
     if (!body.dynamic()) return absl::OkStatus();
     return CheckRange("mass (density times the shape's volume)", mass, kMinMass, kMaxMass);
@@ -298,57 +371,50 @@ class Editor {
     return CheckPrecision("position", body.pose.position, body.radius, tuning_.meter);
   }
 
-  // All that a commit allocates in bulk, so that running out of memory changes nothing. Room counts
-  // against a server's limit, so it grows by an eighth.
-  void MakeRoom() {
-    WorldData& data = world_.data;
-    const size_t needed = data.bodies.size() + added_.size();
-    if (needed > data.bodies.capacity()) {
-      data.bodies.reserve(std::max(needed, data.bodies.size() + data.bodies.size() / 8));
-    }
-    data.proxies.reserve(data.bodies.capacity());
-    const size_t characters = data.characters.size() + added_characters_;
-    if (characters > data.characters.capacity())
-      data.characters.reserve(characters + characters / 8);
-  }
-
-  void GiveRoomBack() {
-    WorldData& data = world_.data;
-    if (data.bodies.size() >= data.bodies.capacity() / 2) return;
-    world_.work.Free();
-    data.bodies.shrink_to_fit();
-    data.characters.shrink_to_fit();
-    data.proxies.shrink_to_fit();
-    data.contacts.shrink_to_fit();
-    data.patches.shrink_to_fit();
-  }
-
   Tuning tuning_;
   Vec3 up_;
-  WorldState& world_;
-  BodyId next_id_;
-  absl::flat_hash_map<uint32_t, Draft> changed_;  // By index.
-  std::vector<Draft> added_;
-  size_t added_characters_ = 0;
+  const WorldSet& set_;
+  Drafts drafts_;
+  absl::flat_hash_map<BodyId, size_t> body_places_;  // In the drafts.
+  absl::flat_hash_map<JointId, size_t> joint_places_;
+  size_t edit_index_ = 0;
   Shape character_shape_;  // The last one made.
   bool shapes_changed_ = false;
+  bool changed_worlds_ = false;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<BodyId>> World::Edit(const Scene& scene,
-                                                std::span<const BodyEdit> edits) {
-  Editor editor(scene, *state_);
+absl::StatusOr<Drafts> DraftEdits(const Scene& scene, const WorldSet& set,
+                                  std::span<const BodyEdit> edits) {
+  Editor editor(scene, set);
   for (size_t i = 0; i < edits.size(); ++i) {
     Allowance::CountWork();
-    if (const absl::Status status = std::visit(editor, edits[i]); !status.ok()) {
-      return absl::Status(status.code(), absl::StrCat("edit ", i, ": ", status.message()));
-    }
+    SPLATCOLLIDE_RETURN_IF_ERROR(editor.Apply(i, edits[i]));
   }
-  Allowance allowance;
-  const Allowance::Scope scope(&allowance);
-  const absl::Cleanup settle = [&] { state_->metered_bytes += allowance.bytes(); };
-  return editor.Commit();
+  return editor.Finish();
+}
+
+absl::StatusOr<std::vector<BodyId>> World::Edit(const Scene& scene,
+                                                std::span<const BodyEdit> edits) {
+  absl::StatusOr<Drafts> drafts = DraftEdits(scene, *state_, edits);
+  SPLATCOLLIDE_RETURN_IF_ERROR(drafts.status());
+  state_->Metering([&] {
+    Commit(*drafts, *state_);
+    state_->Tidy();
+  });
+  return std::move(drafts->added_ids);
+}
+
+std::optional<size_t> FailedEditIndex(const absl::Status& status) {
+  const auto payload = status.GetPayload(kIndexPayload);
+  size_t index = 0;
+  if (!payload || !absl::SimpleAtoi(std::string(*payload), &index)) return std::nullopt;
+  return index;
+}
+
+std::string FailedEditReason(const absl::Status& status) {
+  return std::string(status.GetPayload(kReasonPayload).value_or(absl::Cord(status.message())));
 }
 
 }  // namespace splatcollide

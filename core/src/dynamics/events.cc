@@ -62,18 +62,42 @@ void ReportTouch(const Round& round, const TouchNote& note, bool step_has_more_r
   const auto ids = [&] { return std::pair(data.bodies[contact.a].id, data.OtherId(contact)); };
   if (!note.changed) {
     if (const auto begun = begin_events.find(ids()); begun != begin_events.end()) {
-      float& sum = round.events.events[begun->second].impulse;
+      float& sum = round.work.events[begun->second].impulse;
       sum = std::min(sum + note.impulse, std::numeric_limits<float>::max());
     }
     return;
   }
-  const size_t position = round.events.events.size();
+  const size_t position = round.work.events.size();
   round.Report(data.EventOf(contact.touching ? EventKind::kBegin : EventKind::kEnd, note.contact));
   if (!contact.touching) {
     WakeOnRelease(round, contact);
-  } else if (step_has_more_rounds && position < round.events.events.size()) {
+  } else if (step_has_more_rounds && position < round.work.events.size()) {
     WithRoom(begin_events)[ids()] = position;
   }
+}
+
+// A body is on assumed ground once that bears most of its load, and until it bears none, so that
+// a rim does not make it flicker.
+void NoteAssumedGround(const Round& round, uint32_t index) {
+  const Contact& contact = round.data.contacts[index];
+  Body& body = round.data.bodies[contact.a];
+  float assumed = 0;
+  float seen = 0;
+  for (const Patch& patch : round.data.patches[index]) {
+    (patch.source == ContactSource::kAssumed ? assumed : seen) += patch.round_impulse;
+  }
+  if (body.on_assumed_ground) {
+    body.on_assumed_ground = contact.touching && (assumed > 0 || seen == 0);
+  } else if (assumed > seen) {
+    body.on_assumed_ground = true;
+    Event event = round.data.EventOf(EventKind::kAssumedGround, index);
+    event.impulse = assumed;
+    round.Report(event);
+  }
+}
+
+bool MayBeOnAssumedGround(const Body& body) {
+  return body.on_assumed_ground || (body.support && body.support->in_use);
 }
 
 }  // namespace
@@ -101,8 +125,17 @@ void ReportContacts(const Round& round, bool step_has_more_rounds) {
     for (const TouchNote& note : of_task) ReportTouch(round, note, step_has_more_rounds);
     of_task.clear();
   }
+  bool any_assumed = false;
   for (const uint32_t index : round.work.awake_bodies) {
     data.bodies[index].pressed = round.work.motions[index].pressed;
+    any_assumed |= MayBeOnAssumedGround(data.bodies[index]);
+  }
+  if (!any_assumed) return;
+  for (const uint32_t index : round.work.awake_contacts) {
+    const Contact& contact = data.contacts[index];
+    if (contact.b == Contact::kScene && MayBeOnAssumedGround(data.bodies[contact.a])) {
+      NoteAssumedGround(round, index);
+    }
   }
 }
 

@@ -14,12 +14,11 @@ constexpr uint32_t kMaxSlabs = 32;
 // Patches of one body past this many colours sit the round out.
 constexpr uint32_t kMaxColors = 4096;
 constexpr uint32_t kMaskedColors = 64;
-constexpr uint32_t kFixedBit = 1U << 31U;
 constexpr size_t kBatchesPerRun = 1024;  // About a millisecond, between checks for cancellation.
 
-Softness SoftnessOf(float hertz, float seconds) {
+Softness SoftnessOf(float hertz, float damping_ratio, float seconds) {
   const float omega = 2 * std::numbers::pi_v<float> * hertz;
-  const float damping = 2 * kContactDampingRatio + seconds * omega;
+  const float damping = 2 * damping_ratio + seconds * omega;
   const float stiffness = seconds * omega * damping;
   return {omega / damping, stiffness / (1 + stiffness)};
 }
@@ -30,10 +29,20 @@ Drive DriveOf(const Body& body, const Tuning& tuning, Vec3 gravity, float second
   Drive drive;
   if (!body.dynamic() || body.asleep) return drive;
   drive.velocity_gain = body.gravity_scale * seconds * gravity;
-  if (body.force != Vec3(0)) drive.velocity_gain += body.force * (seconds / body.mass);
+  glm::dvec3 force(body.force);
+  glm::dvec3 torque(body.torque);
+  if (body.has_lasting_force()) {
+    const LastingForce& lasting = *body.extras().lasting;
+    const Vec3 arm =
+        body.pose.rotation * (lasting.point.value_or(body.local_center) - body.local_center);
+    force += lasting.force;
+    torque += glm::dvec3(lasting.torque) + glm::cross(glm::dvec3(arm), glm::dvec3(lasting.force));
+  }
+  if (force != glm::dvec3(0)) drive.velocity_gain += Vec3(force) * (seconds / body.mass);
   drive.velocity_gain = ClampLength(drive.velocity_gain * body.FreeAxes(0), tuning.max_speed);
-  if (body.torque != Vec3(0)) {
-    const glm::dvec3 gain = glm::dmat3(body.InverseInertia()) * glm::dvec3(body.torque * seconds);
+  if (torque != glm::dvec3(0)) {
+    const glm::dvec3 gain =
+        glm::dmat3(body.InverseInertia()) * (torque * static_cast<double>(seconds));
     drive.spin_gain = Vec3(gain * (kMaxSpin / std::max<double>(kMaxSpin, glm::length(gain))));
   }
   if (body.linear_damping > 0) drive.linear_damping = std::exp(-body.linear_damping * seconds);
@@ -69,8 +78,8 @@ void GroupSolver::CutIntoSlabs(std::span<const Body> bodies, std::span<const uin
 }
 
 // Slots run: 0 for all that is at rest, each slab's bodies, then those that only push.
-void GroupSolver::AssignSlots(const SolverRound& round, std::span<const uint32_t> members) {
-  CutIntoSlabs(round.bodies, members);
+void GroupSolver::AssignSlots(const SolverSlice& slice, std::span<const uint32_t> members) {
+  CutIntoSlabs(slice.bodies, members);
   std::array<uint32_t, kMaxSlabs> sizes{};
   for (const uint8_t slab : member_slabs_) ++sizes[slab];
   uint32_t slots = 1;
@@ -82,30 +91,53 @@ void GroupSolver::AssignSlots(const SolverRound& round, std::span<const uint32_t
   slab_of_slot_.resize(slots);
   for (size_t i = 0; i < members.size(); ++i) {
     const uint32_t slot = slabs_[member_slabs_[i]].end_slot++;
-    round.slots[members[i]] = slot;
+    slice.slots[members[i]] = slot;
     body_of_slot_[slot] = members[i];
     slab_of_slot_[slot] = member_slabs_[i];
   }
   unpushed_.first_slot = slots;
 }
 
-// Turns the links' bodies into slots, and sorts the links by slab, with the seams last.
-void GroupSolver::GroupLinks(const SolverRound& round) {
+uint32_t GroupSolver::SlotOf(const SolverSlice& slice, uint32_t body) {
+  if (body == Contact::kScene) return 0;
+  if (slice.slots[body] != SolverSlice::kNoSlot) return slice.slots[body];
+  if (slice.bodies[body].kind == BodyKind::kStatic) return 0;
+  // Other groups may meet a kinematic body too, so this one moves copies of its own.
+  if (body_of_slot_.back() != body) body_of_slot_.push_back(body);
+  return body_of_slot_.size() - 1;
+}
+
+void GroupSolver::LinkJoints(const SolverSlice& slice, std::span<const Edge> joints) {
+  const auto side_of = [&](uint32_t index, const Pose& frame) {
+    const Body* body = index == Contact::kScene ? nullptr : &slice.bodies[index];
+    JointSolver::Side side{{body, frame}, SlotOf(slice, index)};
+    // Kinematic bodies move only when all islands are through the round.
+    if (body != nullptr && body->kind == BodyKind::kKinematic) {
+      side.end = side.end.Moved(slice.elapsed_seconds * body->velocity,
+                                slice.elapsed_seconds * body->angular_velocity);
+    }
+    return side;
+  };
+  joints_.Clear();
+  for (const Edge& edge : joints) {
+    Joint& joint = slice.joints[edge.source];
+    const auto [a, b] = slice.joint_bodies[edge.source];
+    const JointSolver::Side side_a = side_of(a, joint.frame_a);
+    joints_.Add(joint, side_a, side_of(b, joint.frame_b));
+  }
+}
+
+// Turns the edges' bodies into slots, and sorts the edges by slab, with the seams last.
+void GroupSolver::GroupEdges(const SolverSlice& slice) {
   std::array<uint32_t, kMaxSlabs + 1> sizes{};
   bouncy_ = false;
-  for (SolverLink& link : links_) {
-    bouncy_ |= link.bouncy;
-    uint32_t b = link.b == Contact::kScene ? SolverRound::kAtRest : round.slots[link.b];
-    if (b == SolverRound::kKinematic) {
-      // Other groups may meet it too, so this one moves copies of its own.
-      if (body_of_slot_.back() != link.b) body_of_slot_.push_back(link.b);
-      b = body_of_slot_.size() - 1;
-    }
-    link.a = round.slots[link.a];
-    link.b = b == SolverRound::kAtRest ? 0 : b;
-    const bool inside = !IsMember(link.b) || slab_of_slot_[link.a] == slab_of_slot_[link.b];
-    link.sort_key = inside ? slab_of_slot_[link.a] : slab_count_;
-    ++sizes[link.sort_key];
+  for (Edge& edge : edges_) {
+    bouncy_ |= edge.bouncy;
+    edge.a = slice.slots[edge.a];
+    edge.b = SlotOf(slice, edge.b);
+    const bool inside = !IsMember(edge.b) || slab_of_slot_[edge.a] == slab_of_slot_[edge.b];
+    edge.sort_key = inside ? slab_of_slot_[edge.a] : slab_count_;
+    ++sizes[edge.sort_key];
   }
   unpushed_.end_slot = body_of_slot_.size();
   const auto slab_of = [&](uint32_t key) -> Slab& {
@@ -113,27 +145,30 @@ void GroupSolver::GroupLinks(const SolverRound& round) {
   };
   uint32_t start = 0;
   for (uint32_t key = 0; key <= slab_count_; ++key) {
-    slab_of(key).first_link = slab_of(key).end_link = start;
+    slab_of(key).first_edge = slab_of(key).end_edge = start;
     start += sizes[key];
   }
-  grouped_links_.resize(links_.size());
-  for (const SolverLink& link : links_) grouped_links_[slab_of(link.sort_key).end_link++] = link;
+  grouped_edges_.resize(edges_.size());
+  for (const Edge& edge : edges_) grouped_edges_[slab_of(edge.sort_key).end_edge++] = edge;
 }
 
-// Colours greedily. Patches with what cannot be pushed come last, so they have the last word.
+// Colours greedily. Each kind of partner has colours of its own, after those of the kind before.
 void GroupSolver::PlanBatches(Slab& slab) {
-  const std::span links(grouped_links_.data() + slab.first_link, slab.end_link - slab.first_link);
+  const std::span edges(grouped_edges_.data() + slab.first_edge, slab.end_edge - slab.first_edge);
   uint32_t free_colors = 0;
-  uint32_t fixed_colors = 0;
-  for (SolverLink& link : links) {
-    Colors& a = colors_[link.a];
-    if (!IsMember(link.b)) {
-      link.sort_key = a.next_fixed | kFixedBit;
-      a.next_fixed = std::min<uint32_t>(a.next_fixed + 1, kMaxColors);
-      fixed_colors = std::max<uint32_t>(fixed_colors, a.next_fixed);
+  uint32_t kinematic_colors = 0;
+  uint32_t static_colors = 0;
+  for (Edge& edge : edges) {
+    Colors& a = colors_[edge.a];
+    if (!IsMember(edge.b)) {
+      uint16_t& next = edge.b == 0 ? a.next_static : a.next_kinematic;
+      uint32_t& colors = edge.b == 0 ? static_colors : kinematic_colors;
+      edge.sort_key = next;
+      next = std::min<uint32_t>(next + 1, kMaxColors);
+      colors = std::max<uint32_t>(colors, next);
       continue;
     }
-    Colors& b = colors_[link.b];
+    Colors& b = colors_[edge.b];
     uint32_t color = std::countr_one(a.used | b.used);
     if (color < kMaskedColors) {
       a.used |= uint64_t{1} << color;
@@ -142,24 +177,26 @@ void GroupSolver::PlanBatches(Slab& slab) {
       color += std::max(a.next_overflow, b.next_overflow);
       if (color < kMaxColors) a.next_overflow = b.next_overflow = color - kMaskedColors + 1;
     }
-    link.sort_key = color;
+    edge.sort_key = color;
     free_colors = std::max(free_colors, std::min(color + 1, kMaxColors));
   }
 
   // Within a colour, patches with more points come first, so that a batch has few idle points.
   constexpr uint32_t kCounts = Patch::kMaxPoints;
-  const uint32_t colors = free_colors + fixed_colors;
+  static_assert((3 * kMaxColors + 1) * kCounts <= UINT16_MAX);
+  const uint32_t first_static = free_colors + kinematic_colors;
+  const uint32_t colors = first_static + static_colors;
   MeteredVector<uint32_t>& starts = slab.key_starts;
   starts.assign((colors + 1) * kCounts + 2, 0);
-  for (SolverLink& link : links) {
-    uint32_t color = link.sort_key & ~kFixedBit;
-    color = color >= kMaxColors ? colors : color + (link.sort_key >= kFixedBit ? free_colors : 0);
-    link.sort_key = color * kCounts + (kCounts - link.points);
-    ++starts[link.sort_key + 2];
+  for (Edge& edge : edges) {
+    const uint32_t first = edge.b == 0 ? first_static : IsMember(edge.b) ? 0 : free_colors;
+    const uint32_t color = edge.sort_key >= kMaxColors ? colors : first + edge.sort_key;
+    edge.sort_key = color * kCounts + (kCounts - edge.points);
+    ++starts[edge.sort_key + 2];
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  SolverLink* sorted = links_.data() + slab.first_link;
-  for (const SolverLink& link : links) sorted[starts[link.sort_key + 1]++] = link;
+  Edge* sorted = edges_.data() + slab.first_edge;
+  for (const Edge& edge : edges) sorted[starts[edge.sort_key + 1]++] = edge;
 
   slab.plans.clear();
   for (size_t color = 0; color < colors; ++color) {
@@ -168,24 +205,26 @@ void GroupSolver::PlanBatches(Slab& slab) {
     for (size_t first = starts[color * kCounts]; first < end; first += layout_.lanes) {
       BatchPlan& plan = slab.plans.emplace_back();
       plan.points = kCounts - sorted[first].sort_key % kCounts;
-      plan.fixed = color >= free_colors;
+      plan.partner = color < free_colors    ? Partner::kDynamic
+                     : color < first_static ? Partner::kKinematic
+                                            : Partner::kStatic;
       for (size_t lane = 0; lane < layout_.lanes; ++lane) {
-        const SolverLink& link = sorted[first + lane < end ? first + lane : first];
-        plan.patches[lane] = link.patch;
-        plan.a[lane] = link.a;
-        plan.b[lane] = link.b;
+        const Edge& edge = sorted[first + lane < end ? first + lane : first];
+        plan.patches[lane] = edge.patch;
+        plan.a[lane] = edge.a;
+        plan.b[lane] = edge.b;
       }
     }
   }
 }
 
-void GroupSolver::LoadBodies(const SolverRound& round, const Slab& slab) {
+void GroupSolver::LoadBodies(const SolverSlice& slice, const Slab& slab) {
   for (uint32_t slot = slab.first_slot; slot < slab.end_slot; ++slot) {
-    const Body& body = round.bodies[body_of_slot_[slot]];
+    const Body& body = slice.bodies[body_of_slot_[slot]];
     motions_[slot] = {body.velocity, body.angular_velocity};
-    drives_[slot] = DriveOf(body, round.tuning, round.gravity, round.substep_seconds);
+    drives_[slot] = DriveOf(body, slice.tuning, slice.gravity, slice.substep_seconds);
     masses_[slot] = {};
-    if (!body.pushable()) continue;
+    if (!body.dynamic() || body.stopped) continue;
     const bool slides = body.response == ContactResponse::kSlide;
     const Mat3 inertia = slides ? Mat3(0) : body.InverseInertia();
     masses_[slot] = {body.InverseMass(),
@@ -222,14 +261,21 @@ void GroupSolver::Advance(const Slab& slab) {
 
 bool GroupSolver::Run(SolverPass pass, const Slab& slab) {
   std::byte* storage = reinterpret_cast<std::byte*>(batch_storage_.data());
-  bool bounces = false;
+  const bool has_joints = !joints_.empty() && &slab == (slab_count_ == 1 ? slabs_.data() : &seams_);
+  bool any = has_joints && joints_.Run(pass, context_);
   for (size_t first = 0; first < slab.plans.size(); first += kBatchesPerRun) {
     const size_t count = std::min(kBatchesPerRun, slab.plans.size() - first);
     Allowance::CountWork(count);
-    bounces |= RunSolverPass(pass, context_, std::span(slab.plans).subspan(first, count),
-                             storage + (slab.first_batch + first) * layout_.bytes);
+    any |= RunSolverPass(pass, context_, std::span(slab.plans).subspan(first, count),
+                         storage + (slab.first_batch + first) * layout_.bytes);
   }
-  return bounces;
+  return any;
+}
+
+void GroupSolver::Settle(SolverPass pass, const Slab& slab) {
+  for (uint32_t passes = 1; Run(pass, slab) && passes < max_passes_; ++passes) {
+    if (pass == SolverPass::kRelax) pass = SolverPass::kRelaxAgain;
+  }
 }
 
 template <class Work>
@@ -253,12 +299,13 @@ void GroupSolver::Substep(bool& warm) {
   Advance(unpushed_);
   Run(SolverPass::kPush, seams_);
   ForEachSlab([&](const Slab& slab) {
-    Run(SolverPass::kPush, slab);
+    Settle(SolverPass::kPush, slab);
     Advance(slab);
-    Run(SolverPass::kRelax, slab);
+    Settle(SolverPass::kRelax, slab);
   });
   Run(SolverPass::kRelax, seams_);
-  warm = true;
+  // A joint's rows turn with its bodies, so its impulses do not have the same effect twice.
+  warm = joints_.empty();
   if (!bouncy_) return;
 
   RunEverywhere(SolverPass::kAimBounce);
@@ -271,33 +318,44 @@ void GroupSolver::Substep(bool& warm) {
   warm = false;
 }
 
-void GroupSolver::Solve(const SolverRound& round, std::span<const uint32_t> members,
-                        std::span<SolverLink> links) {
-  links_ = links;
-  AssignSlots(round, members);
-  GroupLinks(round);
+void GroupSolver::Solve(const SolverSlice& slice, std::span<const uint32_t> members,
+                        std::span<Edge> edges, std::span<const Edge> joints) {
+  edges_ = edges;
+  AssignSlots(slice, members);
+  LinkJoints(slice, joints);
+  GroupEdges(slice);
   motions_.resize(body_of_slot_.size());
   masses_.resize(motions_.size());
   drives_.resize(motions_.size());
   free_velocities_.resize(motions_.size());
   layout_ = GetBatchLayout();
-  context_ = {.motions = motions_.data(),
-              .masses = masses_.data(),
-              .substep_seconds = round.substep_seconds,
-              .warm_start_scale = round.warm_start_scale,
-              .soft = SoftnessOf(kContactHertz, round.substep_seconds),
-              .fixed_soft = SoftnessOf(kFixedContactHertz, round.substep_seconds),
-              .max_push_speed = round.tuning.max_push_speed,
-              .min_bounce_speed = round.tuning.min_bounce_speed,
-              .impact_speed = round.tuning.impact_speed};
+  const auto slices = static_cast<float>(slice.slices);
+  const size_t affordable = kEdgePassesPerGroup / std::max<size_t>(edges.size() + joints.size(), 1);
+  max_passes_ = slice.slices > 1 ? std::clamp<size_t>(affordable, 1, kMaxPasses) : 1;
+  context_ = {
+      .motions = motions_.data(),
+      .masses = masses_.data(),
+      .substep_seconds = slice.substep_seconds,
+      .load_scale = slice.warm_start_scale / slices,
+      .store_scale = slices,
+      .continues_round = slice.elapsed_seconds > 0,
+      .soft = SoftnessOf(slices * kContactHertz, kContactDampingRatio, slice.substep_seconds),
+      .fixed_soft =
+          SoftnessOf(slices * kFixedContactHertz, kContactDampingRatio, slice.substep_seconds),
+      .joint_soft = SoftnessOf(slices * kJointHertz, kJointDampingRatio, slice.substep_seconds),
+      .round_seconds = slices * static_cast<float>(slice.substeps) * slice.substep_seconds,
+      .max_push_speed = slice.tuning.max_push_speed,
+      .min_bounce_speed = slice.tuning.min_bounce_speed,
+      .impact_speed = slice.tuning.impact_speed,
+      .settled_speed = max_passes_ > 1 ? slice.tuning.settled_speed : 0};
 
-  LoadBodies(round, unpushed_);
+  LoadBodies(slice, unpushed_);
   colors_.assign(motions_.size(), {});
   PlanBatches(seams_);
   ForEachSlab([&](Slab& slab) {
     std::fill(colors_.begin() + slab.first_slot, colors_.begin() + slab.end_slot, Colors{});
     PlanBatches(slab);
-    LoadBodies(round, slab);
+    LoadBodies(slice, slab);
   });
   size_t batches = seams_.plans.size();
   for (uint32_t slab = 0; slab < slab_count_; ++slab) {
@@ -312,9 +370,11 @@ void GroupSolver::Solve(const SolverRound& round, std::span<const uint32_t> memb
 
   RunEverywhere(SolverPass::kPrepare);
   bool warm = false;
-  for (uint32_t i = 0; i < round.substeps; ++i) Substep(warm);
+  for (uint32_t i = 0; i < slice.substeps; ++i) {
+    Substep(warm);
+    joints_.EndSubstep(context_);
+  }
   RunEverywhere(SolverPass::kStore);
-  for (const uint32_t body : members) round.results[body] = motions_[round.slots[body]];
 }
 
 }  // namespace splatcollide

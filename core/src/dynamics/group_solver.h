@@ -3,14 +3,14 @@
 //
 // Patches are coloured so that no two of a colour share a body, and solved a SIMD vector at a time.
 // A large group is cut into slabs that are solved in parallel, apart from the seams between them.
+// Joints are solved one by one, ahead of the seams or of the only slab.
 // The cuts depend only on the bodies, so the result does not depend on the number of threads.
 #pragma once
 
 #include <cstdint>
 
-#include "dynamics/body.h"
-#include "dynamics/contact.h"
-#include "dynamics/solver_kernels.h"
+#include "dynamics/islands.h"
+#include "dynamics/joint_solver.h"
 
 namespace splatcollide {
 
@@ -27,38 +27,30 @@ struct Drive {
 
 Drive DriveOf(const Body& body, const Tuning& tuning, Vec3 gravity, float seconds);
 
-// A patch between two bodies. `b` may be Contact::kScene, and at least one of them is pushable.
-struct SolverLink {
-  Patch* patch = nullptr;
-  uint32_t a = 0;
-  uint32_t b = 0;
-  uint16_t points = 0;
-  bool bouncy = false;
-  uint32_t sort_key = 0;
-};
-
-// What the groups of one round share.
-struct SolverRound {
-  // In `slots`, for bodies that belong to no group.
-  static constexpr uint32_t kAtRest = ~uint32_t{0};
-  static constexpr uint32_t kKinematic = kAtRest - 1;
+// A round, or one slice of it.
+struct SolverSlice {
+  static constexpr uint32_t kNoSlot = ~uint32_t{0};
 
   std::span<const Body> bodies;
+  std::span<Joint> joints;
+  std::span<const JointBodies> joint_bodies;
   const Tuning& tuning;
   Vec3 gravity{0};
+  uint32_t slices = 1;
+  float elapsed_seconds = 0;  // Of the round, before this slice.
   uint32_t substeps = 0;
   float substep_seconds = 0;
-  float warm_start_scale = 1;  // Adapts the patches' impulses to a new length of substep.
+  float warm_start_scale = 1;  // Adapts the stored impulses to a new length of substep.
   // One for each body. A group writes those of its members alone.
   std::span<uint32_t> slots;
-  std::span<SolverMotion> results;
 };
 
 class GroupSolver {
  public:
-  // Updates the patches and the members' results, and uses `links` as scratch.
-  void Solve(const SolverRound& round, std::span<const uint32_t> members,
-             std::span<SolverLink> links);
+  // Updates the patches, and uses `edges` as scratch.
+  void Solve(const SolverSlice& slice, std::span<const uint32_t> members, std::span<Edge> edges,
+             std::span<const Edge> joints);
+  [[nodiscard]] const SolverMotion& ResultOf(uint32_t slot) const { return motions_[slot]; }
 
  private:
   // A slab, or the seams, which have no slots of their own.
@@ -66,8 +58,8 @@ class GroupSolver {
     uint32_t first_slot = 0;
     uint32_t end_slot = 0;
     uint32_t first_batch = 0;
-    uint32_t first_link = 0;
-    uint32_t end_link = 0;
+    uint32_t first_edge = 0;
+    uint32_t end_edge = 0;
     MeteredVector<uint32_t> key_starts;
     MeteredVector<BatchPlan> plans;
     bool bounces = false;
@@ -75,7 +67,8 @@ class GroupSolver {
   struct Colors {
     uint64_t used = 0;
     uint16_t next_overflow = 0;
-    uint16_t next_fixed = 0;
+    uint16_t next_kinematic = 0;
+    uint16_t next_static = 0;
   };
   // The velocity before the contacts' impulses of this substep.
   struct FreeVelocity {
@@ -90,20 +83,23 @@ class GroupSolver {
     return slot != 0 && slot < unpushed_.first_slot;
   }
   void CutIntoSlabs(std::span<const Body> bodies, std::span<const uint32_t> members);
-  void AssignSlots(const SolverRound& round, std::span<const uint32_t> members);
-  void GroupLinks(const SolverRound& round);
+  void AssignSlots(const SolverSlice& slice, std::span<const uint32_t> members);
+  uint32_t SlotOf(const SolverSlice& slice, uint32_t body);
+  void LinkJoints(const SolverSlice& slice, std::span<const Edge> joints);
+  void GroupEdges(const SolverSlice& slice);
   void PlanBatches(Slab& slab);
-  void LoadBodies(const SolverRound& round, const Slab& slab);
+  void LoadBodies(const SolverSlice& slice, const Slab& slab);
   void Accelerate(const Slab& slab, bool repeat_impulses);
   void Advance(const Slab& slab);
   bool Run(SolverPass pass, const Slab& slab);
+  void Settle(SolverPass pass, const Slab& slab);
   template <class Work>
   void ForEachSlab(Work&& work);
   void RunEverywhere(SolverPass pass);
   void Substep(bool& warm);
 
-  std::span<SolverLink> links_;
-  MeteredVector<SolverLink> grouped_links_;
+  std::span<Edge> edges_;
+  MeteredVector<Edge> grouped_edges_;
   MeteredVector<uint32_t> body_of_slot_;  // Slot 0 stands for all that is at rest.
   MeteredVector<uint8_t> member_slabs_;
   MeteredVector<uint8_t> slab_of_slot_;
@@ -115,9 +111,11 @@ class GroupSolver {
   MeteredVector<CacheLine> batch_storage_;
   MeteredVector<Slab> slabs_;  // Only the first `slab_count_` are in use.
   uint32_t slab_count_ = 0;
+  uint32_t max_passes_ = 1;
   bool bouncy_ = false;
   Slab seams_;
   Slab unpushed_;  // The slots of bodies that only push.
+  JointSolver joints_;
   SolverContext context_;
   BatchLayout layout_;
 };

@@ -1,17 +1,10 @@
 // Bodies that touch form an island, which sleeps once all of it has rested, and wakes as one.
-#include <numeric>
-
 #include "collision/scene_manifolds.h"
 #include "collision/solid_surface.h"
-#include "dynamics/islands.h"
 #include "dynamics/round.h"
 
 namespace splatcollide {
 namespace {
-
-bool IsOnBounds(const Settings& settings, Vec3 point, float within) {
-  return settings.world_bounds && !Contains(Inflate(*settings.world_bounds, -within), point);
-}
 
 // Whether the surface has left a place that the body rests on, or has risen into the body.
 bool HasLostItsPlace(const Round& round, const Body& body, const Patches& patches) {
@@ -25,19 +18,19 @@ bool HasLostItsPlace(const Round& round, const Body& body, const Patches& patche
         continue;
       }
       const Vec3 point = body.center + patch.arms[i].from_a - patch.separations[i] * patch.normal;
-      if (!IsOnBounds(round.settings, point, change) && !NearestSolid(round.scene, point, change) &&
-          !IsUnseen(round.scene, point, patch.normal, round.tuning.unseen_depth)) {
-        return true;
-      }
+      if (IsOnBounds(round.settings, point, change) || NearestSolid(round.scene, point, change))
+        continue;
+      const Vec3 last_seen = body.support ? body.support->point : point;
+      if (!MayGoOn(round.scene, {last_seen, patch.normal}, point, round.Unseen())) return true;
     }
   }
   if (body.stopped) return false;
   const float touch = kTouchPerSkin * body.Skin(round.tuning);
-  const SceneSearch search{.touch = touch, .unseen_depth = round.tuning.unseen_depth};
+  const SceneSearch search{.touch = touch, .unseen = round.Unseen()};
   bool invaded = false;
   ForEachConvex(body.shape, body.pose, [&](const Convex& piece) {
-    for (const auto& [manifold, smooth] :
-         FindSceneManifolds(round.scene, piece, search).manifolds) {
+    for (const SceneManifold& found : FindSceneManifolds(round.scene, piece, search).manifolds) {
+      const Manifold& manifold = found.manifold;
       for (uint32_t i = 0; i < manifold.count; ++i) {
         invaded |= manifold.points[i].separation < deepest - change;
       }
@@ -69,19 +62,10 @@ bool TimeRest(const Round& round) {
     const float speed =
         std::max(glm::length(body.velocity), glm::length(motion.moved) / round.seconds()) +
         glm::length(body.angular_velocity) * body.radius;
-
-    body.on_spot_seconds += round.seconds();
-    const float strayed =
-        glm::length(body.net_shift) + body.swing_radius * glm::length(body.net_turn);
-    if (strayed > std::min(kSkinPerSize * body.radius, round.tuning.max_skin) ||
-        !(speed < kRockingSpeedFactor * round.tuning.sleep_speed)) {
-      body.net_shift = body.net_turn = Vec3(0);
-      body.on_spot_seconds = 0;
-    }
     // What drifts through free space goes on, however slowly.
+    const float share = motion.touching ? 1 : motion.jointed ? kHangingSleepSpeedShare : 0;
     const bool rests =
-        motion.touching ? speed < round.tuning.sleep_speed || body.on_spot_seconds > kRockingSeconds
-                        : speed == 0;
+        speed <= share * round.tuning.sleep_speed && !motion.driven && !body.has_lasting_force();
     body.rest_seconds = rests ? body.rest_seconds + round.seconds() : 0;
     any |= body.rest_seconds >= kSleepSeconds;
   }
@@ -97,12 +81,13 @@ void WakeOnSceneChange(const Round& round) {
   };
   const auto due = static_cast<uint32_t>(std::ranges::count_if(data.bodies, is_due));
   if (due == 0) return;
-  round.backup.Preserve();
+  round.world.Preserve();
   const uint32_t period =
       std::bit_floor(std::min(due / kSleepChecksPerRound + 1, kMaxSleepCheckPeriod));
   for (size_t i = 0; i < data.contacts.size(); ++i) {
     const Contact& contact = data.contacts[i];
-    if (contact.b != Contact::kScene || ((contact.a + data.rounds) & (period - 1)) != 0) continue;
+    if (contact.b != Contact::kScene || ((contact.a + data.clock.rounds) & (period - 1)) != 0)
+      continue;
     Body& body = data.bodies[contact.a];
     if (!is_due(body)) continue;
     Allowance::CountWork();
@@ -122,6 +107,7 @@ bool WakeOnTouch(const Round& round) {
   WorldData& data = round.data;
   Workspace& work = round.work;
   if (work.awake_bodies.size() == data.bodies.size()) return false;
+  WakeJointed(round);
   for (const uint32_t index : work.awake_contacts) {
     const Contact& contact = data.contacts[index];
     if (!contact.has_patches || contact.b == Contact::kScene) continue;
@@ -160,32 +146,27 @@ void WakeOnRelease(const Round& round, const Contact& contact) {
 void PutIslandsToSleep(const Round& round) {
   if (!TimeRest(round)) return;
   WorldData& data = round.data;
-  Workspace& work = round.work;
-  MeteredVector<uint32_t>& roots = work.island_roots;
-  roots.resize(data.bodies.size());
-  for (const uint32_t index : work.awake_bodies) roots[index] = index;
-  // The root of an island is its least rested body. A moving kinematic body never rests.
-  const auto takes_part = [&](uint32_t index) {
-    const Body& body = data.bodies[index];
-    return work.motions[index].awake && !body.asleep && !body.sensor;
+  Islands& islands = round.work.solver.islands();
+  const auto has_rested = [](const Body& body) {
+    return body.asleep || body.rest_seconds >= kSleepSeconds;
   };
-  for (const uint32_t index : work.awake_contacts) {
-    const Contact& contact = data.contacts[index];
-    if (!contact.has_patches || contact.b == Contact::kScene || !takes_part(contact.a) ||
-        !takes_part(contact.b) || !(contact.touching || Joins(data.patches[index], Vec3(0), 0))) {
-      continue;
-    }
-    uint32_t a = RootOf(roots, contact.a);
-    uint32_t b = RootOf(roots, contact.b);
-    if (data.bodies[b].rest_seconds < data.bodies[a].rest_seconds) std::swap(a, b);
-    roots[b] = a;
+  for (Island& island : islands.list()) island.rested = true;
+  for (const uint32_t body : islands.members()) {
+    islands.Of(body).rested &= has_rested(data.bodies[body]);
   }
-  for (const uint32_t index : work.awake_bodies) {
+  // Nothing rests against a kinematic body that moves.
+  islands.ForEachEdge([&](const Edge& edge) {
+    Island& island = islands.Of(edge.a);
+    if (!island.rested || edge.b == Contact::kScene || has_rested(data.bodies[edge.b])) return;
+    island.rested = !edge.is_joint() && !data.contacts[edge.source].touching &&
+                    !Joins(data.patches[edge.source], Vec3(0), 0);
+  });
+  for (const uint32_t index : round.work.awake_bodies) {
     Body& body = data.bodies[index];
-    const Body& root = data.bodies[RootOf(roots, index)];
-    if (body.asleep || root.rest_seconds < kSleepSeconds) continue;
+    const Island* island = islands.IndexOf(index) == Islands::kNone ? nullptr : &islands.Of(index);
+    if (body.asleep || !(island != nullptr ? island->rested : has_rested(body))) continue;
     body.asleep = true;
-    body.anchor = root.id;
+    body.anchor = island != nullptr ? data.bodies[island->first_body].id : body.id;
     body.velocity = body.angular_velocity = Vec3(0);
   }
 }

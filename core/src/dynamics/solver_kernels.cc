@@ -104,7 +104,7 @@ HWY_INLINE void StoreVelocity(const Twist& velocity, const MotionRows& rows) {
 HWY_INLINE void StoreVelocities(const Twists& v, const SolverContext& context,
                                 const BatchPlan& plan) {
   StoreVelocity(v.a, {context.motions, plan.a.data()});
-  if (!plan.fixed) StoreVelocity(v.b, {context.motions, plan.b.data()});
+  if (plan.partner == Partner::kDynamic) StoreVelocity(v.b, {context.motions, plan.b.data()});
 }
 
 HWY_INLINE Float AlongNormal(const Batch& batch, const Point& point, const Twists& v) {
@@ -185,12 +185,13 @@ void Prepare(const SolverContext& context, const BatchPlan& plan, Batch& batch) 
   batch.rolling_radius = sizes.xyz.x;
   batch.skin = sizes.xyz.y;
 
-  const Float scale = Splat(context.warm_start_scale);
+  const Float scale = Splat(context.load_scale);
   const Quad friction = LoadQuads(rows, offsetof(Patch, friction_impulse));
   batch.friction_impulse = Scale(friction.xyz, scale);
   batch.twist_impulse = friction.w * scale;
-  batch.rolling_impulse = Scale(LoadQuads(rows, offsetof(Patch, rolling_impulse)).xyz, scale);
-  batch.round_impulse = Zero();
+  const Quad rolling = LoadQuads(rows, offsetof(Patch, rolling_impulse));
+  batch.rolling_impulse = Scale(rolling.xyz, scale);
+  batch.round_impulse = context.continues_round ? rolling.w : Zero();
 
   const Quad s = LoadQuads(rows, offsetof(Patch, separations));
   const Quad j = LoadQuads(rows, offsetof(Patch, impulses));
@@ -251,31 +252,37 @@ struct Goal {
 
 HWY_INLINE Goal PushGoal(const SolverContext& context, const BatchPlan& plan, const Batch& batch,
                          const Point& point, Float closing_bias) {
-  const Softness& soft = plan.fixed ? context.fixed_soft : context.soft;
+  const bool on_static = plan.partner == Partner::kStatic;
+  const Softness& soft = on_static ? context.fixed_soft : context.soft;
   const Mask apart = point.separation > Zero();
-  // Past its skin, a fixed surface stops giving: no weight may press a body through the floor.
-  const Mask rigid = plan.fixed ? hn::Or(apart, point.separation < hn::Neg(batch.skin)) : apart;
-  const Float push =
-      hn::Max(Splat(soft.bias_rate) * point.separation, Splat(-context.max_push_speed));
+  Mask rigid = apart;
+  Float push = hn::Max(Splat(soft.bias_rate) * point.separation, Splat(-context.max_push_speed));
+  if (on_static) {
+    // The spring bottoms out, so that no load presses a body through the floor.
+    const Float give = batch.skin * Splat(soft.bias_rate * kTouchPerSkin);
+    const Mask bottomed =
+        point.impulse * Splat(1 - soft.mass_scale) > point.mass * give * Splat(soft.mass_scale);
+    push = push + hn::IfThenElseZero(bottomed, give);
+    rigid = hn::Or(apart, bottomed);
+  }
   const Float scale = hn::IfThenElse(rigid, Splat(1), Splat(soft.mass_scale));
   return {point.mass * scale, hn::IfThenElse(apart, closing_bias, push), Splat(1) - scale};
 }
 
 HWY_INLINE void SolveFriction(const BatchPlan& plan, Batch& batch, Float load, Twists& v) {
-  Float twist_limit = Zero();
+  Float twist_limit = Splat(kDrillingPerRolling) * batch.rolling_radius * load;
   for (uint32_t i = 0; i < plan.points; ++i) {
     twist_limit = hn::MulAdd(batch.points[i].impulse, batch.points[i].twist_radius, twist_limit);
   }
   twist_limit = twist_limit * batch.friction;
   const Vector spin = Sub(v.a.angular, v.b.angular);
-  const Float twist = hn::Clamp(batch.twist_impulse - batch.twist_mass * Dot(spin, batch.normal),
+  const Float drilling = Dot(spin, batch.normal);
+  const Float twist = hn::Clamp(batch.twist_impulse - batch.twist_mass * drilling,
                                 hn::Neg(twist_limit), twist_limit);
   const Float twist_change = twist - batch.twist_impulse;
-  // What the twist has taken out of the spin is not there for rolling to resist.
-  const Vector rest =
-      AddScaled(Scale(spin, batch.rolling_mass), batch.normal,
-                twist_change * batch.rolling_mass * InverseOrZero(batch.twist_mass));
-  const Vector rolling = ClampLength(Sub(batch.rolling_impulse, rest), batch.rolling_radius * load);
+  const Vector rolling = ClampLength(
+      SubScaled(batch.rolling_impulse, SubScaled(spin, batch.normal, drilling), batch.rolling_mass),
+      batch.rolling_radius * load);
   ApplyTorque(batch, AddScaled(Sub(rolling, batch.rolling_impulse), batch.normal, twist_change), v);
   batch.twist_impulse = twist;
   batch.rolling_impulse = rolling;
@@ -295,7 +302,7 @@ HWY_INLINE Float Load(const BatchPlan& plan, const Batch& batch) {
   return load;
 }
 
-void Solve(SolverPass pass, const SolverContext& context, const BatchPlan& plan, Batch& batch) {
+bool Solve(SolverPass pass, const SolverContext& context, const BatchPlan& plan, Batch& batch) {
   if (pass == SolverPass::kRelax) {
     const Twists moved = LoadTwists(context, plan, offsetof(SolverMotion, shift));
     for (uint32_t i = 0; i < plan.points; ++i) {
@@ -324,7 +331,11 @@ void Solve(SolverPass pass, const SolverContext& context, const BatchPlan& plan,
     }
   }
 
-  const Float load_before = pass == SolverPass::kBounce ? Load(plan, batch) : Zero();
+  const bool adds_to_substep = pass == SolverPass::kBounce || pass == SolverPass::kRelaxAgain;
+  const Float load_before = adds_to_substep ? Load(plan, batch) : Zero();
+  Float impulses_before[Patch::kMaxPoints];
+  const uint32_t watched = context.settled_speed > 0 ? plan.points : 0;
+  for (uint32_t i = 0; i < watched; ++i) impulses_before[i] = batch.points[i].impulse;
   Twists v = LoadVelocities(context, plan);
   Mask unsettled = hn::FirstN(Tag(), kLanes);
   for (int iteration = 0; iteration < kImpactIterations; ++iteration) {
@@ -347,6 +358,13 @@ void Solve(SolverPass pass, const SolverContext& context, const BatchPlan& plan,
   SolveFriction(plan, batch, load, v);
   StoreVelocities(v, context, plan);
   if (pass != SolverPass::kPush) batch.round_impulse = batch.round_impulse + (load - load_before);
+  bool unsettled_point = false;
+  for (uint32_t i = 0; i < watched; ++i) {
+    const Point& point = batch.points[i];
+    unsettled_point |= Any(hn::Abs(point.impulse - impulses_before[i]) >
+                           point.mass * Splat(context.settled_speed));
+  }
+  return unsettled_point;
 }
 
 void NoteApproach(const SolverContext& context, const BatchPlan& plan, Batch& batch) {
@@ -396,25 +414,27 @@ void EndBounce(const SolverContext& context, const BatchPlan& plan, Batch& batch
   batch.twist_impulse = batch.twist_impulse * keep;
 }
 
-void Store(const BatchPlan& plan, const Batch& batch) {
+void Store(const SolverContext& context, const BatchPlan& plan, const Batch& batch) {
+  const Float scale = Splat(context.store_scale);
   Float s[Patch::kMaxPoints];
   Float j[Patch::kMaxPoints];
   for (uint32_t i = 0; i < Patch::kMaxPoints; ++i) {
     s[i] = i < plan.points ? batch.points[i].separation : Zero();
-    j[i] = i < plan.points ? batch.points[i].impulse : Zero();
+    j[i] = i < plan.points ? batch.points[i].impulse * scale : Zero();
   }
   const PatchRows rows{plan.patches.data()};
   StoreQuads({{s[0], s[1], s[2]}, s[3]}, rows, offsetof(Patch, separations));
   StoreQuads({{j[0], j[1], j[2]}, j[3]}, rows, offsetof(Patch, impulses));
-  StoreQuads({batch.friction_impulse, batch.twist_impulse}, rows,
+  StoreQuads({Scale(batch.friction_impulse, scale), batch.twist_impulse * scale}, rows,
              offsetof(Patch, friction_impulse));
-  StoreQuads({batch.rolling_impulse, batch.round_impulse}, rows, offsetof(Patch, rolling_impulse));
+  StoreQuads({Scale(batch.rolling_impulse, scale), batch.round_impulse}, rows,
+             offsetof(Patch, rolling_impulse));
 }
 
 bool RunPass(SolverPass pass, const SolverContext& context, std::span<const BatchPlan> plans,
              void* storage) {
   auto* batch = static_cast<Batch*>(storage);
-  bool bounces = false;
+  bool any = false;
   for (const BatchPlan& plan : plans) {
     if ((pass == SolverPass::kPrepare || pass == SolverPass::kStore) && &plan != &plans.back()) {
       for (const Patch* patch : std::span((&plan)[1].patches).first(kLanes)) {
@@ -433,25 +453,26 @@ bool RunPass(SolverPass pass, const SolverContext& context, std::span<const Batc
         break;
       case SolverPass::kPush:
       case SolverPass::kRelax:
+      case SolverPass::kRelaxAgain:
       case SolverPass::kBounce:
-        Solve(pass, context, plan, *batch);
+        any |= Solve(pass, context, plan, *batch);
         break;
       case SolverPass::kNoteApproach:
         NoteApproach(context, plan, *batch);
         break;
       case SolverPass::kAimBounce:
-        bounces |= AimBounce(context, plan, *batch);
+        any |= AimBounce(context, plan, *batch);
         break;
       case SolverPass::kEndBounce:
         EndBounce(context, plan, *batch);
         break;
       case SolverPass::kStore:
-        Store(plan, *batch);
+        Store(context, plan, *batch);
         break;
     }
     ++batch;
   }
-  return bounces;
+  return any;
 }
 
 }  // namespace

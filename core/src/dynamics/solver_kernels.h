@@ -26,6 +26,16 @@ struct alignas(64) SolverMass {
   alignas(16) Vec3 acceleration{0};
 };
 
+// The kernels load and store these as rows of four floats.
+static_assert(offsetof(SolverMotion, spin) ==
+                  offsetof(SolverMotion, velocity) + 4 * sizeof(float) &&
+              offsetof(SolverMotion, turn) == offsetof(SolverMotion, shift) + 4 * sizeof(float) &&
+              offsetof(SolverMass, leverage) == offsetof(SolverMass, inverse_mass) + sizeof(Vec3));
+
+// What the patches of a batch have as `b`, in the order in which they are solved. The later has
+// the last word, so a press cannot drive a body through the floor.
+enum class Partner : uint8_t { kDynamic, kKinematic, kStatic };
+
 // Lanes past the last patch repeat the first: they compute and store the same values again.
 struct BatchPlan {
   static constexpr size_t kMaxLanes = 16;
@@ -34,7 +44,7 @@ struct BatchPlan {
   std::array<uint32_t, kMaxLanes> a;  // Slots.
   std::array<uint32_t, kMaxLanes> b;
   uint32_t points = 0;  // The most in any lane.
-  bool fixed = false;   // No b can be pushed.
+  Partner partner = Partner::kDynamic;
 };
 
 struct BatchLayout {
@@ -52,12 +62,18 @@ struct SolverContext {
   SolverMotion* motions = nullptr;
   const SolverMass* masses = nullptr;
   float substep_seconds = 0;
-  float warm_start_scale = 1;
+  // A patch's impulses are multiplied by these when it is loaded and stored.
+  float load_scale = 1;
+  float store_scale = 1;
+  bool continues_round = false;
   Softness soft;
   Softness fixed_soft;
+  Softness joint_soft;
+  float round_seconds = 0;
   float max_push_speed = 0;
   float min_bounce_speed = 0;
   float impact_speed = 0;
+  float settled_speed = 0;  // 0 if passes are never repeated.
 };
 
 enum class SolverPass : uint8_t {
@@ -65,6 +81,7 @@ enum class SolverPass : uint8_t {
   kWarmStart,     // Applies the impulses of the substep before.
   kPush,          // Solves with the springs that push overlaps apart.
   kRelax,         // Updates separations, and solves again to take out the springs' velocity.
+  kRelaxAgain,    // With the separations as they are.
   kNoteApproach,  // Before a substep: notes how fast each point closes.
   kAimBounce,     // After it: sets the speed at which each point that hit must part.
   kBounce,        // Solves for those speeds.
@@ -74,7 +91,8 @@ enum class SolverPass : uint8_t {
 
 // For the SIMD target in use.
 BatchLayout GetBatchLayout();
-// `batches` holds BatchLayout::bytes for each plan. kAimBounce returns whether any point bounces.
+// `batches` holds BatchLayout::bytes for each plan. kAimBounce returns whether any point bounces,
+// and the passes that solve whether any has yet to settle.
 bool RunSolverPass(SolverPass pass, const SolverContext& context, std::span<const BatchPlan> plans,
                    void* batches);
 

@@ -11,6 +11,6 @@ namespace splatcollide {
 void WriteWorld(const World& world, ByteWriter& out);
 // Bytes that no world could have written, or one beyond the budget, fail `in` and give an empty
 // one.
-World ReadWorld(ByteReader& in, MeteredVector<Character> characters = {});
+World ReadWorld(ByteReader& in, std::span<const Character> characters = {});
 
 }  // namespace splatcollide

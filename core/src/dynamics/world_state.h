@@ -1,8 +1,9 @@
-// All that a World holds.
+// One world: its bodies, contacts and joints, and the room in which it steps.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
 
 #include <memory>
 #include <mutex>
@@ -14,6 +15,7 @@
 #include "dynamics/character.h"
 #include "dynamics/contact.h"
 #include "dynamics/hash_tables.h"
+#include "dynamics/joint.h"
 #include "dynamics/solver.h"
 
 namespace splatcollide {
@@ -34,9 +36,28 @@ struct SceneRecord {
   Aabb world_bounds;  // Empty for none.
 };
 
+// The same in every world.
+struct Clock {
+  uint64_t tick = 0;
+  uint64_t rounds = 0;
+  double time = 0;
+};
+
+// In a list that is in order of id.
+std::optional<uint32_t> IndexById(const auto& list, uint64_t id) {
+  const auto found =
+      std::ranges::lower_bound(list, id, {}, [](const auto& item) { return item.id; });
+  if (found == list.end() || found->id != id) return std::nullopt;
+  return found - list.begin();
+}
+
 // What decides later steps. A snapshot stores exactly this.
 struct WorldData {
-  [[nodiscard]] std::optional<uint32_t> IndexOf(BodyId id) const;
+  [[nodiscard]] std::optional<uint32_t> IndexOf(BodyId id) const { return IndexById(bodies, id); }
+  [[nodiscard]] const Body* Find(BodyId id) const {
+    const std::optional<uint32_t> index = IndexOf(id);
+    return index ? &bodies[*index] : nullptr;
+  }
   [[nodiscard]] BodyId OtherId(const Contact& contact) const {
     return contact.b == Contact::kScene ? 0 : bodies[contact.b].id;
   }
@@ -45,23 +66,23 @@ struct WorldData {
 
   [[nodiscard]] int64_t MeteredBytes() const;
 
-  uint64_t tick = 0;
-  uint64_t rounds = 0;
-  double time = 0;
+  Clock clock;
   float substep_seconds = 0;  // Of the last round, which its impulses were made for.
-  BodyId next_id = 1;
-  uint64_t shapes_revision = 0;
   SceneRecord seen;
 
   MeteredVector<Body> bodies;           // In order of id.
   MeteredVector<Character> characters;  // Likewise.
+  MeteredVector<Joint> joints;          // Likewise.
   MeteredVector<Proxy> proxies;
   MeteredVector<Contact> contacts;
   MeteredVector<Patches> patches;       // Of each contact.
   MeteredVector<Event> pending_events;  // Ends that edits caused, for the next step to report.
 };
 
-// What the solver does with a body. It leaves out sensors, sleepers and `stop` bodies in flight.
+// Takes no memory.
+bool IsConsistent(const WorldData& data);
+
+// What contacts do with a body. They leave out sensors, sleepers and `stop` bodies in flight.
 enum class Role : uint8_t { kAbsent, kFixed, kPushed };
 
 // One body's part in a round.
@@ -79,6 +100,8 @@ struct Motion {
   bool near_scene = false;  // It has patches on the scene.
   bool touching = false;
   bool pressed = false;
+  bool jointed = false;
+  bool driven = false;  // By a motor that has further to go.
 };
 
 // A contact whose touch began or ended in a round, or whose begin event may gain its impulse.
@@ -91,7 +114,12 @@ struct TouchNote {
 // What can be made again from WorldData, kept so that a steady step allocates nothing.
 struct Workspace {
   // Call after any change but a step's own.
-  void Invalidate() { keys_valid = statics_valid = movers_valid = false; }
+  void Invalidate() { keys_valid = statics_valid = movers_valid = joints_valid = false; }
+  // Whether a joint lets two bodies pass through each other.
+  [[nodiscard]] bool AreExempt(uint32_t a, uint32_t b) const {
+    assert(joints_valid);
+    return std::ranges::binary_search(exempt_pairs, Contact::Key(a, b));
+  }
   void Free() {
     std::destroy_at(this);
     std::construct_at(this);
@@ -104,6 +132,9 @@ struct Workspace {
   bool keys_valid = false;
   bool statics_valid = false;
   bool movers_valid = false;
+  MeteredVector<JointBodies> joint_bodies;  // Of each joint.
+  MeteredVector<uint64_t> exempt_pairs;     // Sorted keys of contacts.
+  bool joints_valid = false;
 
   MeteredVector<Motion> motions;
   MeteredVector<uint32_t> awake_bodies;
@@ -113,35 +144,62 @@ struct Workspace {
   MeteredVector<MeteredVector<TouchNote>> touch_notes;
   MeteredVector<uint32_t> sort_starts;
   MeteredVector<uint32_t> sort_places;
-  MeteredVector<uint32_t> island_roots;
   MeteredVector<CharacterTurn> character_turns;  // In order of body.
   std::vector<BodyId> waking_islands;
   using Pair = std::pair<BodyId, BodyId>;
   absl::flat_hash_map<Pair, size_t, absl::Hash<Pair>, std::equal_to<>,
                       Metered<std::pair<const Pair, size_t>>>
-      begin_events;  // Of this step.
+      begin_events;             // Of this step.
+  MeteredVector<Event> events;  // Of this call.
+  uint64_t dropped_events = 0;
   Solver solver;
   WorldData backup;
 };
 
 struct WorldState {
+  // What a step that fails goes back to. The rest of the data is copied only before it changes.
+  struct Checkpoint {
+    Clock clock;
+    SceneRecord seen;
+    bool is_copied = false;
+  };
+  enum class Fate : uint8_t { kKept, kDetached, kRemoved };
+
+  explicit WorldState(WorldId world) : id(world) {}
+
   // The bodies' own bounds, hashed by the first query after a change.
   const SpatialHash& QueryIndex() const;
-  // Removes the marked bodies, and the contacts of those and of the detached ones.
-  enum class Fate : uint8_t { kKept, kDetached, kRemoved };
+  // Brings the workspace's `joint_bodies` and `exempt_pairs` up to date.
+  void IndexJoints();
+  // With `search_again`, the two also look for contacts that the joint has kept them from.
+  void WakeEnds(const Joint& joint, bool search_again);
+  // Removes the marked bodies with their joints, and the contacts of those and of the detached
+  // ones.
   void Drop(std::span<const Fate> fates);
+  void DropExemptContacts();
+  // Puts bodies that came from another world in their place by id.
+  void SortBodies();
+  void GiveRoomBack();
 
+  // Call before changing anything but the clock and `seen`. Only the first call after a checkpoint
+  // copies, so a world at rest pays nothing.
+  void Preserve();
+  // Goes back to the checkpoint. It takes no memory, and frees the whole workspace.
+  void Restore();
+
+  WorldId id;
   WorldData data;
   Workspace work;
-  // What the metered containers of those two hold. Whatever resizes one adds its Allowance's bytes.
-  int64_t metered_bytes = 0;
+  std::optional<Checkpoint> checkpoint;
 
   mutable std::mutex index_mutex;
   mutable SpatialHash index;
   mutable bool index_valid = false;
-};
 
-struct WorldSet : WorldState {};
+ private:
+  void DropContacts(absl::FunctionRef<bool(const Contact&)> goes);
+  void Renumber(std::span<const uint32_t> new_indices);
+};
 
 // Of the ground body at the feet; zero without one.
 Vec3 GroundVelocity(const WorldData& data, const CharacterResult& footing);

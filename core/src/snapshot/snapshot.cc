@@ -72,8 +72,7 @@ absl::StatusOr<Snapshot> DecodeSnapshot(std::string_view bytes, uint64_t max_byt
       {.name = kCharactersSection,
        .may_be_absent = true,
        .read_fields = [&] { characters = ReadCharacters(in); }},
-      {.name = kBodiesSection,
-       .read_fields = [&] { snapshot.world = ReadWorld(in, std::move(characters)); }},
+      {.name = kBodiesSection, .read_fields = [&] { snapshot.world = ReadWorld(in, characters); }},
   }};
   SPLATCOLLIDE_RETURN_IF_ERROR(ReadSections(in, readers));
   return snapshot;

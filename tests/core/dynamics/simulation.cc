@@ -1,10 +1,26 @@
 #include "simulation.h"
 
+#include <glm/gtc/constants.hpp>
 #include <map>
 
 #include "dynamics/world_codec.h"
 
 namespace splatcollide::testing {
+
+std::vector<Vec3> Ring(float radius, float y, int count) {
+  std::vector<Vec3> points;
+  for (int i = 0; i < count; ++i) {
+    const double angle = glm::two_pi<double>() * i / count;
+    points.emplace_back(radius * std::cos(angle), y, radius * std::sin(angle));
+  }
+  return points;
+}
+
+Shape Cylinder(float radius, float half_height, int sides) {
+  std::vector<Vec3> points = Ring(radius, half_height, sides);
+  for (const Vec3 point : Ring(radius, -half_height, sides)) points.push_back(point);
+  return *Shape::Hull(points);
+}
 
 std::vector<Shape> EveryShape(float size) {
   std::vector<Vec3> wedge = {{-1, -0.6, -0.8}, {1, -0.6, -0.8}, {1, -0.6, 0.8},
@@ -64,6 +80,14 @@ std::string Simulation::Bytes() const {
   ByteWriter writer;
   WriteWorld(world, writer);
   return writer.bytes();
+}
+
+OnGround::OnGround() {
+  if (GetParam()) {
+    sim.Show(AnalyticScene().AddPlane({0, 0, 0}, {0, 1, 0}), View::LookAt({0, 4, 3}, {0, 0, 0}));
+  } else {
+    sim.AddFloor();
+  }
 }
 
 std::optional<RecordedSimulation> RecordedSimulation::Load(std::string_view name) {

@@ -17,6 +17,9 @@ inline constexpr float kGravity = 9.81F;
 
 inline Shape Ball(float radius) { return *Shape::Sphere(radius); }
 inline Shape Cube(float half_extent) { return *Shape::Box(Vec3(half_extent)); }
+// Points around the y axis, and the hull of two such rings.
+std::vector<Vec3> Ring(float radius, float y, int count);
+Shape Cylinder(float radius, float half_height, int sides);
 // A sphere, a box, a capsule, a hull and a compound, each reaching about `size` from its origin.
 std::vector<Shape> EveryShape(float size);
 
@@ -69,6 +72,18 @@ class OnDepth : public ::testing::TestWithParam<bool> {
 
 inline std::string MemoryName(const ::testing::TestParamInfo<bool>& info) {
   return info.param ? "MemoryOn" : "MemoryOff";
+}
+
+// Runs each test on a static plane at y = 0, and on depth of that plane.
+class OnGround : public ::testing::TestWithParam<bool> {
+ protected:
+  OnGround();
+
+  Simulation sim;
+};
+
+inline std::string GroundName(const ::testing::TestParamInfo<bool>& info) {
+  return info.param ? "Scanned" : "Plane";
 }
 
 #define EXPECT_VEC_NEAR(a, b, within) \
