@@ -71,7 +71,7 @@ void ReplacePatches(const Round& round, uint32_t index, std::span<Patch> found) 
   const Contact& contact = round.data.contacts[index];
   Patches& patches = round.data.patches[index];
   for (const Patch& old : patches) CarryImpulses(old, found);
-  if (contact.b == Contact::kScene && !round.work.motions[contact.a].edited && !getenv("NF")) {
+  if (contact.b == Contact::kScene && !round.work.motions[contact.a].edited) {
     ForgiveSteps(patches, found, 0.3F * round.tuning.surface_change);
   }
   patches.assign(found.begin(), found.end());

@@ -31,13 +31,13 @@ World& World::operator=(World&&) noexcept = default;
 World::~World() = default;
 
 absl::Status World::SetGravity(const std::optional<Vec3>& gravity) {
-  absl::Status status = CheckSettings({.gravity = gravity});
+  absl::Status status = CheckSurroundings(gravity, {});
   if (status.ok()) state_->gravity = gravity;
   return status;
 }
 
 absl::Status World::SetBounds(const std::optional<Aabb>& world_bounds) {
-  absl::Status status = CheckSettings({.world_bounds = world_bounds});
+  absl::Status status = CheckSurroundings({}, world_bounds);
   if (status.ok()) state_->bounds = world_bounds;
   return status;
 }

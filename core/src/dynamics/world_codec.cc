@@ -59,7 +59,7 @@ void CodeValue(auto& io, const auto& property, Value& value) {
 }
 
 // Codes a copy of a field, and puts it in its place when reading.
-void CodeKept(auto& io, auto& body, auto kept, auto&& code) {
+void CodeKept(auto& body, auto kept, auto&& code) {
   auto value = ValueOf(body, kept);
   code(value);
   if constexpr (!std::is_const_v<std::remove_reference_t<decltype(body)>>) Keep(body, kept, value);
@@ -87,7 +87,7 @@ void CodeBody(auto& io, ShapeCodec& shapes, auto& body) {
   CodeWithin(io, body.force, stored::kMaxForce);
   CodeWithin(io, body.torque, stored::kMaxForce);
   ForEachProperty([&](const auto& property) {
-    CodeKept(io, body, property.kept, [&](auto& value) {
+    CodeKept(body, property.kept, [&](auto& value) {
       if (io.version() >= property.since_format) {
         CodeValue(io, property, value);
       } else {
@@ -109,7 +109,7 @@ void CodeBody(auto& io, ShapeCodec& shapes, auto& body) {
   }
   if (io.version() < 3) return;
   CodeAll(io, body.on_assumed_ground, body.revision);
-  CodeKept(io, body, &BodyExtras::lasting, [&](auto& lasting) { CodeLastingForce(io, lasting); });
+  CodeKept(body, &BodyExtras::lasting, [&](auto& lasting) { CodeLastingForce(io, lasting); });
 }
 
 void CodePatch(auto& io, auto& patch) {
@@ -185,7 +185,7 @@ void CodeSet(auto& io, auto& set) {
   auto& ledger = set.ledger;
   CodeAll(io, ledger.next_id, ledger.shapes_revision, ledger.descriptions_revision, set.gravity,
           set.bounds);
-  Expect(io, CheckSettings({.gravity = set.gravity, .world_bounds = set.bounds}).ok(),
+  Expect(io, CheckSurroundings(set.gravity, set.bounds).ok(),
          "the gravity or the bounds are out of range");
 }
 

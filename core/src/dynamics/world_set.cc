@@ -74,7 +74,7 @@ size_t WorldSet::SharedCount() const {
 Settings WorldSet::SettingsIn(const Scene& scene) const {
   Settings settings = scene.settings();
   if (gravity) settings.gravity = gravity;
-  if (bounds) settings.world_bounds = bounds;
+  if (bounds) settings.world_bounds = bounds->empty() ? std::nullopt : bounds;
   return settings;
 }
 
@@ -121,6 +121,12 @@ std::optional<Address> WorldSet::FindJoint(JointId id) const {
   if (worlds.size() > 1) return Search(GetDirectory().joints, id);
   const std::optional<uint32_t> index = IndexById(worlds[0]->data.joints, id);
   return index ? std::optional(Address{id, worlds[0].get(), *index}) : std::nullopt;
+}
+
+absl::Status CheckSurroundings(const std::optional<Vec3>& gravity,
+                               const std::optional<Aabb>& bounds) {
+  const bool is_none = bounds && bounds->min == Aabb{}.min && bounds->max == Aabb{}.max;
+  return CheckSettings({.gravity = gravity, .world_bounds = is_none ? std::nullopt : bounds});
 }
 
 absl::Status CheckWorlds(std::span<const WorldId> worlds, size_t rows) {

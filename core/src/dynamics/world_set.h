@@ -63,7 +63,7 @@ struct WorldSet {
 
   Ledger ledger;
   std::optional<Vec3> gravity;
-  std::optional<Aabb> bounds;
+  std::optional<Aabb> bounds;                         // Empty for none.
   MeteredVector<std::shared_ptr<WorldState>> worlds;  // In order of id.
   // What the metered containers hold. Whatever resizes one adds its Allowance's bytes.
   int64_t metered_bytes = 0;
@@ -95,6 +95,8 @@ struct WorldSet {
   mutable bool directory_valid_ = false;
 };
 
+absl::Status CheckSurroundings(const std::optional<Vec3>& gravity,
+                               const std::optional<Aabb>& bounds);
 // Of the `worlds` of a filter, for a batch of `rows`.
 absl::Status CheckWorlds(std::span<const WorldId> worlds, size_t rows);
 inline WorldId WorldOfRow(std::span<const WorldId> worlds, size_t row) {

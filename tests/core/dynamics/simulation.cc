@@ -53,6 +53,32 @@ BodyId Simulation::AddFloor(float friction) {
   return Add(*Shape::Plane({0, 1, 0}), Vec3(0), {.kind = BodyKind::kStatic, .friction = friction});
 }
 
+JointId Simulation::Join(const AddJoint& joint) {
+  const BodyEdit edit = joint;
+  return world.Edit(scene, {&edit, 1}).value().front();
+}
+
+BodyId Simulation::AddCart(Vec3 center, Vec3 heading, float speed, Vec3 up) {
+  constexpr float kWheelRadius = 0.1F;
+  const Vec3 axle = glm::cross(up, heading);
+  const BodyId cart = Add(*Shape::Box({0.25, 0.03, 0.12}), center, {.mass = 10},
+                          glm::quat_cast(Mat3(heading, up, -axle)));
+  for (const float along : {-0.2F, 0.2F}) {
+    for (const float aside : {-0.2F, 0.2F}) {
+      const BodyId wheel = Add(Ball(kWheelRadius), center + along * heading + aside * axle,
+                               {.friction = 1, .mass = 1});
+      Join({JointKind::kHinge,
+            wheel,
+            cart,
+            {},
+            {},
+            axle,
+            {.motor_speed = speed / kWheelRadius, .motor_max = 3}});
+    }
+  }
+  return cart;
+}
+
 void Simulation::Edit(const BodyEdit& edit) {
   EXPECT_EQ(world.Edit(scene, {&edit, 1}).status(), absl::OkStatus());
 }

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "geometry/checks.h"
+#include "geometry/math.h"
+#include "splatcollide/snapshot.h"
 #include "splatcollide/world.h"
 #include "support/analytic_scene.h"
 #include "support/recording.h"
@@ -35,6 +37,9 @@ class Simulation {
              Quat rotation = {1, 0, 0, 0});
   // A static plane at y = 0.
   BodyId AddFloor(float friction = 0.5F);
+  JointId Join(const AddJoint& joint);
+  // Of 14 kg, on four wheels of 10 cm radius whose motors drive it along `heading` at `speed`.
+  BodyId AddCart(Vec3 center, Vec3 heading, float speed, Vec3 up = {0, 1, 0});
   void Edit(const BodyEdit& edit);
   // Steps at 60 Hz, and gathers the events.
   void Run(double seconds);
@@ -42,6 +47,7 @@ class Simulation {
 
   [[nodiscard]] BodyState Get(BodyId id) const;
   [[nodiscard]] Vec3 Position(BodyId id) const { return Get(id).pose.position; }
+  [[nodiscard]] JointState JointOf(JointId id) const { return world.DescribeJoint(id).value(); }
   [[nodiscard]] std::vector<Event> EventsOf(EventKind kind) const;
   // The world as a snapshot stores it.
   [[nodiscard]] std::string Bytes() const;
