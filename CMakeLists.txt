@@ -8,6 +8,7 @@ project(splatcollide VERSION ${version} LANGUAGES C CXX)
 option(SPLATCOLLIDE_BUILD_SERVICE "Build the server and the C++ client beside the core" ON)
 option(SPLATCOLLIDE_BUILD_TESTS "Build the tests" ON)
 option(SPLATCOLLIDE_BUILD_BENCHMARKS "Build the benchmarks, which need Bullet and FCL" OFF)
+option(SPLATCOLLIDE_PRECOMPILE "Precompile common headers; ccache must be told to allow it" OFF)
 set(SPLATCOLLIDE_SANITIZERS "" CACHE STRING "Clang's sanitizers to build with, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -36,10 +37,10 @@ if(SPLATCOLLIDE_SANITIZERS)
   add_compile_definitions(HWY_COMPILE_ONLY_STATIC EIGEN_MAX_ALIGN_BYTES=16)
 endif()
 
-# Parsing headers is much of a sanitized build's time. Other builds do without, since clang-tidy
-# cannot read what GCC precompiles.
+# Parsing headers is much of a build's time. Name them in angle brackets, so that what is
+# generated holds no path and ccache can share it between clones.
 function(splatcollide_precompile target)
-  if(SPLATCOLLIDE_SANITIZERS)
+  if(SPLATCOLLIDE_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE ${ARGN})
   endif()
 endfunction()

@@ -29,8 +29,8 @@ target_link_libraries(
           absl::str_format hwy::hwy meshoptimizer::meshoptimizer Qhull::qhull_r TBB::tbb
           ZLIB::ZLIB zstd::libzstd_shared)
 splatcollide_precompile(
-  splatcollide_core <absl/container/flat_hash_map.h> <absl/strings/str_cat.h> src/geometry/math.h
-  include/splatcollide/world.h)
+  splatcollide_core <absl/container/flat_hash_map.h> <absl/strings/str_cat.h> <geometry/math.h>
+  <splatcollide/world.h> <algorithm> <atomic> <chrono> <mutex> <numeric>)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/splatcollide)
 install(TARGETS splatcollide_core EXPORT splatcollide-core COMPONENT core)

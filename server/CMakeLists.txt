@@ -23,6 +23,8 @@ target_link_libraries(
   PUBLIC splatcollide_service
   PRIVATE absl::str_format absl::strings Boost::headers OpenSSL::SSL prometheus-cpp::core
           spdlog::spdlog ZLIB::ZLIB)
+splatcollide_precompile(splatcollide_gateway <absl/status/statusor.h> <absl/strings/str_cat.h>
+                        <chrono> <filesystem> <functional> <mutex> <thread>)
 
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share /usr/local/share
           PATH_SUFFIXES grpc-proto DOC "gRPC's own .proto files (github.com/grpc/grpc-proto)" REQUIRED)

@@ -28,6 +28,10 @@ target_compile_definitions(
                             $<TARGET_PROPERTY:splatcollide_core,INTERFACE_COMPILE_DEFINITIONS>)
 target_link_libraries(splatcollide_scan PUBLIC splatcollide_scan_files absl::flat_hash_map TBB::tbb
                       PRIVATE absl::flat_hash_set hwy::hwy hwy::hwy_contrib PNG::PNG)
+foreach(library splatcollide_scan_files splatcollide_scan)
+  splatcollide_precompile(${library} <absl/status/statusor.h> <absl/strings/str_cat.h> <algorithm>
+                          <filesystem> <glm/glm.hpp> <glm/gtc/quaternion.hpp> <map> <span>)
+endforeach()
 
 add_executable(splatcollide-scan flags.cc floor_check.cc main.cc upload.cc verdict.cc)
 target_compile_definitions(splatcollide-scan PRIVATE SPLATCOLLIDE_VERSION="${PROJECT_VERSION}")

@@ -9,4 +9,4 @@ target_link_libraries(
   splatcollide_service
   PUBLIC splatcollide::core splatcollide_messages absl::status absl::statusor Threads::Threads
   PRIVATE absl::strings absl::str_format)
-splatcollide_precompile(splatcollide_service handlers.h)
+splatcollide_precompile(splatcollide_service <service/handlers.h>)

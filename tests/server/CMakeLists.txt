@@ -19,4 +19,3 @@ splatcollide_add_test(
   server_concurrency_test
   SOURCES concurrency_test.cc
   LIBRARIES splatcollide_test_server TBB::tbb)
-set_tests_properties(server_concurrency_test PROPERTIES LABELS concurrency)
