@@ -2,6 +2,7 @@
 
 #include "collision/convex_pair.h"
 #include "collision/separating_axis.h"
+#include "collision/shape_search.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
 #include "splatcollide/pairs.h"
@@ -46,7 +47,27 @@ std::optional<PairContact> CollideByFaces(const Convex& a, const Convex& b) {
   return contact;
 }
 
+// The contact is that of the nearest or deepest triangle, at one point.
+PairContact CollideWithMesh(const PlacedShape& mesh, const PlacedShape& other) {
+  Separation least{.distance = kInfinity};
+  ForEachConvex(other.shape, other.pose, [&](const Convex& piece) {
+    least = FindNearest(mesh.shape, mesh.pose, piece, least.distance).value_or(least);
+  });
+  PairContact contact{least.distance <= 0, -least.distance, least.normal};
+  if (contact.overlap)
+    contact.points[contact.point_count++] = 0.5F * (least.point_on_a + least.point_on_b);
+  return contact;
+}
+
+bool IsMesh(const PlacedShape& placed) { return placed.shape.kind() == ShapeKind::kTriangleMesh; }
+
 PairContact Collide(const PlacedShape& a, const PlacedShape& b, const CancelCheck& cancelled) {
+  if (IsMesh(a)) return CollideWithMesh(a, b);
+  if (IsMesh(b)) {
+    PairContact contact = CollideWithMesh(b, a);
+    contact.normal = -contact.normal;
+    return contact;
+  }
   // Hulls and compounds can make one row cost as much as thousands of plain ones.
   const bool poll = cancelled && (a.shape.data() != nullptr || b.shape.data() != nullptr);
   if (HasFaces(a.shape) && HasFaces(b.shape) && !(poll && cancelled())) {
@@ -69,6 +90,19 @@ PairContact Collide(const PlacedShape& a, const PlacedShape& b, const CancelChec
   return deepest ? Describe(deepest->first, deepest->second, least) : PairContact{};
 }
 
+absl::Status CheckSide(std::string_view field, std::span<const PlacedShape> shapes) {
+  for (size_t row = 0; row < shapes.size(); ++row) {
+    const auto& [shape, pose] = shapes[row];
+    if (shape.kind() == ShapeKind::kPlane) {
+      return Invalid(RowField(field, row), "a plane", "a bounded shape; planes are static bodies");
+    }
+    if (!IsCoordinate(pose.position) || !IsUnit(pose.rotation)) {
+      return CheckPose(RowField(field, row), pose);
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CollideShapes(std::span<const PlacedShape> a, std::span<const PlacedShape> b,
@@ -76,8 +110,15 @@ absl::Status CollideShapes(std::span<const PlacedShape> a, std::span<const Place
   const size_t rows = a.size() == 1 ? b.size() : a.size();
   if (b.size() != 1) SPLATCOLLIDE_RETURN_IF_ERROR(CheckRowCount("b", b.size(), rows));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRowCount("contacts", contacts.size(), rows));
-  SPLATCOLLIDE_RETURN_IF_ERROR(CheckPlacedShapes("a", a));
-  SPLATCOLLIDE_RETURN_IF_ERROR(CheckPlacedShapes("b", b));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckSide("a", a));
+  SPLATCOLLIDE_RETURN_IF_ERROR(CheckSide("b", b));
+  for (size_t row = 0; row < rows; ++row) {
+    const size_t row_of_b = b.size() == 1 ? 0 : row;
+    if (IsMesh(a[a.size() == 1 ? 0 : row]) && IsMesh(b[row_of_b])) {
+      return Invalid(RowField("b", row_of_b), "a triangle mesh, as is its partner in a",
+                     "a mesh on one side of a pair at most");
+    }
+  }
   SPLATCOLLIDE_RETURN_IF_ERROR(
       ForEachRange(rows, kRowsPerTask, cancelled, [&](size_t begin, size_t end) {
         for (size_t row = begin; row < end; ++row) {

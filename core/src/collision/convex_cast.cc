@@ -2,6 +2,7 @@
 #include <cfloat>
 
 #include "collision/convex_pair.h"
+#include "collision/triangle_pair.h"
 
 namespace splatcollide {
 namespace {
@@ -63,6 +64,35 @@ bool InRange(float distance, float max_distance) {
   return distance >= 0 && distance <= max_distance && distance < kInfinity;
 }
 
+// The gap is a convex function of the distance travelled, so Newton's steps never pass its first
+// root (Mirtich's conservative advancement). The target is placed about the moving piece's start,
+// where positions keep more digits.
+template <class Target>
+std::optional<CastHit> Advance(const Target& fixed, float target_size, const Convex& moving,
+                               Vec3 direction, float max_distance) {
+  constexpr int kMaxIterations = 32;
+  constexpr float kMaxTravel = 8 * kMaxCoordinate;  // No two shapes are further apart.
+  Convex moved = moving;
+  const float sizes = target_size + moving.BoundingRadius();
+  CastHit hit;
+  for (int i = 0; i < kMaxIterations; ++i) {
+    moved.position = hit.distance * direction;
+    const Separation gap = FindSeparation(fixed, moved);
+    const float touching = 4 * FLT_EPSILON * (sizes + hit.distance);
+    const float approach = -glm::dot(gap.normal, direction);
+    hit.point = moving.position + gap.point_on_a;
+    if (approach > kGrazingCosine) {
+      hit.normal = gap.normal;
+    } else if (i == 0 || gap.distance > touching) {
+      return std::nullopt;
+    }
+    if (gap.distance <= touching) break;
+    hit.distance += (gap.distance - 0.5F * touching) / approach;
+    if (!InRange(hit.distance, std::min(max_distance, kMaxTravel))) return std::nullopt;
+  }
+  return hit;
+}
+
 }  // namespace
 
 std::optional<CastHit> CastRay(const Convex& target, Vec3 origin, Vec3 direction,
@@ -86,33 +116,19 @@ std::optional<CastHit> CastRay(const HalfSpace& target, Vec3 origin, Vec3 direct
   return CastHit{distance, target.normal, origin + distance * direction};
 }
 
-// The gap is a convex function of the distance travelled, so Newton's steps never pass its first
-// root (Mirtich's conservative advancement).
 std::optional<CastHit> CastConvex(const Convex& target, const Convex& moving, Vec3 direction,
                                   float max_distance) {
-  constexpr int kMaxIterations = 32;
-  // Work about the moving piece's start, where positions keep more digits.
   Convex fixed = target;
   fixed.position -= moving.position;
-  Convex moved = moving;
-  const float sizes = target.BoundingRadius() + moving.BoundingRadius();
-  CastHit hit;
-  for (int i = 0; i < kMaxIterations; ++i) {
-    moved.position = hit.distance * direction;
-    const Separation gap = FindSeparation(fixed, moved);
-    const float touching = 4 * FLT_EPSILON * (sizes + hit.distance);
-    const float approach = -glm::dot(gap.normal, direction);
-    hit.point = moving.position + gap.point_on_a;
-    if (approach > kGrazingCosine) {
-      hit.normal = gap.normal;
-    } else if (i == 0 || gap.distance > touching) {
-      return std::nullopt;
-    }
-    if (gap.distance <= touching) break;
-    hit.distance += (gap.distance - 0.5F * touching) / approach;
-    if (!InRange(hit.distance, std::min(max_distance, 8 * kMaxCoordinate))) return std::nullopt;
-  }
-  return hit;
+  return Advance(fixed, target.BoundingRadius(), moving, direction, max_distance);
+}
+
+std::optional<CastHit> CastConvex(const Triangle& target, const Convex& moving, Vec3 direction,
+                                  float max_distance) {
+  Triangle fixed = target;
+  for (Vec3& corner : fixed.corners) corner -= moving.position;
+  const Aabb bounds = fixed.Bounds();
+  return Advance(fixed, MaxComponent(bounds.max - bounds.min), moving, direction, max_distance);
 }
 
 std::optional<CastHit> CastConvex(const HalfSpace& target, const Convex& moving, Vec3 direction,

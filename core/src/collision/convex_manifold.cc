@@ -2,6 +2,7 @@
 
 #include "collision/convex_pair.h"
 #include "collision/separating_axis.h"
+#include "collision/triangle_pair.h"
 #include "geometry/hull.h"
 
 namespace splatcollide {
@@ -69,6 +70,12 @@ void FindFace(const Convex& convex, Vec3 direction, Vec3 origin, Polygon& polygo
   polygon.count = 4;
 }
 
+void FindFace(const Triangle& triangle, Vec3 direction, Vec3 origin, Polygon& polygon) {
+  const bool is_front = glm::dot(triangle.normal, direction) >= 0;
+  polygon.normal = is_front ? triangle.normal : -triangle.normal;
+  for (int i = 0; i < 3; ++i) polygon.Add(triangle.corners[is_front ? i : 2 - i] - origin);
+}
+
 // Calls visit(point, outward) for each wall of the prism that `face` sweeps along `direction`.
 template <class Visit>
 void ForEachWall(const Polygon& face, Vec3 direction, Visit&& visit) {
@@ -99,6 +106,34 @@ bool Clip(const Polygon& in, Vec3 wall_point, Vec3 outward, Polygon& out) {
   return true;
 }
 
+// The faces are about `origin`, and are used up.
+Manifold ClipPolygons(Polygon& face_a, Polygon& face_b, Vec3 origin, Vec3 normal, float margin) {
+  // A cosine. Heights over a face that is seen more nearly edge-on mean little.
+  constexpr float kLeastAlignment = 0.1F;
+  const bool a_is_flatter = glm::dot(face_a.normal + face_b.normal, normal) >= 0;
+  const Polygon& reference = a_is_flatter ? face_a : face_b;
+  const Vec3 direction = a_is_flatter ? normal : -normal;
+  const float alignment = glm::dot(reference.normal, direction);
+  if (alignment < kLeastAlignment) return {};
+
+  Polygon scratch;
+  Polygon* incident = a_is_flatter ? &face_b : &face_a;
+  Polygon* spare = &scratch;
+  ForEachWall(reference, direction, [&](Vec3 point, Vec3 outward) {
+    if (Clip(*incident, point, outward, *spare)) std::swap(incident, spare);
+  });
+
+  std::array<ManifoldPoint, kMaxCorners> candidates;
+  size_t count = 0;
+  const Vec3 gradient = reference.normal / alignment;
+  for (const Vec3 corner : std::span(incident->corners).first(incident->count)) {
+    const float separation = glm::dot(gradient, corner - reference.corners[0]);
+    if (separation > margin) continue;
+    candidates[count++] = {origin + (corner - 0.5F * separation * direction), separation};
+  }
+  return ReduceManifold(normal, std::span(candidates).first(count));
+}
+
 Manifold SinglePoint(const Separation& separation, float margin) {
   if (separation.distance > margin) return {};
   const Vec3 middle = 0.5F * (separation.point_on_a + separation.point_on_b);
@@ -126,7 +161,11 @@ struct AxisRange {
 
 // A capsule that lies along a face or another capsule rests on both ends of the shared stretch.
 Manifold CapsuleManifold(const Convex& a, const Convex& capsule, float margin) {
-  constexpr float kLyingSine = 0.15F;
+  constexpr float kLyingSine = 0.15F;    // 9 degrees; a steeper capsule stands on one end.
+  constexpr float kFacingCosine = 0.5F;  // A face turned further away is met at its edge.
+  constexpr float kLeastStretch =
+      0.01F;  // In half lengths; the ends of a shorter one are one point.
+  constexpr float kSameDepthPerRadius = 1e-3F;
   const Separation nearest = FindSeparation(a, capsule);
   const Manifold single = SinglePoint(nearest, margin);
   if (single.count == 0) return single;
@@ -141,13 +180,13 @@ Manifold CapsuleManifold(const Convex& a, const Convex& capsule, float margin) {
     range.KeepBehind(-a.half_extents.y * a.axes[1], -a.axes[1]);
   } else {
     FindFace(a, normal, a.position, face);
-    if (glm::dot(face.normal, normal) < 0.5F) return single;
+    if (glm::dot(face.normal, normal) < kFacingCosine) return single;
     ForEachWall(face, normal, [&](Vec3 point, Vec3 outward) { range.KeepBehind(point, outward); });
   }
-  if (range.high - range.low < 0.01F) return single;
+  if (range.high - range.low < kLeastStretch) return single;
 
   Manifold manifold{.normal = normal};
-  const float same_depth = 1e-3F * capsule.radius;
+  const float same_depth = kSameDepthPerRadius * capsule.radius;
   bool has_deepest = false;
   for (const float t : {range.low, range.high}) {
     const Vec3 end = range.center + t * range.half_axis;
@@ -192,12 +231,15 @@ Manifold ReduceManifold(Vec3 normal, std::span<const ManifoldPoint> candidates) 
   }
   manifold.points[manifold.count++] = deepest;
 
-  // A point that stands clear of the deepest by 2% of the spread counts half, so that far points
-  // which may never touch do not crowd out those that carry the load.
-  const float half_weight_squared = Square(0.02F) * spread_squared;
+  // A point that stands clear of the deepest by this share of the spread counts half, so that far
+  // points which may never touch do not crowd out those that carry the load.
+  constexpr float kHalfWeightPerSpread = 0.02F;
+  // A point that adds less area, as a share of the spread's square, adds no support.
+  constexpr float kLeastAreaShare = 1e-4F;
+  const float half_weight_squared = Square(kHalfWeightPerSpread) * spread_squared;
   const auto add_best = [&](auto&& measure) {
     const ManifoldPoint* best = nullptr;
-    float best_score = 1e-4F * spread_squared;
+    float best_score = kLeastAreaShare * spread_squared;
     for (const ManifoldPoint& candidate : candidates) {
       const float weight =
           half_weight_squared /
@@ -234,28 +276,30 @@ Manifold ClipFaces(const Convex& a, const Convex& b, Vec3 normal, float margin) 
   Polygon face_b;
   FindFace(a, normal, a.position, face_a);
   FindFace(b, -normal, a.position, face_b);
-  const bool a_is_flatter = glm::dot(face_a.normal + face_b.normal, normal) >= 0;
-  const Polygon& reference = a_is_flatter ? face_a : face_b;
-  const Vec3 direction = a_is_flatter ? normal : -normal;
-  const float alignment = glm::dot(reference.normal, direction);
-  if (alignment < 0.1F) return {};
+  return ClipPolygons(face_a, face_b, a.position, normal, margin);
+}
 
-  Polygon scratch;
-  Polygon* incident = a_is_flatter ? &face_b : &face_a;
-  Polygon* spare = &scratch;
-  ForEachWall(reference, direction, [&](Vec3 point, Vec3 outward) {
-    if (Clip(*incident, point, outward, *spare)) std::swap(incident, spare);
-  });
+Manifold ClipFaces(const Triangle& a, const Convex& b, Vec3 normal, float margin) {
+  Polygon face_a;
+  Polygon face_b;
+  FindFace(a, normal, b.position, face_a);
+  FindFace(b, -normal, b.position, face_b);
+  return ClipPolygons(face_a, face_b, b.position, normal, margin);
+}
 
-  std::array<ManifoldPoint, kMaxCorners> candidates;
-  size_t count = 0;
-  const Vec3 gradient = reference.normal / alignment;
-  for (const Vec3 corner : std::span(incident->corners).first(incident->count)) {
-    const float separation = glm::dot(gradient, corner - reference.corners[0]);
+Manifold ClipAxis(const Triangle& a, const Convex& capsule, float margin) {
+  AxisRange range(capsule, Vec3(0));
+  for (int i = 0; i < 3; ++i) range.KeepBehind(a.corners[i], glm::cross(a.Side(i), a.normal));
+  Manifold manifold{.normal = a.normal};
+  if (range.low > range.high) return manifold;
+  for (const float t : {range.low, range.high}) {
+    const Vec3 end = range.center + t * range.half_axis;
+    const float separation = a.Height(end) - capsule.radius;
     if (separation > margin) continue;
-    candidates[count++] = {a.position + (corner - 0.5F * separation * direction), separation};
+    manifold.points[manifold.count++] = {end - (capsule.radius + 0.5F * separation) * a.normal,
+                                         separation};
   }
-  return ReduceManifold(normal, std::span(candidates).first(count));
+  return manifold;
 }
 
 Manifold FindManifold(const Convex& a, const Convex& b, float margin) {
@@ -274,7 +318,9 @@ Manifold FindManifold(const Convex& a, const Convex& b, float margin) {
     manifold.normal = -manifold.normal;
     return manifold;
   }
-  const float bias = 0.005F * std::min(Thickness(a), Thickness(b));
+  // Enough that near ties between axes do not flicker, and too little to be seen.
+  constexpr float kBiasPerThickness = 0.005F;
+  const float bias = kBiasPerThickness * std::min(Thickness(a), Thickness(b));
   const SeparatingAxis axis = FindSeparatingAxis(a, b, margin, bias);
   if (axis.separation > margin) return {};
   const Manifold manifold = ClipFaces(a, b, axis.normal, margin);

@@ -2,6 +2,7 @@
 
 #include "collision/convex_pair.h"
 #include "collision/separating_axis.h"
+#include "collision/triangle_pair.h"
 #include "geometry/hull.h"
 
 namespace splatcollide {
@@ -30,11 +31,16 @@ struct PreciseCore {
   glm::dmat3 axes;
   dvec3 half_extents;
   std::span<const Vec3> vertices;
+  dvec3 middle{0};  // From `position`, if that is far from the core.
 };
 
 PreciseCore CoreOf(const Convex& convex, dvec3 origin) {
   return {dvec3(convex.position) - origin, convex.axes, convex.half_extents,
           convex.data != nullptr ? convex.data->hull.vertices : std::span<const Vec3>()};
+}
+
+PreciseCore CoreOf(const Triangle& triangle, dvec3 origin) {
+  return {-origin, glm::dmat3(1), dvec3(0), triangle.corners, Center(triangle.Bounds())};
 }
 
 // A point of the Minkowski difference b - a, and the point of a that made it.
@@ -96,7 +102,7 @@ Difference NearestDifference(const PreciseCore& a, const PreciseCore& b, double 
     const dvec3 on_a = a.Support(-direction);
     return Difference{b.Support(direction) - on_a, on_a};
   };
-  const Difference first = support(a.position - b.position);
+  const Difference first = support(a.position + a.middle - b.position);
   Simplex simplex{first, 1, {first}};
   for (int i = 0; i < kMaxIterations; ++i) {
     const double distance_squared = simplex.DistanceSquared();
@@ -110,11 +116,33 @@ Difference NearestDifference(const PreciseCore& a, const PreciseCore& b, double 
   return simplex.nearest;
 }
 
-Separation GrowByRadii(const Convex& a, const Convex& b, float core_distance, Vec3 normal,
+Separation GrowByRadii(float radius_a, const Convex& b, float core_distance, Vec3 normal,
                        Vec3 on_core_a) {
-  const float distance = core_distance - a.radius - b.radius;
-  const Vec3 on_a = on_core_a + a.radius * normal;
+  const float distance = core_distance - radius_a - b.radius;
+  const Vec3 on_a = on_core_a + radius_a * normal;
   return {distance, normal, on_a, on_a + distance * normal};
+}
+
+// `size` is that of the two together, and `origin` lies near them.
+template <class Piece>
+Separation SeparateCores(const Piece& a, float radius_a, const Convex& b, dvec3 origin,
+                         double size) {
+  // As shares of the size: cores this near overlap, and this far apart have a sure nearest point.
+  constexpr double kTouching = 1e-9;
+  constexpr double kJustApart = 1e-5;
+  const PreciseCore core_a = CoreOf(a, origin);
+  PreciseCore core_b = CoreOf(b, origin);
+  const double touching = kTouching * size;
+  const Difference nearest = NearestDifference(core_a, core_b, touching);
+  if (const double distance = glm::length(nearest.gap); distance > touching) {
+    return GrowByRadii(radius_a, b, static_cast<float>(distance), nearest.gap / distance,
+                       origin + nearest.on_a);
+  }
+  // The deepest points of overlapping cores are their nearest once they are pulled just apart.
+  const SeparatingAxis axis = FindSeparatingAxis(a, b, kInfinity, 0);
+  core_b.position += dvec3(axis.normal) * (kJustApart * size - axis.separation);
+  return GrowByRadii(radius_a, b, axis.separation, axis.normal,
+                     origin + NearestDifference(core_a, core_b, touching).on_a);
 }
 
 }  // namespace
@@ -122,27 +150,23 @@ Separation GrowByRadii(const Convex& a, const Convex& b, float core_distance, Ve
 Separation FindSeparation(const Convex& a, const Convex& b) {
   if (b.kind == ShapeKind::kSphere) {
     const CorePoint nearest = NearestOnCore(a, b.position);
-    return GrowByRadii(a, b, nearest.distance, nearest.normal, nearest.point);
+    return GrowByRadii(a.radius, b, nearest.distance, nearest.normal, nearest.point);
   }
   if (a.kind == ShapeKind::kSphere) {
     const CorePoint nearest = NearestOnCore(b, a.position);
-    return GrowByRadii(a, b, nearest.distance, -nearest.normal, a.position);
+    return GrowByRadii(a.radius, b, nearest.distance, -nearest.normal, a.position);
   }
-  const dvec3 origin = a.position;
-  const PreciseCore core_a = CoreOf(a, origin);
-  PreciseCore core_b = CoreOf(b, origin);
-  const double size = a.BoundingRadius() + b.BoundingRadius();
-  const double touching = 1e-9 * size;
-  const Difference nearest = NearestDifference(core_a, core_b, touching);
-  if (const double distance = glm::length(nearest.gap); distance > touching) {
-    return GrowByRadii(a, b, static_cast<float>(distance), nearest.gap / distance,
-                       origin + nearest.on_a);
+  return SeparateCores(a, a.radius, b, a.position, a.BoundingRadius() + b.BoundingRadius());
+}
+
+Separation FindSeparation(const Triangle& a, const Convex& b) {
+  if (b.kind == ShapeKind::kSphere) {
+    const CorePoint nearest = NearestOnTriangle(a, b.position);
+    return GrowByRadii(0, b, nearest.distance, nearest.normal, nearest.point);
   }
-  // The deepest points of overlapping cores are their nearest once they are pulled just apart.
-  const SeparatingAxis axis = FindSeparatingAxis(a, b, kInfinity, 0);
-  core_b.position += dvec3(axis.normal) * (1e-5 * size - axis.separation);
-  return GrowByRadii(a, b, axis.separation, axis.normal,
-                     origin + NearestDifference(core_a, core_b, touching).on_a);
+  const Aabb bounds = a.Bounds();
+  return SeparateCores(a, 0, b, b.position,
+                       MaxComponent(bounds.max - bounds.min) + b.BoundingRadius());
 }
 
 Separation FindSeparation(const HalfSpace& a, const Convex& b) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <span>
 
+#include "collision/triangle_pair.h"
 #include "geometry/hull.h"
 
 namespace splatcollide {
@@ -245,7 +247,55 @@ SeparatingAxis HullAxis(const Convex& a, const Convex& b, float enough, float bi
   return edge.separation > to_beat ? SeparatingAxis{edge.separation, a.axes * edge.normal} : face;
 }
 
+// The triangle is in the polytope's frame, and so is the normal that `best` is raised to. A side of
+// it makes an axis with each edge whose arc on the Gauss map crosses the plane across that side.
+void TryEdges(const Triangle& triangle, const Polytope& core, SeparatingAxis& best) {
+  std::array<float, kMaxHullFaces> along;
+  for (int i = 0; i < 3; ++i) {
+    const Vec3 side = triangle.Side(i);
+    for (size_t face = 0; face < core.faces.size(); ++face) {
+      along[face] = glm::dot(core.faces[face].normal, side);
+    }
+    for (const HullEdge& edge : core.edges) {
+      const float left = along[edge.left_face];
+      const float right = along[edge.right_face];
+      if ((left > 0) == (right > 0)) continue;
+      // A blend of the two normals stays on the arc, however parallel the edges are.
+      const Vec3 outward = std::abs(right) * core.faces[edge.left_face].normal +
+                           std::abs(left) * core.faces[edge.right_face].normal;
+      const float gap = triangle.LowAlong(outward) - glm::dot(outward, core.vertices[edge.from]);
+      const float length_squared = LengthSquared(outward);
+      // Comparing signed squares saves the roots.
+      if (gap * std::abs(gap) <= best.separation * std::abs(best.separation) * length_squared ||
+          length_squared < FLT_MIN) {
+        continue;
+      }
+      const float scale = 1 / std::sqrt(length_squared);
+      best = {gap * scale, -scale * outward};
+    }
+  }
+}
+
 }  // namespace
+
+SeparatingAxis FindSeparatingAxis(const Triangle& a, const Convex& b, float enough, float bias) {
+  const Polytope core(b);
+  Triangle local = a;
+  for (Vec3& corner : local.corners) corner = b.ToLocal(corner);
+  SeparatingAxis rival;
+  for (const HullFace& face : core.faces) {
+    const float separation = local.LowAlong(face.normal) - face.offset;
+    if (separation > rival.separation) rival = {separation, -face.normal};
+  }
+  if (rival.separation <= enough) TryEdges(local, core, rival);
+  rival.normal = b.axes * rival.normal;
+  if (rival.separation > enough) return rival;
+
+  const float in_front = a.Height(b.CoreSupport(-a.normal));
+  const float behind = -a.Height(b.CoreSupport(a.normal));
+  const SeparatingAxis face{std::max(in_front, behind), in_front >= behind ? a.normal : -a.normal};
+  return rival.separation > face.separation + bias ? rival : face;
+}
 
 SeparatingAxis FindSeparatingAxis(const Convex& a, const Convex& b, float enough, float bias) {
   return a.data == nullptr && b.data == nullptr ? BoxAxis(a, b, enough, bias)

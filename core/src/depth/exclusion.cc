@@ -2,11 +2,13 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "geometry/box_tree_search.h"
 #include "geometry/checks.h"
-#include "geometry/convex.h"
+#include "geometry/triangle.h"
 
 namespace splatcollide {
 namespace {
@@ -23,6 +25,7 @@ constexpr float kMinOutlinePerNoise = 0.125F;
 constexpr int64_t kTestsPerPixel = 256;
 constexpr int64_t kSpareTests = int64_t{1} << 26U;
 constexpr int64_t kTestsPerCapsule = 8;
+constexpr int64_t kTestsPerTriangle = 16;
 constexpr int kTileSide = 8;
 constexpr int kGroupSide = 8 * kTileSide;
 
@@ -41,6 +44,9 @@ struct Solid {
     const Vec3 from_center = point - center;
     const float along = std::clamp(glm::dot(from_center, axis), -half_length, half_length);
     return glm::length(from_center - along * axis) - radius;
+  }
+  [[nodiscard]] bool MayTouch(Vec3 ball_center, float ball_radius) const {
+    return GapToCapsule(ball_center) <= ball_radius;
   }
 
   Vec3 center{0};
@@ -78,6 +84,25 @@ Solid SolidOfPlane(const PlacedShape& plane, const FrameCamera& camera) {
   return {.faces = {{normal, offset}, {-normal, -offset}}};
 }
 
+// A mesh has no inside, so only its triangles are drawn.
+struct Sheet {
+  Sheet(const PlacedShape& mesh, const FrameCamera& camera)
+      : data(*mesh.shape.data()),
+        eye(ToLocal(mesh.pose, camera.origin)),
+        from_camera(glm::mat3_cast(glm::conjugate(mesh.pose.rotation)) * camera.axes) {}
+
+  // The ball is in the camera's frame.
+  [[nodiscard]] bool MayTouch(Vec3 center, float radius) const {
+    const Vec3 in_mesh = eye + from_camera * center;
+    const auto stop = [](uint32_t /*index*/) { return false; };
+    return !ForEachItemIn(data.tree, Inflate({in_mesh, in_mesh}, radius), stop);
+  }
+
+  const ShapeData& data;
+  Vec3 eye;  // In the mesh's frame.
+  Mat3 from_camera;
+};
+
 // Where a pixel's surface may really lie: a stretch of its ray, with a width around it.
 struct Doubt {
   Vec3 point{0};  // In the camera's frame.
@@ -109,9 +134,10 @@ class Excluder {
     }
   }
 
-  void Exclude(const Solid& solid) {
+  // A Solid or a Sheet.
+  void Exclude(const auto& solid) {
     for (Group& group : groups_) {
-      if (solid.GapToCapsule(group.center) > group.radius) continue;
+      if (!solid.MayTouch(group.center, group.radius)) continue;
       if (tests_left_ > 0) {
         for (const Tile& tile : group.tiles) ExcludeInTile(solid, tile);
         continue;
@@ -125,9 +151,18 @@ class Excluder {
  private:
   void ExcludeInTile(const Solid& solid, const Tile& tile) {
     tests_left_ -= kTestsPerCapsule;
-    if (solid.GapToCapsule(tile.center) > tile.radius || !FindFacesNear(solid, tile)) return;
+    if (!solid.MayTouch(tile.center, tile.radius) || !FindFacesNear(solid, tile)) return;
     ForEachDepth(tile.corner, [&](Pixel pixel, float& depth) {
       if (Touches(solid, DoubtAt(pixel, depth))) depth = kHole;
+    });
+  }
+
+  void ExcludeInTile(const Sheet& sheet, const Tile& tile) {
+    tests_left_ -= kTestsPerTriangle;
+    if (!sheet.MayTouch(tile.center, tile.radius)) return;
+    std::optional<uint32_t> last;  // The next pixel most likely shows the same triangle.
+    ForEachDepth(tile.corner, [&](Pixel pixel, float& depth) {
+      if (Touches(sheet, DoubtAt(pixel, depth), last)) depth = kHole;
     });
   }
 
@@ -201,16 +236,49 @@ class Excluder {
     return true;
   }
 
-  // Steps along the stretch by the gap, which cannot jump over the solid (Hart's sphere tracing).
   bool Touches(const Solid& solid, const Doubt& doubt) {
+    return Reaches(doubt, [&](Vec3 point) {
+      tests_left_ -= kTestsPerCapsule + std::ssize(near_faces_);
+      float gap = solid.GapToCapsule(point);
+      for (const Face& face : near_faces_) gap = std::max(gap, face.Gap(point));
+      return gap;
+    });
+  }
+
+  bool Touches(const Sheet& sheet, Doubt doubt, std::optional<uint32_t>& last) {
+    doubt.point = sheet.from_camera * doubt.point;
+    const auto touches = [&](uint32_t index) {
+      const Triangle triangle(sheet.data.mesh, index, sheet.eye);
+      return tests_left_ <= 0 || Reaches(doubt, [&](Vec3 point) {
+               tests_left_ -= kTestsPerTriangle;
+               return NearestOnTriangle(triangle, point).distance;
+             });
+    };
+    if (last && touches(*last)) return true;
+    const Vec3 middle = sheet.eye + doubt.point;
+    const Vec3 reach = glm::abs(glm::normalize(doubt.point)) * doubt.half_length + doubt.width;
+    // Triangles nearest to the pixel's own point come first, as they are the likeliest.
+    const Aabb region{middle - reach, middle + reach};
+    const GapFrom gap_from_middle{{middle, middle}};
+    const auto order = [&](const Aabb& box) {
+      return Overlaps(box, region) ? std::max(gap_from_middle(box), 0.F) : kInfinity;
+    };
+    float limit = kInfinity;
+    ForEachItemWithin(sheet.data.tree, order, limit, [&](uint32_t index) {
+      if (limit < 0 || !touches(index)) return;
+      last = index;
+      limit = -1;
+    });
+    return limit < 0;
+  }
+
+  // Steps along the stretch by the gap, which cannot jump over the solid (Hart's sphere tracing).
+  static bool Reaches(const Doubt& doubt, const auto& gap_at) {
     const Vec3 direction = glm::normalize(doubt.point);
     const float length = 2 * doubt.half_length;
     const Vec3 start = doubt.point - doubt.half_length * direction;
     for (float travelled = 0;;) {
-      const Vec3 point = start + travelled * direction;
-      tests_left_ -= kTestsPerCapsule + std::ssize(near_faces_);
-      float gap = solid.GapToCapsule(point);
-      for (const Face& face : near_faces_) gap = std::max(gap, face.Gap(point));
+      const float gap = gap_at(start + travelled * direction);
       if (gap <= doubt.width) return true;
       if (!(travelled < length && travelled + gap <= length + doubt.width)) return false;
       travelled = std::min(travelled + gap, length);
@@ -230,7 +298,7 @@ size_t CountFaces(std::span<const PlacedShape> shapes) {
   size_t count = 0;
   for (const PlacedShape& placed : shapes) {
     const Shape& shape = placed.shape;
-    if (shape.data() == nullptr) {
+    if (shape.data() == nullptr || shape.kind() == ShapeKind::kTriangleMesh) {
       count += shape.kind() == ShapeKind::kBox ? kBoxFaces : 1;
     } else {
       count += shape.data()->hull.faces.size() + CountFaces(shape.parts());
@@ -256,6 +324,10 @@ void ExcludeShapes(std::span<const PlacedShape> shapes, DepthImage& image) {
   for (const PlacedShape& placed : shapes) {
     if (placed.shape.kind() == ShapeKind::kPlane) {
       excluder.Exclude(SolidOfPlane(placed, camera));
+      continue;
+    }
+    if (placed.shape.kind() == ShapeKind::kTriangleMesh) {
+      excluder.Exclude(Sheet(placed, camera));
       continue;
     }
     ForEachConvex(placed.shape, placed.pose,

@@ -8,7 +8,7 @@
 
 namespace splatcollide {
 
-// A sphere or capsule counts as one face.
+// A sphere, capsule or mesh counts as one face.
 inline constexpr size_t kMaxExcludedFaces = size_t{1} << 17U;
 
 size_t CountFaces(std::span<const PlacedShape> shapes);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collision/shape_search.h"
+
 namespace splatcollide {
 namespace {
 
@@ -33,14 +35,12 @@ void BodySearch::Nearest(const Convex& piece, float reach, QueryResult& best,
   const auto visit = [&](uint32_t index) {
     const Body& body = bodies_[index];
     if (!Includes(body) || Yields(body, least_mass)) return true;
-    ForEachPiece(body, [&](const auto& target) {
-      const Separation found = FindSeparation(target, piece);
-      if (found.distance > reach || found.distance >= best.distance) return;
-      best.distance = found.distance;
-      best.normal = found.normal;
-      best.point = found.point_on_a;
-      best.body = body.id;
-    });
+    const auto found = FindNearest(body.shape, body.pose, piece, std::min(reach, best.distance));
+    if (!found || found->distance >= best.distance) return true;
+    best.distance = found->distance;
+    best.normal = found->normal;
+    best.point = found->point_on_a;
+    best.body = body.id;
     return true;
   };
   if (index_ != nullptr) index_->ForEachOverlap(box, visit);
@@ -56,12 +56,10 @@ void BodySearch::FindFirst(const Aabb& box, Vec3 direction, float max_distance, 
   const auto visit = [&](uint32_t index) {
     const Body& body = bodies_[index];
     if (!Includes(body)) return;
-    ForEachPiece(body, [&](const auto& target) {
-      const std::optional<CastHit> hit = cast(target, limit);
-      if (!hit || hit->distance >= best.distance) return;
-      best = {true, hit->distance, hit->normal, hit->point, body.id};
-      limit = hit->distance;
-    });
+    const std::optional<CastHit> hit = cast(body, limit);
+    if (!hit || hit->distance >= best.distance) return;
+    best = {true, hit->distance, hit->normal, hit->point, body.id};
+    limit = hit->distance;
   };
   if (index_ != nullptr) index_->ForEachAlong(box, direction, limit, visit);
   const Aabb path = Union(box, Aabb{box.min + limit * direction, box.max + limit * direction});
@@ -71,14 +69,14 @@ void BodySearch::FindFirst(const Aabb& box, Vec3 direction, float max_distance, 
 }
 
 void BodySearch::Raycast(Vec3 origin, Vec3 direction, float max_distance, Hit& best) const {
-  FindFirst({origin, origin}, direction, max_distance, best, [&](const auto& target, float limit) {
-    return CastRay(target, origin, direction, limit);
+  FindFirst({origin, origin}, direction, max_distance, best, [&](const Body& body, float limit) {
+    return CastRay(body.shape, body.pose, origin, direction, limit);
   });
 }
 
 void BodySearch::Sweep(const Convex& piece, Vec3 direction, float max_distance, Hit& best) const {
-  FindFirst(piece.Bounds(), direction, max_distance, best, [&](const auto& target, float limit) {
-    return CastConvex(target, piece, direction, limit);
+  FindFirst(piece.Bounds(), direction, max_distance, best, [&](const Body& body, float limit) {
+    return CastConvex(body.shape, body.pose, piece, direction, limit);
   });
 }
 

@@ -1,8 +1,17 @@
+#include "collision/shape_search.h"
 #include "collision/solid_surface.h"
 #include "dynamics/round.h"
 
 namespace splatcollide {
 namespace {
+
+// The ball whose path is checked is this share of the body's inner radius, so that a body that
+// only slides along a surface keeps it clear.
+constexpr float kCorePerInnerRadius = 0.5F;
+constexpr float kLeastSteepness =
+    0.25F;                              // A cosine; it caps how far a glancing move is taken back.
+constexpr float kNoGapPerSkin = 1e-3F;  // A gap or a move that is too small to matter.
+constexpr int kMaxHaltCorrections = 3;
 
 struct Halt {
   uint32_t body = 0;
@@ -31,7 +40,7 @@ float ArrivalFraction(const Round& round, uint32_t index) {
                                                         glm::cross(turn_b, arm + patch.arm_offset));
       const float gap = patch.separations[i];
       if (gap < -patch.skin && !b_is_free) return 0;
-      if (closing > 1e-3F * patch.skin && gap < closing) {
+      if (closing > kNoGapPerSkin * patch.skin && gap < closing) {
         first = std::min(first, std::max(gap, 0.F) / closing);
       }
     }
@@ -59,9 +68,9 @@ void TryToHalt(const Round& round, const Halt& halt) {
   // The patches were planes, so the true surface is a little nearer or further.
   const Patches& patches = round.data.patches[halt.contact];
   const bool other_rests = round.MotionOf(other).travel == Vec3(0);
-  for (int i = 0; i < 3 && other_rests && !patches.empty(); ++i) {
+  for (int i = 0; i < kMaxHaltCorrections && other_rests && !patches.empty(); ++i) {
     const Patch& deepest = *DeepestPatch(patches);
-    if (std::abs(deepest.Separation()) < 1e-3F * motion.skin) break;
+    if (std::abs(deepest.Separation()) < kNoGapPerSkin * motion.skin) break;
     const Vec3 shift = (is_a ? -1.F : 1.F) * deepest.Separation() * deepest.normal;
     body.Move(shift * body.FreeAxes(0), Vec3(0));
     FindPatches(round, halt.contact);
@@ -91,7 +100,7 @@ class CorePath {
   CorePath(const Body& body, Vec3 moved)
       : length_(glm::length(moved)), direction_(moved / length_), core_(Shape(), Pose{}) {
     core_.position = ToWorld(body.pose, body.inner_center) - moved;
-    core_.radius = 0.5F * body.inner_radius;
+    core_.radius = kCorePerInnerRadius * body.inner_radius;
   }
 
   [[nodiscard]] Aabb Bounds() const {
@@ -108,17 +117,17 @@ class CorePath {
       hit = RaycastSolid(scene, core_.position, direction_, length_);
     return hit.hit ? ShareBefore(hit.distance, hit.normal) : 1;
   }
-  template <class Target>
-  [[nodiscard]] float ShareBefore(const Target& target) const {
-    std::optional<CastHit> hit = CastConvex(target, core_, direction_, length_);
-    if (hit && hit->distance == 0) hit = CastRay(target, core_.position, direction_, length_);
+  // The target is a half-space, or a shape and its pose.
+  [[nodiscard]] float ShareBefore(const auto&... target) const {
+    std::optional<CastHit> hit = CastConvex(target..., core_, direction_, length_);
+    if (hit && hit->distance == 0) hit = CastRay(target..., core_.position, direction_, length_);
     return hit ? ShareBefore(hit->distance, hit->normal) : 1;
   }
 
  private:
   // The body's boundary met the surface earlier than its core did.
   [[nodiscard]] float ShareBefore(float distance, Vec3 normal) const {
-    const float steepness = std::max(-glm::dot(normal, direction_), 0.25F);
+    const float steepness = std::max(-glm::dot(normal, direction_), kLeastSteepness);
     return std::max(distance - core_.radius / steepness, 0.F) / length_;
   }
 
@@ -136,16 +145,47 @@ float ShareBeforeBodies(const Round& round, uint32_t self) {
     hash->ForEachOverlap(CorePath(body, moved).Bounds(), [&](uint32_t index) {
       const Body& other = round.data.bodies[index];
       const Vec3 relative = moved - round.work.motions[index].moved;
-      if (index != self && !other.sensor && CanMeet(body, other) &&
+      if (index != self && !other.sensor && round.CanMeet(self, index) &&
           LengthSquared(relative) > Square(kTunnelPerInnerRadius * body.inner_radius)) {
-        const CorePath path(body, relative);
-        ForEachPiece(other,
-                     [&](const auto& piece) { share = std::min(share, path.ShareBefore(piece)); });
+        share = std::min(share, CorePath(body, relative).ShareBefore(other.shape, other.pose));
       }
       return --budget > 0;
     });
   }
   return share;
+}
+
+void TakeBack(Vec3 move, Body& body, Motion& motion) {
+  body.Move(-move, Vec3(0));
+  motion.moved -= move;
+  // Its patches describe the place that it was taken back from.
+  motion.swung = kMaxCoordinate;
+}
+
+// A mesh has no inside to push a body back out of, and its patches foresee only the first thing on
+// a long way. So every long move is checked, and any of a body that is pressed far into the mesh.
+void UndoCrossingOfMeshes(const Round& round) {
+  const auto is_mesh = [](const Body& body) {
+    return body.shape.kind() == ShapeKind::kTriangleMesh;
+  };
+  if (std::ranges::none_of(round.data.bodies, is_mesh)) return;
+  for (const uint32_t index : round.work.awake_contacts) {
+    const Contact& contact = round.data.contacts[index];
+    if (contact.b == Contact::kScene) continue;
+    const Body& mesh = round.data.bodies[contact.b];
+    if (!is_mesh(mesh) || mesh.sensor) continue;
+    Body& body = round.data.bodies[contact.a];
+    if (!body.continuous || !body.dynamic() || body.sensor || body.is_character) continue;
+    Motion& motion = round.work.motions[contact.a];
+    const Vec3 relative = motion.moved - round.work.motions[contact.b].moved;
+    const bool is_deep =
+        contact.has_patches && DeepestPatch(round.data.patches[index])->Separation() <
+                                   -kCorePerInnerRadius * body.inner_radius;
+    const float safe = is_deep ? 0 : kCorePerInnerRadius * body.inner_radius;
+    if (LengthSquared(relative) <= Square(safe)) continue;
+    const float share = CorePath(body, relative).ShareBefore(mesh.shape, mesh.pose);
+    if (share < 1) TakeBack((1 - share) * relative, body, motion);
+  }
 }
 
 }  // namespace
@@ -206,12 +246,9 @@ void UndoTunnelling(const Round& round) {
         });
       }
     }
-    if (share == 1) continue;
-    body.Move((share - 1) * motion.moved, Vec3(0));
-    // Its patches describe the place that it was taken back from.
-    motion.swung = kMaxCoordinate;
-    motion.moved *= share;
+    if (share < 1) TakeBack((1 - share) * motion.moved, body, motion);
   }
+  UndoCrossingOfMeshes(round);
 }
 
 }  // namespace splatcollide

@@ -1,0 +1,58 @@
+// Finds the triangles of a mesh that a piece or ray meets. All is in one LocalFrame of the mesh.
+//
+// An edge or corner between triangles is real only in directions in which it stands out. Met in any
+// other, as by a box that slides over a flat floor, it would be a snag. Whether it stands out is
+// asked of the triangles that pass through the very point, so they need not share vertices, be
+// wound alike, or even end there.
+#pragma once
+
+#include "collision/local_frame.h"
+#include "collision/triangle_pair.h"
+
+namespace splatcollide {
+
+class MeshSearch {
+ public:
+  // The sine of 1.5 degrees. Surface that rises less steeply beside a point does not hide it.
+  static constexpr float kHidingSine = 0.026F;
+  static constexpr float kHidingCosine = 1 - 0.5F * kHidingSine * kHidingSine;
+
+  MeshSearch(const Shape& mesh, const LocalFrame& frame) : data_(*mesh.data()), frame_(frame) {}
+
+  // Calls visit(Triangle) for those whose bounds overlap `region`, until one returns false.
+  template <class Visit>
+  bool ForEachTriangleIn(const Aabb& region, Visit&& visit) const {
+    const Aabb in_mesh = frame_.ToShape(region);
+    return ForEachItemIn(data_.tree, in_mesh, [&](uint32_t index) {
+      return !Overlaps(BoundsOf(index), in_mesh) || visit(TriangleAt(index));
+    });
+  }
+
+  // Whether the mesh rises along `normal` from a point of the triangle. Gaps up to `seam` are
+  // closed.
+  [[nodiscard]] bool Hides(const Triangle& triangle, Vec3 point, Vec3 normal, float seam) const;
+
+  // As their namesakes in shape_search.h. The ray starts at the frame's origin.
+  [[nodiscard]] std::optional<Separation> FindNearest(const Convex& piece, float reach) const;
+  [[nodiscard]] std::optional<CastHit> CastRay(Vec3 direction, float max_distance) const;
+  [[nodiscard]] std::optional<CastHit> CastConvex(const Convex& moving, Vec3 direction,
+                                                  float max_distance) const;
+
+ private:
+  [[nodiscard]] Triangle TriangleAt(uint32_t index) const {
+    return {data_.mesh, index, frame_.origin_in_shape};
+  }
+  // In the mesh's own frame.
+  [[nodiscard]] Aabb BoundsOf(uint32_t index) const {
+    const auto [a, b, c] = data_.mesh.triangles[index];
+    const std::vector<Vec3>& vertices = data_.mesh.vertices;
+    return Union(Union(Aabb{vertices[a], vertices[a]}, vertices[b]), vertices[c]);
+  }
+  [[nodiscard]] std::optional<CastHit> CastAt(Triangle triangle, const Convex& moving,
+                                              Vec3 direction, float max_distance) const;
+
+  const ShapeData& data_;
+  const LocalFrame& frame_;
+};
+
+}  // namespace splatcollide
