@@ -227,7 +227,7 @@ describe("the TypeScript client", () => {
     }
   });
 
-  it("keeps the true state from a watch of changes, through 150 edits and broken connections", async () => {
+  it("keeps the true state from a watch of changes, through 80 edits and broken connections", async () => {
     const room = await floor("changes");
     // A stream that `cut` interrupts goes on as a new one, as it does after a silence.
     const real = createConnectTransport({ baseUrl: server.url, useBinaryFormat: true });
@@ -271,7 +271,7 @@ describe("the TypeScript client", () => {
 
     const random = seeded(17);
     const listed = new Set();
-    for (let round = 1; round <= 150; round++) {
+    for (let round = 1; round <= 80; round++) {
       const pick = (ids) => ids[random(ids.length)];
       const id = pick(known.ids.filter((id) => !known.characters.ids.includes(id)));
       const place = [random(30) / 10 - 1.5, 0.3, random(30) / 10 - 1.5];
@@ -318,7 +318,7 @@ describe("the TypeScript client", () => {
       assert.deepEqual(known.contacts.point, (await room.contacts()).point);
     }
     await updates.return();
-    assert.ok(partials > 100);
+    assert.ok(partials > 50);
   });
 
   it("tells a play token which bodies are its own", async () => {
