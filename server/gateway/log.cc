@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
-#include <google/protobuf/stubs/common.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -62,8 +61,7 @@ void LogWarning(std::string_view message) { Write(spdlog::level::warn, message);
 void LogError(std::string_view message) { Write(spdlog::level::err, message); }
 
 std::string JsonString(std::string_view text) {
-  const bool utf8 = google::protobuf::internal::IsStructurallyValidUTF8(
-      text.data(), static_cast<int>(text.size()));
+  const bool utf8 = IsUtf8({text.data(), text.size()});
   std::string json = "\"";
   for (const char byte : text) {
     if (!utf8 && !absl::ascii_isascii(byte)) {

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <string>
 
@@ -24,6 +25,14 @@ Tokens::Digest Tokens::DigestOf(std::string_view token) {
   return digest;
 }
 
+// Snapshots hold the result, so it must stay as it is, and it is no part of the token's digest.
+uint64_t Tokens::PlayerOf(std::string_view token) {
+  const Digest digest = DigestOf(std::string("splatcollide player\n").append(token));
+  uint64_t player = 0;
+  std::memcpy(&player, digest.data(), sizeof(player));
+  return std::max<uint64_t>(player, 1);
+}
+
 absl::Status Tokens::AddLine(std::string_view line) {
   const std::vector<std::string> words =
       absl::StrSplit(std::string(line), absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
@@ -31,7 +40,7 @@ absl::Status Tokens::AddLine(std::string_view line) {
   if (!std::ranges::all_of(words[0], absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("a token must be printable ASCII");
   }
-  if (words[0] == "read-only" || words[0].starts_with("prefix=")) {
+  if (words[0] == "read-only" || words[0] == "play" || words[0].starts_with("prefix=")) {
     return absl::InvalidArgumentError("the token must come before its options");
   }
 
@@ -39,6 +48,8 @@ absl::Status Tokens::AddLine(std::string_view line) {
   for (size_t i = 1; i < words.size() && words[i][0] != '#'; ++i) {
     if (words[i] == "read-only") {
       entry.grant.read_only = true;
+    } else if (words[i] == "play") {
+      entry.grant.player = PlayerOf(words[0]);
     } else if (words[i].starts_with("prefix=") && entry.grant.session_prefix.empty()) {
       std::string& prefix = entry.grant.session_prefix;
       if (!absl::CUnescape(absl::StripPrefix(words[i], "prefix="), &prefix) || prefix.empty()) {
@@ -46,9 +57,12 @@ absl::Status Tokens::AddLine(std::string_view line) {
             R"(prefix= needs the start of session names, with \040 for a space and \\ for \)");
       }
     } else {
-      return absl::InvalidArgumentError(
-          absl::StrCat("word ", i + 1, " is unexpected; write TOKEN [prefix=PREFIX] [read-only]"));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "word ", i + 1, " is unexpected; write TOKEN [prefix=PREFIX] [read-only|play]"));
     }
+  }
+  if (entry.grant.read_only && entry.grant.player != 0) {
+    return absl::InvalidArgumentError("a token is either read-only or for play, not both");
   }
   if (std::ranges::find(entries_, entry.digest, &Entry::digest) != entries_.end()) {
     return absl::InvalidArgumentError("an earlier line has the same token");

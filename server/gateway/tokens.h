@@ -17,8 +17,8 @@ class Tokens {
   static constexpr size_t kMaxFileBytes = size_t{1} << 20U;
   static constexpr size_t kMaxTokens = 1000;
 
-  // Reads lines of the form `TOKEN [prefix=PREFIX] [read-only]`. Errors give the line's number and
-  // never its text, any word of which may be a secret.
+  // Reads lines of the form `TOKEN [prefix=PREFIX] [read-only|play]`. Errors give the line's number
+  // and never its text, any word of which may be a secret.
   static absl::StatusOr<Tokens> Parse(std::string_view text);
   static absl::StatusOr<Tokens> Load(const std::filesystem::path& path);
 
@@ -36,6 +36,7 @@ class Tokens {
   };
 
   static Digest DigestOf(std::string_view token);
+  static uint64_t PlayerOf(std::string_view token);
   absl::Status AddLine(std::string_view line);
 
   std::vector<Entry> entries_;

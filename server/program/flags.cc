@@ -122,6 +122,7 @@ ABSL_FLAG(sc::Time, http_timeout, {sc::HttpOptions().timeout},
 ABSL_FLAG(sc::Count, max_frame_pixels, {sc::Limits().max_frame_pixels}, "Pixels in a frame");
 ABSL_FLAG(sc::Count, max_batch_rows, {sc::Limits().max_batch_rows}, "Rows in a batch");
 ABSL_FLAG(sc::Count, max_bodies, {sc::Limits().max_bodies}, "Bodies in a session");
+ABSL_FLAG(sc::Count, max_joints, {sc::Limits().max_joints}, "Joints in a session");
 ABSL_FLAG(sc::Count, max_shapes, {sc::Limits().max_shapes}, "Registered shapes in a session");
 ABSL_FLAG(sc::Count, max_hull_points, {sc::Limits().max_hull_points}, "Hull points in a request");
 ABSL_FLAG(sc::Count, max_work_per_call, {sc::Limits().max_work_per_call},
@@ -243,6 +244,7 @@ Options ReadServiceOptions() {
   return {.limits = {.max_frame_pixels = absl::GetFlag(FLAGS_max_frame_pixels).value,
                      .max_batch_rows = absl::GetFlag(FLAGS_max_batch_rows).value,
                      .max_bodies = absl::GetFlag(FLAGS_max_bodies).value,
+                     .max_joints = absl::GetFlag(FLAGS_max_joints).value,
                      .max_shapes = absl::GetFlag(FLAGS_max_shapes).value,
                      .max_hull_points = absl::GetFlag(FLAGS_max_hull_points).value,
                      .max_work_per_call = absl::GetFlag(FLAGS_max_work_per_call).value,

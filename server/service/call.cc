@@ -47,6 +47,12 @@ absl::Status Call::Explain(absl::Status status) const {
 }
 
 absl::Status Call::CheckMayWrite() const {
+  if (context_.grant.player == 0) return CheckMayPlay();
+  return absl::PermissionDeniedError(
+      "the token is for play, and this call would change more than its own bodies");
+}
+
+absl::Status Call::CheckMayPlay() const {
   if (!context_.grant.read_only) return absl::OkStatus();
   return absl::PermissionDeniedError("the token is read-only, and this call would change state");
 }
@@ -55,13 +61,16 @@ bool Call::MaySee(const std::string& name) const {
   return name.starts_with(context_.grant.session_prefix);
 }
 
+absl::Status Call::CheckMaySee(const std::string& name, absl::string_view field) const {
+  RETURN_IF_ERROR(CheckSessionName(name, field));
+  if (MaySee(name)) return absl::OkStatus();
+  return absl::PermissionDeniedError(absl::StrCat("the token is for sessions that start with ",
+                                                  Quoted(context_.grant.session_prefix), ", not ",
+                                                  Quoted(name)));
+}
+
 absl::Status Call::CheckName(const std::string& name) const {
-  RETURN_IF_ERROR(CheckSessionName(name));
-  if (!MaySee(name)) {
-    return absl::PermissionDeniedError(absl::StrCat("the token is for sessions that start with ",
-                                                    Quoted(context_.grant.session_prefix), ", not ",
-                                                    Quoted(name)));
-  }
+  RETURN_IF_ERROR(CheckMaySee(name, "session"));
   if (context_.session_header && PercentDecoded(*context_.session_header) != name) {
     return Invalid("the header x-splatcollide-session", Quoted(*context_.session_header),
                    absl::StrCat("the request's session ", Quoted(name), ", percent-encoded"));

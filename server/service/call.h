@@ -29,9 +29,14 @@ class Call {
   // Replaces kCancelled by the reason, if the session has ended or the server is stopping.
   [[nodiscard]] absl::Status Explain(absl::Status status) const;
 
+  [[nodiscard]] const Grant& grant() const { return context_.grant; }
   [[nodiscard]] absl::Status CheckMayWrite() const;
+  // Passes a player too, whose handler must then keep it to what it owns.
+  [[nodiscard]] absl::Status CheckMayPlay() const;
   [[nodiscard]] bool MaySee(const std::string& name) const;
-  // The name must be valid, within the grant, and the one in the routing header.
+  // The name must be valid and within the grant.
+  [[nodiscard]] absl::Status CheckMaySee(const std::string& name, absl::string_view field) const;
+  // It must also be the one in the routing header.
   [[nodiscard]] absl::Status CheckName(const std::string& name) const;
   // Finds the session. Later messages of a stream may leave its name out, and may not change it.
   absl::Status Attach(const std::string& name);

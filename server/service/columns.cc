@@ -122,8 +122,25 @@ Column<Xyzw> Batch::Rotations(const char* name, const v1::Floats& column) {
   return rotations;
 }
 
-Column<uint64_t> Batch::Ids(const char* name, const v1::Ids& column) {
-  const Raw raw = Read(name, column, Need::kRequired, 1);
+Column<uint64_t> Batch::Ids(const char* name, const v1::Ids& column, Need need) {
+  const Raw raw = Read(name, column, need, 1);
+  return {raw.data, raw.rows};
+}
+
+Column<WorldId> Batch::Worlds(const char* name, const v1::Ints& column, WorldId lowest) {
+  const Raw raw = Read(name, column, Need::kOptional, 1);
+  const Column<WorldId> worlds(raw.data, raw.rows);
+  for (size_t row = 0; row < raw.rows; ++row) {
+    if (worlds[row] >= lowest && worlds[row] <= kMaxWorldId) continue;
+    Fail(Invalid(absl::StrCat(Field(name), " row ", row), absl::StrCat(worlds[row]),
+                 absl::StrCat("a world from ", lowest, " to ", kMaxWorldId)));
+    break;
+  }
+  return worlds;
+}
+
+Column<Triangle> Batch::Triangles(const char* name, const v1::Uints& column) {
+  const Raw raw = Read(name, column, Need::kRequired, std::tuple_size_v<Triangle>);
   return {raw.data, raw.rows};
 }
 

@@ -12,11 +12,13 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "splatcollide/frame.h"
 #include "splatcollide/geometry.h"
 #include "splatcollide/v1/arrays.pb.h"
 #include "splatcollide/v1/frames.pb.h"
+#include "splatcollide/world.h"
 
 namespace splatcollide::server {
 
@@ -34,6 +36,7 @@ inline constexpr Range kSize{0, kMaxCoordinate, "a number from 0 to 1e9"};
 inline constexpr Range kShare{0, 1, "a number from 0 to 1"};
 inline constexpr Range kFinite{-std::numeric_limits<float>::max(),
                                std::numeric_limits<float>::max(), "a finite number"};
+inline constexpr Range kAnyNumber{-kInfinity, kInfinity, "a number"};
 inline constexpr Range kNotNegative{0, kInfinity, "0 or more"};
 
 // Rows of a request, read in place. A column of one row gives that row at every index.
@@ -56,6 +59,11 @@ class Column {
   [[nodiscard]] std::optional<Row> Find(size_t row) const {
     return rows_ == 0 ? std::nullopt : std::optional<Row>((*this)[row]);
   }
+  [[nodiscard]] std::vector<Row> ToVector() const {
+    std::vector<Row> copy(rows_);
+    if (rows_ > 0) std::memcpy(static_cast<void*>(copy.data()), data_, rows_ * sizeof(Row));
+    return copy;
+  }
 
  private:
   const char* data_ = nullptr;
@@ -63,6 +71,7 @@ class Column {
 };
 
 using Xyzw = std::array<float, 4>;
+using Triangle = std::array<uint32_t, 3>;
 using Matrix = std::array<float, 16>;
 
 // Any length but 0 will do.
@@ -89,7 +98,10 @@ class Batch {
     return {raw.data, raw.rows};
   }
   Column<Xyzw> Rotations(const char* name, const v1::Floats& column);
-  Column<uint64_t> Ids(const char* name, const v1::Ids& column);
+  Column<uint64_t> Ids(const char* name, const v1::Ids& column, Need need = Need::kRequired);
+  // Worlds from `lowest` to kMaxWorldId.
+  Column<WorldId> Worlds(const char* name, const v1::Ints& column, WorldId lowest);
+  Column<Triangle> Triangles(const char* name, const v1::Uints& column);
   Column<uint32_t> Uints(const char* name, const v1::Uints& column);
   Column<uint8_t> Bools(const char* name, const v1::Bools& column);
   // Counts rows that were read some other way as one more required column.
@@ -129,7 +141,9 @@ class ColumnWriter {
     using Row = std::remove_cvref_t<std::invoke_result_t<Get, decltype(*std::begin(rows))>>;
     using Value = typename std::remove_cvref_t<decltype(column->values())>::value_type;
     // Enums pack into one byte, and are ints as plain numbers.
-    using Stored = std::conditional_t<std::is_same_v<Value, int>, uint8_t, Value>;
+    using Stored =
+        std::conditional_t<std::is_same_v<Value, int> && !std::is_same_v<Message, v1::Ints>,
+                           uint8_t, Value>;
     static_assert(sizeof(Row) % sizeof(Stored) == 0 && !std::is_same_v<Row, Quat>);
     if (packed_) {
       std::string& bytes = *column->mutable_packed();

@@ -1,89 +1,25 @@
 #include "service/edit_list.h"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
+
+#include "service/ownership.h"
 
 namespace splatcollide::server {
 namespace {
 
-// Checked for type and for NaN here; the core knows each property's range.
-class PropertyColumns {
- public:
-  PropertyColumns(Batch& batch, const std::string& path, const v1::BodyProperties& in) {
-    batch.Enter(path + ".properties");
-    ReadEnum(batch, "kind", in.kind(), v1::BodyKind_MAX, shared_.kind);
-    ReadEnum(batch, "response", in.response(), v1::ContactResponse_MAX, shared_.response);
-    ReadEnum(batch, "restitution_rule", in.restitution_rule(), v1::CombineRule_MAX,
-             shared_.restitution_rule);
-    ReadEnum(batch, "friction_rule", in.friction_rule(), v1::CombineRule_MAX,
-             shared_.friction_rule);
-    const auto vectors = [&](const char* name, const v1::Floats& column) {
-      return batch.Floats<Vec3>(name, column, Need::kOptional, kCoordinate);
-    };
-    const auto numbers = [&](const char* name, const v1::Floats& column, const Range& range) {
-      return batch.Floats<float>(name, column, Need::kOptional, range);
-    };
-    velocities_ = vectors("velocities", in.velocities());
-    angular_velocities_ = vectors("angular_velocities", in.angular_velocities());
-    restitutions_ = numbers("restitutions", in.restitutions(), kShare);
-    frictions_ = numbers("frictions", in.frictions(), kFinite);
-    rolling_resistances_ = numbers("rolling_resistances", in.rolling_resistances(), kFinite);
-    densities_ = numbers("densities", in.densities(), kFinite);
-    masses_ = numbers("masses", in.masses(), kFinite);
-    linear_dampings_ = numbers("linear_dampings", in.linear_dampings(), kFinite);
-    angular_dampings_ = numbers("angular_dampings", in.angular_dampings(), kFinite);
-    gravity_scales_ = numbers("gravity_scales", in.gravity_scales(), kFinite);
-    locked_axes_ = batch.Uints("locked_axes", in.locked_axes());
-    layers_ = batch.Uints("layers", in.layers());
-    masks_ = batch.Uints("masks", in.masks());
-    sensors_ = batch.Bools("sensors", in.sensors());
-    continuous_ = batch.Bools("continuous", in.continuous());
-    can_sleep_ = batch.Bools("can_sleep", in.can_sleep());
-  }
-
-  BodyProperties operator[](size_t row) const {
-    BodyProperties properties = shared_;
-    properties.velocity = velocities_.Find(row);
-    properties.angular_velocity = angular_velocities_.Find(row);
-    properties.restitution = restitutions_.Find(row);
-    properties.friction = frictions_.Find(row);
-    properties.rolling_resistance = rolling_resistances_.Find(row);
-    properties.density = densities_.Find(row);
-    properties.mass = masses_.Find(row);
-    properties.linear_damping = linear_dampings_.Find(row);
-    properties.angular_damping = angular_dampings_.Find(row);
-    properties.gravity_scale = gravity_scales_.Find(row);
-    properties.locked_axes = locked_axes_.Find(row);
-    properties.layer = layers_.Find(row);
-    properties.mask = masks_.Find(row);
-    if (sensors_.rows() > 0) properties.sensor = sensors_[row] != 0;
-    if (continuous_.rows() > 0) properties.continuous = continuous_[row] != 0;
-    if (can_sleep_.rows() > 0) properties.can_sleep = can_sleep_[row] != 0;
-    return properties;
-  }
-
- private:
-  // The core's enums have the API's numbers.
-  template <typename Enum>
-  static void ReadEnum(Batch& batch, const char* name, int value, int highest,
-                       std::optional<Enum>& out) {
-    if (value == 0) return;
-    batch.Fail(CheckEnum(batch.Field(name), value, 0, highest));
-    out = static_cast<Enum>(value);
-  }
-
-  BodyProperties shared_;
-  Column<Vec3> velocities_, angular_velocities_;
-  Column<float> restitutions_, frictions_, rolling_resistances_, densities_, masses_;
-  Column<float> linear_dampings_, angular_dampings_, gravity_scales_;
-  Column<uint32_t> locked_axes_, layers_, masks_;
-  Column<uint8_t> sensors_, continuous_, can_sleep_;
-};
+constexpr uint64_t kBytesPerBody = 2048;  // In a world, with its share of contacts.
+constexpr uint64_t kBytesPerJoint = 1024;
 
 }  // namespace
+
+absl::Status EditList::Read(const google::protobuf::RepeatedPtrField<v1::BodyEdit>& edits) {
+  for (int index = 0; index < edits.size(); ++index) {
+    RETURN_IF_ERROR(Read(absl::StrCat("edits[", index, "]"), edits[index]));
+  }
+  return absl::OkStatus();
+}
 
 absl::Status EditList::Read(const std::string& path, const v1::BodyEdit& edit) {
   switch (edit.kind_case()) {
@@ -96,37 +32,61 @@ absl::Status EditList::Read(const std::string& path, const v1::BodyEdit& edit) {
     case v1::BodyEdit::kForce:
       return ReadPush(path + ".force", edit.force(), true);
     case v1::BodyEdit::kRemove:
-      return ReadRemove(path, edit.remove());
+      return ReadRemove<RemoveBody>(path, "remove", edit.remove(), bodies_);
     case v1::BodyEdit::kAddCharacters:
       return ReadAddCharacters(path + ".add_characters", edit.add_characters());
     case v1::BodyEdit::kDrive:
       return ReadDrive(path + ".drive", edit.drive());
+    case v1::BodyEdit::kAddJoints:
+      return ReadAddJoints(path + ".add_joints", edit.add_joints());
+    case v1::BodyEdit::kUpdateJoints:
+      return ReadUpdateJoints(path + ".update_joints", edit.update_joints());
+    case v1::BodyEdit::kRemoveJoints:
+      return ReadRemove<RemoveJoint>(path, "remove_joints", edit.remove_joints(), joints_);
     case v1::BodyEdit::KIND_NOT_SET:
       break;
   }
-  return Invalid(path, "empty", "add, update, impulse, force, remove, add_characters or drive");
+  return Invalid(path, "empty",
+                 "add, update, impulse, force, remove, add_characters, drive, add_joints, "
+                 "update_joints or remove_joints");
 }
 
-absl::StatusOr<size_t> EditList::Begin(const std::string& path, const Batch& batch) {
+absl::StatusOr<size_t> EditList::Begin(const std::string& path, const Batch& batch,
+                                       uint64_t text_bytes) {
   sources_.push_back({edits_.size(), path});
-  return reader_.CountRows(batch, 2 * sizeof(BodyEdit));  // A vector grows by doubling.
+  // A vector grows by doubling.
+  return reader_.CountRows(batch, 2 * sizeof(BodyEdit) + text_bytes);
 }
 
-absl::Status EditList::Grow(size_t bodies) {
-  growth_ += static_cast<int64_t>(bodies);
-  peak_growth_ = std::max(peak_growth_, growth_);
-  return CheckBodyCount(0);
+absl::Status EditList::Grow(Count& count, size_t rows) {
+  count.Add(static_cast<int64_t>(rows));
+  return CheckCounts(0, 0);
+}
+
+BodyProperties EditList::Take(const PropertyColumns<BodyProperties>& columns, size_t row,
+                              bool is_new) {
+  BodyProperties properties = columns[row];
+  if (is_new) properties.owner = call_.grant().player;
+  if (properties.name) text_bytes_ += properties.name->size();
+  if (properties.user_data) text_bytes_ += properties.user_data->size();
+  if (properties.world == kEveryWorld) {
+    ++rows_in_every_world_;
+  } else if (properties.world.value_or(0) != 0) {
+    worlds_named_.insert(*properties.world);
+  }
+  return properties;
 }
 
 absl::Status EditList::ReadAdd(const std::string& path, const v1::AddBodies& add) {
   Batch batch = reader_.NewBatch();
   const ShapeColumns shapes = reader_.ReadShapeColumns(batch, path + ".shapes", add.shapes());
-  const PropertyColumns properties(batch, path, add.properties());
-  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
-  RETURN_IF_ERROR(Grow(rows));
+  const auto properties = ReadProperties(batch, path, add.properties());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch, properties.text_bytes));
+  RETURN_IF_ERROR(Grow(bodies_, rows));
   for (size_t row = 0; row < rows; ++row) {
     ASSIGN_OR_RETURN(PlacedShape placed, shapes.At(row));
-    edits_.emplace_back(AddBody{std::move(placed), properties[row]});
+    added_parts_ += ConvexParts(placed.shape);
+    edits_.emplace_back(AddBody{std::move(placed), Take(properties, row, true)});
   }
   return absl::OkStatus();
 }
@@ -143,16 +103,17 @@ absl::Status EditList::ReadAddCharacters(const std::string& path, const v1::AddC
   const auto max_slopes = sizes("max_slopes_deg", add.max_slopes_deg());
   const auto timeouts = sizes("timeouts", add.timeouts());
   const auto stops = batch.Bools("stop_at_unknown", add.stop_at_unknown());
-  const PropertyColumns properties(batch, path, add.properties());
-  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
-  RETURN_IF_ERROR(Grow(rows));
+  const auto properties = ReadProperties(batch, path, add.properties());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch, properties.text_bytes));
+  RETURN_IF_ERROR(Grow(bodies_, rows));
+  added_parts_ += StepParts(rows, rows, 0);
   for (size_t row = 0; row < rows; ++row) {
     AddCharacter edit{feet[row], radii.Find(row), heights.Find(row), max_steps.Find(row)};
     edit.max_slope_deg = max_slopes.Find(row).value_or(edit.max_slope_deg);
     edit.stop_at_unknown = stops.Find(row).value_or(0) != 0;
     edit.timeout_seconds = timeouts.Find(row).value_or(0);
-    edit.properties = properties[row];
-    edits_.emplace_back(edit);
+    edit.properties = Take(properties, row, true);
+    edits_.emplace_back(std::move(edit));
   }
   return absl::OkStatus();
 }
@@ -178,14 +139,16 @@ absl::Status EditList::ReadUpdate(const std::string& path, const v1::UpdateBodie
   const auto positions =
       batch.Floats<Vec3>("positions", update.positions(), Need::kOptional, kCoordinate);
   const auto rotations = batch.Rotations("rotations", update.rotations());
-  const PropertyColumns properties(batch, path, update.properties());
-  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
+  const auto properties = ReadProperties(batch, path, update.properties());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch, properties.text_bytes));
   std::optional<Shape> shape;
   if (update.has_shape()) {
     ASSIGN_OR_RETURN(shape, reader_.ReadShape(path + ".shape", update.shape()));
+    added_parts_ += rows * (ConvexParts(*shape) - 1);
   }
   for (size_t row = 0; row < rows; ++row) {
-    UpdateBody edit{ids[row], positions.Find(row), std::nullopt, shape, properties[row]};
+    UpdateBody edit{ids[row], positions.Find(row), std::nullopt, shape,
+                    Take(properties, row, false)};
     if (rotations.rows() > 0) edit.rotation = ToRotation(rotations[row]);
     edits_.emplace_back(std::move(edit));
   }
@@ -195,6 +158,9 @@ absl::Status EditList::ReadUpdate(const std::string& path, const v1::UpdateBodie
 absl::Status EditList::ReadPush(const std::string& path, const v1::PushBodies& push,
                                 bool is_force) {
   Batch batch = reader_.NewBatch(path);
+  if (push.lasting() && !is_force) {
+    return Invalid(batch.Field("lasting"), "true", "false, since only a force can last");
+  }
   const auto ids = batch.Ids("ids", push.ids());
   const auto linear = batch.Floats<Vec3>("linear", push.linear(), Need::kOptional, kFinite);
   const auto angular = batch.Floats<Vec3>("angular", push.angular(), Need::kOptional, kFinite);
@@ -202,49 +168,101 @@ absl::Status EditList::ReadPush(const std::string& path, const v1::PushBodies& p
   ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
   for (size_t row = 0; row < rows; ++row) {
     edits_.emplace_back(PushBody{ids[row], is_force, linear.Find(row).value_or(Vec3(0)),
-                                 angular.Find(row).value_or(Vec3(0)), points.Find(row)});
+                                 angular.Find(row).value_or(Vec3(0)), points.Find(row),
+                                 push.lasting()});
   }
   return absl::OkStatus();
 }
 
-absl::Status EditList::ReadRemove(const std::string& path, const v1::Ids& remove) {
+absl::Status EditList::ReadAddJoints(const std::string& path, const v1::AddJoints& add) {
   Batch batch = reader_.NewBatch(path);
-  const auto ids = batch.Ids("remove", remove);
-  ASSIGN_OR_RETURN(const size_t rows, Begin(path + ".remove", batch));
-  growth_ -= static_cast<int64_t>(rows);
-  for (size_t row = 0; row < rows; ++row) edits_.emplace_back(RemoveBody{ids[row]});
+  batch.Fail(CheckEnum(batch.Field("kind"), add.kind(), 1, v1::JointKind_MAX));
+  const auto vectors = [&](const char* name, const v1::Floats& column) {
+    return batch.Floats<Vec3>(name, column, Need::kOptional, kCoordinate);
+  };
+  const auto a = batch.Ids("a", add.a());
+  const auto b = batch.Ids("b", add.b(), Need::kOptional);
+  const auto anchors = vectors("anchors", add.anchors());
+  const auto anchors_b = vectors("anchors_b", add.anchors_b());
+  const auto axes = vectors("axes", add.axes());
+  const auto properties = ReadProperties(batch, path, add.properties());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
+  RETURN_IF_ERROR(Grow(joints_, rows));
+  added_parts_ += StepParts(0, 0, rows);
+  for (size_t row = 0; row < rows; ++row) {
+    edits_.emplace_back(AddJoint{static_cast<JointKind>(add.kind()), a[row],
+                                 b.Find(row).value_or(0), anchors.Find(row), anchors_b.Find(row),
+                                 axes.Find(row), properties[row]});
+  }
   return absl::OkStatus();
 }
 
-absl::Status EditList::CheckBodyCount(uint64_t before) const {
-  return CheckLimit("the number of bodies", before + static_cast<uint64_t>(peak_growth_),
-                    "max_bodies", limits_.max_bodies);
+absl::Status EditList::ReadUpdateJoints(const std::string& path, const v1::UpdateJoints& update) {
+  Batch batch = reader_.NewBatch(path);
+  const auto ids = batch.Ids("ids", update.ids());
+  const auto properties = ReadProperties(batch, path, update.properties());
+  ASSIGN_OR_RETURN(const size_t rows, Begin(path, batch));
+  for (size_t row = 0; row < rows; ++row) {
+    edits_.emplace_back(UpdateJoint{ids[row], properties[row]});
+  }
+  return absl::OkStatus();
+}
+
+template <typename Remove>
+absl::Status EditList::ReadRemove(const std::string& path, const char* field, const v1::Ids& remove,
+                                  Count& count) {
+  Batch batch = reader_.NewBatch(path);
+  const auto ids = batch.Ids(field, remove);
+  ASSIGN_OR_RETURN(const size_t rows, Begin(batch.Field(field), batch));
+  count.Add(-static_cast<int64_t>(rows));
+  for (size_t row = 0; row < rows; ++row) edits_.emplace_back(Remove{ids[row]});
+  return absl::OkStatus();
 }
 
 uint64_t EditList::GrowthBytes() const {
-  return static_cast<uint64_t>(peak_growth_) * kBytesPerBody + reader_.shape_bytes();
+  return static_cast<uint64_t>(bodies_.peak) * kBytesPerBody +
+         static_cast<uint64_t>(joints_.peak) * kBytesPerJoint + text_bytes_ + reader_.shape_bytes();
 }
 
-absl::StatusOr<std::vector<BodyId>> EditList::Apply(World& world, const Scene& scene) const {
-  RETURN_IF_ERROR(CheckBodyCount(world.body_count()));
-  absl::StatusOr<std::vector<BodyId>> added = world.Edit(scene, edits_);
-  if (!added.ok()) return NameSource(added.status());
-  return added;
+// Any body may be one that every world meets, and any may have a world to itself.
+uint64_t EditList::CopiesBytes(const World& world) const {
+  const uint64_t shared = world.body_count() + rows_in_every_world_;
+  const uint64_t copies = worlds_named_.size() * shared + rows_in_every_world_ * world.body_count();
+  return std::min<uint64_t>(copies, World::kMaxSharedCopies) * kBytesPerBody;
 }
 
-// "edit 7: ..." becomes "edits[1].add row 2: ...".
-absl::Status EditList::NameSource(const absl::Status& status) const {
-  absl::string_view message = status.message();
-  if (!absl::ConsumePrefix(&message, "edit ")) return status;
-  const size_t colon = message.find(':');
-  size_t index = 0;
-  if (colon == absl::string_view::npos || !absl::SimpleAtoi(message.substr(0, colon), &index)) {
-    return status;
+absl::Status EditList::CheckCounts(uint64_t bodies, uint64_t joints) const {
+  RETURN_IF_ERROR(CheckLimit("the number of bodies", bodies + static_cast<uint64_t>(bodies_.peak),
+                             "max_bodies", call_.limits().max_bodies));
+  return CheckLimit("the number of joints", joints + static_cast<uint64_t>(joints_.peak),
+                    "max_joints", call_.limits().max_joints);
+}
+
+absl::Status EditList::CheckFor(const World& world) const {
+  const uint64_t player = call_.grant().player;
+  for (size_t index = 0; player != 0 && index < edits_.size(); ++index) {
+    const absl::Status status = CheckOwnership(world, edits_[index], player);
+    if (!status.ok()) return Prefixed(NameOf(index), status);
   }
+  // A full session can still move and remove its bodies.
+  if (const uint64_t bytes = GrowthBytes(); bytes > 0) {
+    const uint64_t spare_room = world.body_count() / 8 * kBytesPerBody;
+    RETURN_IF_ERROR(call_.session().held_memory().CheckRoom("the bytes held with these bodies",
+                                                            bytes + spare_room));
+  }
+  return CheckCounts(world.body_count(), world.joint_count());
+}
+
+absl::Status EditList::NameSource(const absl::Status& status) const {
+  const std::optional<size_t> index = FailedEditIndex(status);
+  return index ? absl::Status(status.code(), NameOf(*index) + FailedEditReason(status)) : status;
+}
+
+// Such as "edits[1].add row 2: ".
+std::string EditList::NameOf(size_t edit) const {
   const Source& source = *std::prev(std::partition_point(
-      sources_.begin(), sources_.end(), [&](const Source& s) { return s.first_edit <= index; }));
-  return {status.code(),
-          absl::StrCat(source.path, " row ", index - source.first_edit, message.substr(colon))};
+      sources_.begin(), sources_.end(), [&](const Source& s) { return s.first_edit <= edit; }));
+  return absl::StrCat(source.path, " row ", edit - source.first_edit, ": ");
 }
 
 }  // namespace splatcollide::server

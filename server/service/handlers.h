@@ -17,6 +17,7 @@ Status CloseSession(Call&, const v1::CloseSessionRequest&, v1::CloseSessionRespo
 Status SaveSession(Call&, const v1::SaveSessionRequest&, v1::SaveSessionResponse&);
 Status SnapshotSession(Call&, const v1::SnapshotSessionRequest&, MessageStream&);
 Status RestoreSession(Call&, MessageStream&);
+Status ForkSession(Call&, const v1::ForkSessionRequest&, v1::ForkSessionResponse&);
 
 // frame_calls.cc
 Status PushFrame(Call&, const v1::PushFrameRequest&, v1::PushFrameResponse&);
@@ -35,13 +36,19 @@ Status RegisterShapes(Call&, const v1::RegisterShapesRequest&, v1::RegisterShape
 Status ReleaseShapes(Call&, const v1::ReleaseShapesRequest&, v1::ReleaseShapesResponse&);
 Status EditBodies(Call&, const v1::EditBodiesRequest&, v1::EditBodiesResponse&);
 
-// world_calls.cc
+// reading_calls.cc
 Status GetBodies(Call&, const v1::GetBodiesRequest&, v1::GetBodiesResponse&);
+Status GetJoints(Call&, const v1::GetJointsRequest&, v1::GetJointsResponse&);
+Status GetContacts(Call&, const v1::GetContactsRequest&, v1::GetContactsResponse&);
+
+// watch_call.cc
+Status Watch(Call&, const v1::WatchRequest&, MessageStream&);
+
+// step_calls.cc
 Status Step(Call&, const v1::StepRequest&, v1::StepResponse&);
 Status Simulate(Call&, const v1::SimulateRequest&, v1::SimulateResponse&);
 Status MoveCharacters(Call&, const v1::MoveCharactersRequest&, v1::MoveCharactersResponse&);
 Status ControlClock(Call&, const v1::ControlClockRequest&, v1::ControlClockResponse&);
-Status Watch(Call&, const v1::WatchRequest&, MessageStream&);
 
 // surface_calls.cc
 Status ClearMemory(Call&, const v1::ClearMemoryRequest&, v1::ClearMemoryResponse&);

@@ -4,7 +4,6 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/message.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include <limits>
 
@@ -17,19 +16,35 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::io::CodedInputStream;
-using Wire = google::protobuf::internal::WireFormatLite;
 
 constexpr uint64_t kBytesPerObject = 48;
 constexpr uint64_t kBytesPerField = 16;
 
+// A tag is a field's number and then three bits for its wire type. The API has no groups.
+constexpr uint32_t kWireTypeBits = 3;
+enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kLengthDelimited = 2, kFixed32 = 5 };
+
+bool SkipNumber(CodedInputStream& input, uint32_t wire_type) {
+  uint64_t ignored = 0;
+  return (wire_type == kVarint && input.ReadVarint64(&ignored)) ||
+         (wire_type == kFixed64 && input.Skip(sizeof(uint64_t))) ||
+         (wire_type == kFixed32 && input.Skip(sizeof(uint32_t)));
+}
+
+// Such a list may take eight times its bytes once it is parsed.
+bool IsListOfVarints(const FieldDescriptor* field) {
+  return field != nullptr && field->is_packable() && field->type() != FieldDescriptor::TYPE_FLOAT &&
+         field->type() != FieldDescriptor::TYPE_DOUBLE;
+}
+
 // Adds about what parsing would allocate beyond a copy of the bytes. False if they are malformed.
 bool AddOverhead(CodedInputStream& input, const Descriptor& type, uint64_t& bytes) {
   while (const uint32_t tag = input.ReadTag()) {
-    const FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
-    const Wire::WireType wire_type = Wire::GetTagWireType(tag);
-    if (wire_type != Wire::WIRETYPE_LENGTH_DELIMITED) {
+    const FieldDescriptor* field = type.FindFieldByNumber(static_cast<int>(tag >> kWireTypeBits));
+    const uint32_t wire_type = tag % (1U << kWireTypeBits);
+    if (wire_type != kLengthDelimited) {
       bytes += kBytesPerField;
-      if (wire_type == Wire::WIRETYPE_START_GROUP || !Wire::SkipField(&input, tag)) return false;
+      if (!SkipNumber(input, wire_type)) return false;
       continue;
     }
     int length = 0;
@@ -44,10 +59,7 @@ bool AddOverhead(CodedInputStream& input, const Descriptor& type, uint64_t& byte
       }
       continue;
     }
-    const bool varints = field != nullptr && field->is_packable() &&
-                         Wire::WireTypeForFieldType(static_cast<Wire::FieldType>(field->type())) ==
-                             Wire::WIRETYPE_VARINT;
-    if (varints) bytes += sizeof(uint64_t) * static_cast<uint64_t>(length);
+    if (IsListOfVarints(field)) bytes += sizeof(uint64_t) * static_cast<uint64_t>(length);
     if (!input.Skip(length)) return false;
   }
   return input.ConsumedEntireMessage();

@@ -66,10 +66,12 @@ absl::StatusOr<Shape> RequestReader::ReadShape(const std::string& path, const v1
       return ReadHull(path + ".hull", shape.hull());
     case v1::Shape::kCompound:
       return ReadCompound(path + ".compound", shape.compound());
+    case v1::Shape::kTriangleMesh:
+      return ReadMesh(path + ".triangle_mesh", shape.triangle_mesh());
     case v1::Shape::KIND_NOT_SET:
       break;
   }
-  return Invalid(path, "empty", "a sphere, box, capsule, hull, compound or plane");
+  return Invalid(path, "empty", "a sphere, box, capsule, hull, compound, plane or triangle_mesh");
 }
 
 absl::StatusOr<Shape> RequestReader::ReadHull(const std::string& path, const v1::Hull& hull) {
@@ -82,14 +84,37 @@ absl::StatusOr<Shape> RequestReader::ReadHull(const std::string& path, const v1:
   RETURN_IF_ERROR(CheckLimit("the number of hull points", hull_points_, "max_hull_points",
                              call_.limits().max_hull_points));
   RETURN_IF_ERROR(call_.Reserve(count * kBuildingBytesPerPoint));
-  FairSemaphore::Hold turn;
-  if (hull_points_ * kWorkPerPoint > Call::kLightWork) {
-    if (call_.cancelled()()) return absl::CancelledError("the call was cancelled");
-    ASSIGN_OR_RETURN(turn, call_.BeginHeavyWork());
-  }
-  std::vector<Vec3> points(count);
-  for (size_t i = 0; i < count; ++i) points[i] = column[i];
-  return Account(path, Shape::Hull(points));
+  ASSIGN_OR_RETURN(const auto turn, BeginBuilding(count * kWorkPerPoint));
+  return Account(path, Shape::Hull(column.ToVector()));
+}
+
+absl::StatusOr<Shape> RequestReader::ReadMesh(const std::string& path,
+                                              const v1::TriangleMesh& mesh) {
+  constexpr uint64_t kWorkPerTriangle = 10;
+  constexpr uint64_t kBuildingBytesPerTriangle = 160;
+  constexpr uint64_t kBuildingBytesPerVertex = 48;
+  // Two batches, since the columns differ in length.
+  Batch points = NewBatch(path);
+  const auto vertices =
+      points.Floats<Vec3>("vertices", mesh.vertices(), Need::kRequired, kCoordinate);
+  RETURN_IF_ERROR(points.Rows().status());
+  Batch faces = NewBatch(path);
+  const auto triangles = faces.Triangles("triangles", mesh.triangles());
+  RETURN_IF_ERROR(faces.Rows().status());
+  RETURN_IF_ERROR(call_.Reserve(vertices.rows() * kBuildingBytesPerVertex +
+                                triangles.rows() * kBuildingBytesPerTriangle));
+  ASSIGN_OR_RETURN(const auto turn, BeginBuilding(triangles.rows() * kWorkPerTriangle));
+  ASSIGN_OR_RETURN(Shape shape,
+                   Account(path, Shape::TriangleMesh(vertices.ToVector(), triangles.ToVector())));
+  skipped_triangles_ += static_cast<uint32_t>(shape.skipped_triangles());
+  return shape;
+}
+
+absl::StatusOr<FairSemaphore::Hold> RequestReader::BeginBuilding(uint64_t work) {
+  building_work_ += work;
+  if (building_work_ <= Call::kLightWork) return FairSemaphore::Hold();
+  if (call_.cancelled()()) return absl::CancelledError("the call was cancelled");
+  return call_.BeginHeavyWork();
 }
 
 absl::StatusOr<Shape> RequestReader::ReadCompound(const std::string& path,
@@ -215,6 +240,14 @@ absl::StatusOr<BodyFilter> RequestReader::ReadTargets(const v1::Targets& targets
   return filter;
 }
 
+absl::StatusOr<std::vector<uint64_t>> RequestReader::ReadIds(const char* field,
+                                                             const v1::Ids& ids) {
+  Batch batch = NewBatch();
+  const auto column = batch.Ids(field, ids);
+  RETURN_IF_ERROR(CountRows(batch).status());
+  return column.ToVector();
+}
+
 void Write(v1::Shape* out, const Shape& shape, const ColumnWriter& writer) {
   switch (shape.kind()) {
     case ShapeKind::kSphere:
@@ -232,6 +265,10 @@ void Write(v1::Shape* out, const Shape& shape, const ColumnWriter& writer) {
       break;
     case ShapeKind::kHull:
       writer.Write(out->mutable_hull()->mutable_points(), shape.hull_vertices());
+      break;
+    case ShapeKind::kTriangleMesh:
+      writer.Write(out->mutable_triangle_mesh()->mutable_vertices(), shape.mesh_vertices());
+      writer.Write(out->mutable_triangle_mesh()->mutable_triangles(), shape.mesh_triangles());
       break;
     case ShapeKind::kCompound:
       for (const PlacedShape& placed : shape.parts()) {

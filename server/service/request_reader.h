@@ -1,6 +1,7 @@
 // Reads the shapes and batches of one request, within the limits.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,8 @@ class RequestReader {
   Batch NewBatch(std::string path = "") { return {std::move(path), saw_packed_}; }
   // Checks the batch, adds its rows to those of the request, and reserves their memory.
   absl::StatusOr<size_t> CountRows(const Batch& batch, uint64_t bytes_per_row = kBytesPerQueryRow);
-  // The rows so far are paired with later ones, not added to them.
-  void RestartRows() { rows_ = 0; }
+  // The last `rows` are paired with later ones, not added to them.
+  void UncountRows(size_t rows) { rows_ -= rows; }
 
   absl::StatusOr<Shape> ReadShape(const std::string& path, const v1::Shape& shape);
   ShapeColumns ReadShapeColumns(Batch& batch, const std::string& path,
@@ -48,7 +49,11 @@ class RequestReader {
       const char* field, const google::protobuf::RepeatedPtrField<v1::ShapeBatch>& batches);
   absl::StatusOr<BodyFilter> ReadTargets(const v1::Targets& targets);
 
-  // What the hulls and compounds that were read occupy.
+  // A list of ids that is no part of a batch.
+  absl::StatusOr<std::vector<uint64_t>> ReadIds(const char* field, const v1::Ids& ids);
+
+  [[nodiscard]] uint32_t skipped_triangles() const { return skipped_triangles_; }
+  // What the hulls, compounds and meshes that were read occupy.
   [[nodiscard]] uint64_t shape_bytes() const { return shape_bytes_; }
   [[nodiscard]] ColumnWriter Writer(v1::ArrayForm form) const {
     return ColumnWriter(form, saw_packed_);
@@ -57,6 +62,9 @@ class RequestReader {
  private:
   absl::StatusOr<Shape> ReadHull(const std::string& path, const v1::Hull& hull);
   absl::StatusOr<Shape> ReadCompound(const std::string& path, const v1::Compound& compound);
+  absl::StatusOr<Shape> ReadMesh(const std::string& path, const v1::TriangleMesh& mesh);
+  // Waits for a turn once the shapes of the request have come to heavy work.
+  absl::StatusOr<FairSemaphore::Hold> BeginBuilding(uint64_t work);
   absl::StatusOr<Shape> Account(const std::string& path, absl::StatusOr<Shape> shape);
 
   Call& call_;
@@ -64,8 +72,14 @@ class RequestReader {
   bool saw_packed_ = false;
   uint64_t rows_ = 0;
   uint64_t hull_points_ = 0;
+  uint64_t building_work_ = 0;
   uint64_t shape_bytes_ = 0;
+  uint32_t skipped_triangles_ = 0;
 };
+
+inline uint64_t ConvexParts(const Shape& shape) {
+  return std::max<uint64_t>(shape.parts().size(), 1);
+}
 
 absl::Status UnknownShape(absl::string_view field, size_t row, uint64_t id);
 void Write(v1::Shape* out, const Shape& shape, const ColumnWriter& writer);

@@ -17,7 +17,8 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::MethodDescriptor;
 
-enum class Access : bool { kRead, kWrite };  // A kRead handler may ask for more itself.
+// A kRead handler may ask for more itself, and a kPlay handler checks who owns what it changes.
+enum class Access : uint8_t { kRead, kPlay, kWrite };
 // Whether the request's session is found before the handler runs.
 enum class Binding : uint8_t { kSession, kSessionIfNamed, kNone };
 
@@ -72,18 +73,21 @@ std::vector<Method> DescribeMethods() {
       {"SaveSession", Erase(rpc::SaveSession), kWrite},
       {"SnapshotSession", Erase(rpc::SnapshotSession), kRead},
       {"RestoreSession", Erase(rpc::RestoreSession), kWrite, Binding::kNone},
+      {"ForkSession", Erase(rpc::ForkSession), kWrite, Binding::kNone},
       {"PushFrame", Erase(rpc::PushFrame), kWrite},
       {"StreamFrames", Erase(rpc::StreamFrames), kWrite, Binding::kNone},
       {"GetFrame", Erase(rpc::GetFrame), kRead},
-      {"RegisterShapes", Erase(rpc::RegisterShapes), kWrite},
-      {"ReleaseShapes", Erase(rpc::ReleaseShapes), kWrite},
+      {"RegisterShapes", Erase(rpc::RegisterShapes), kPlay},
+      {"ReleaseShapes", Erase(rpc::ReleaseShapes), kPlay},
       {"Query", Erase(rpc::Query), kRead},
       {"Raycast", Erase(rpc::Raycast), kRead},
       {"Sweep", Erase(rpc::Sweep), kRead},
       {"OverlapBoxes", Erase(rpc::OverlapBoxes), kRead, Binding::kNone},
       {"CollideShapes", Erase(rpc::CollideShapes), kRead, Binding::kSessionIfNamed},
-      {"EditBodies", Erase(rpc::EditBodies), kWrite},
+      {"EditBodies", Erase(rpc::EditBodies), kPlay},
       {"GetBodies", Erase(rpc::GetBodies), kRead},
+      {"GetJoints", Erase(rpc::GetJoints), kRead},
+      {"GetContacts", Erase(rpc::GetContacts), kRead},
       {"Step", Erase(rpc::Step), kWrite},
       {"Simulate", Erase(rpc::Simulate), kRead, Binding::kSessionIfNamed},
       {"MoveCharacters", Erase(rpc::MoveCharacters), kRead},
@@ -118,6 +122,7 @@ const std::vector<Method>& Methods() {
 }
 
 absl::Status CheckAccess(const Call& call, const Method& method) {
+  if (method.access == Access::kPlay) return call.CheckMayPlay();
   return method.access == Access::kWrite ? call.CheckMayWrite() : absl::OkStatus();
 }
 
@@ -139,22 +144,26 @@ absl::Status RunUnary(Call& call, const Method& method, Message& request, Messag
   const auto& fields = *request.GetReflection();
   const std::string id =
       method.request_id == nullptr ? "" : fields.GetString(request, method.request_id);
-  // A reader has nothing to apply twice, and must not push writers' ids out.
-  if (id.empty() || call.context().grant.read_only) {
+  // A reader has nothing to apply twice, and must not push writers' ids out. A call that makes its
+  // session sees to its own retries.
+  if (id.empty() || call.grant().read_only || !call.has_session()) {
     return method.handler.unary(call, request, response);
   }
 
   // A call on a stream may leave its session out, and then be retried off the stream.
   fields.ClearField(&request, method.session);
   const std::hash<std::string> hash;
-  ASSIGN_OR_RETURN(const RetryCache::Reply first_reply,
-                   call.session().retries().ApplyOnce(
-                       id, hash(request.SerializeAsString()) ^ hash(method.name), call.cancelled(),
-                       [&]() -> absl::StatusOr<std::string> {
-                         RETURN_IF_ERROR(method.handler.unary(call, request, response));
-                         return response.SerializeAsString();
-                       },
-                       [&] { return call.took_effect(); }));
+  ASSIGN_OR_RETURN(
+      const RetryCache::Reply first_reply,
+      call.session()
+          .retries(call.grant().player)
+          .ApplyOnce(
+              id, hash(request.SerializeAsString()) ^ hash(method.name), call.cancelled(),
+              [&]() -> absl::StatusOr<std::string> {
+                RETURN_IF_ERROR(method.handler.unary(call, request, response));
+                return response.SerializeAsString();
+              },
+              [&] { return call.took_effect(); }));
   if (first_reply != nullptr && !response.ParseFromString(*first_reply)) {
     return absl::InternalError("the first reply to this request cannot be read");
   }

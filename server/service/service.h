@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -25,6 +26,13 @@ namespace splatcollide::server {
 struct Grant {
   std::string session_prefix;
   bool read_only = false;
+  // If not 0, it may change only the bodies of this owner, and their joints.
+  uint64_t player = 0;
+
+  [[nodiscard]] bool MayWrite() const { return !read_only && player == 0; }
+  [[nodiscard]] bool MayEdit(uint64_t owner) const {
+    return !read_only && (player == 0 || player == owner);
+  }
 };
 
 struct CallContext {

@@ -1,4 +1,6 @@
 // Opening, describing, saving, copying and closing sessions.
+#include <absl/strings/str_cat.h>
+
 #include <algorithm>
 #include <map>
 
@@ -27,6 +29,7 @@ Status Describe(const Session& session, v1::SessionInfo& info) {
   out.set_evicted_bytes(memory.evicted_bytes);
   if (!memory.bounds.empty()) Write(out.mutable_bounds(), memory.bounds);
   info.set_body_count(view.body_count);
+  info.set_joint_count(view.joint_count);
   info.set_tick(view.tick);
   info.set_time(view.time);
   info.set_clock_running(view.clock.running);
@@ -53,9 +56,9 @@ Status Configure(Call& call, Session& session, const v1::Settings& stated) {
       .status();
 }
 
-// A read-only caller may join with the settings that are in effect.
+// A caller that may not write may join with the settings that are in effect.
 Status Join(Call& call, Session& session, const v1::Settings& stated) {
-  if (!call.context().grant.read_only) return Configure(call, session, stated);
+  if (call.grant().MayWrite()) return Configure(call, session, stated);
   ASSIGN_OR_RETURN(const SessionView view, session.View());
   ASSIGN_OR_RETURN(const Settings wanted, MergeSettings(view.scene, stated));
   const auto in_effect = [&](const Settings& settings) {
@@ -173,9 +176,33 @@ Status RestoreSession(Call& call, MessageStream& stream) {
   RETURN_IF_ERROR(call.CheckRunning());
   v1::RestoreSessionResponse response;
   RETURN_IF_ERROR(call.sessions().Restore(
-      name, snapshot, replace, call.cancelled(),
+      {name, replace}, snapshot, call.cancelled(),
       [&](const Session& session) { return Describe(session, *response.mutable_info()); }));
   return Send(stream, response);
+}
+
+Status ForkSession(Call& call, const v1::ForkSessionRequest& request,
+                   v1::ForkSessionResponse& response) {
+  RETURN_IF_ERROR(call.CheckName(request.session()));
+  RETURN_IF_ERROR(RetryCache::CheckId(request.request_id()));
+  Sessions::Destination to{request.session(), request.replace()};
+  if (!request.request_id().empty()) {
+    const std::hash<std::string> hash;
+    to.request =
+        absl::StrCat(hash(request.source()) ^ hash(request.snapshot()), " ", request.request_id());
+  }
+  const auto describe = [&](const Session& copy) {
+    return Describe(copy, *response.mutable_info());
+  };
+  if (!request.snapshot().empty()) {
+    return call.sessions().Restore(to, request.snapshot(), call.cancelled(), describe);
+  }
+  RETURN_IF_ERROR(call.CheckMaySee(request.source(), "source"));
+  if (request.source() == request.session()) {
+    return Invalid("session", Quoted(request.session()), "a name other than the source's");
+  }
+  return call.sessions().Fork(to, request.source(), request.source_instance_id(), call.cancelled(),
+                              describe);
 }
 
 }  // namespace splatcollide::server::rpc

@@ -2,20 +2,21 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
-#include <google/protobuf/stubs/common.h>
 
+#include <boost/locale/utf.hpp>
 #include <new>
 #include <system_error>
 
 namespace splatcollide::server {
-namespace {
 
 bool IsUtf8(absl::string_view text) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
-                                                             static_cast<int>(text.size()));
+  namespace utf = boost::locale::utf;
+  for (const char* next = text.begin(); next != text.end();) {
+    const utf::code_point point = utf::utf_traits<char>::decode(next, text.end());
+    if (point == utf::illegal || point == utf::incomplete) return false;
+  }
+  return true;
 }
-
-}  // namespace
 
 std::string Quoted(absl::string_view text) {
   constexpr size_t kMaxBytes = 128;
@@ -25,10 +26,10 @@ std::string Quoted(absl::string_view text) {
                       shown.size() < text.size() ? "\"..." : "\"");
 }
 
-absl::Status CheckSessionName(absl::string_view name) {
+absl::Status CheckSessionName(absl::string_view name, absl::string_view field) {
   constexpr size_t kMaxBytes = 128;
   if (!name.empty() && name.size() <= kMaxBytes && IsUtf8(name)) return absl::OkStatus();
-  return Invalid("session", absl::StrCat(Quoted(name), " (", name.size(), " bytes)"),
+  return Invalid(field, absl::StrCat(Quoted(name), " (", name.size(), " bytes)"),
                  "a name of 1 to 128 bytes of UTF-8");
 }
 

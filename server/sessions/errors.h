@@ -28,10 +28,11 @@
 
 namespace splatcollide::server {
 
+bool IsUtf8(absl::string_view text);
 // A user's text in quotes, escaped and cut short, so that it is safe in a message or a log line.
 std::string Quoted(absl::string_view text);
 // 1 to 128 bytes of UTF-8.
-absl::Status CheckSessionName(absl::string_view name);
+absl::Status CheckSessionName(absl::string_view name, absl::string_view field = "session");
 
 // "FIELD is VALUE; expected EXPECTED".
 absl::Status Invalid(absl::string_view field, absl::string_view value, absl::string_view expected);

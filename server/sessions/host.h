@@ -32,6 +32,8 @@ struct Host {
   MemoryPool working_memory{"max_session_bytes", options.limits.max_session_bytes, &memory};
   FairSemaphore heavy_calls{kHeavyCallsAtOnce};
 
+  // A scene that shares memory has changed since what sessions share was last counted.
+  std::atomic<bool> sharing_changed = false;
   std::atomic<bool> draining = false;
   std::atomic<SteadyClock::time_point> drain_deadline = SteadyClock::time_point::max();
   std::atomic<uint64_t> streams = 0;

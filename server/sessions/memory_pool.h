@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cassert>
 #include <cstdint>
 
 #include "sessions/errors.h"
@@ -39,7 +40,9 @@ class MemoryPool {
   // Records that something has changed size, whatever the limit.
   void Resize(uint64_t old_bytes, uint64_t new_bytes) {
     if (old_bytes == new_bytes) return;
-    used_ += new_bytes - old_bytes;  // Wraps round to a subtraction.
+    // The difference wraps round to a subtraction.
+    [[maybe_unused]] const uint64_t before = used_.fetch_add(new_bytes - old_bytes);
+    assert(before + new_bytes >= old_bytes && "more was given back than was taken");
     if (parent_ != nullptr) parent_->Resize(old_bytes, new_bytes);
   }
 

@@ -18,12 +18,13 @@ struct Limits {
   uint64_t max_frame_pixels = uint64_t{4096} * 4096;
   uint64_t max_batch_rows = 1'000'000;
   uint64_t max_bodies = 100'000;             // In one session.
+  uint64_t max_joints = 100'000;             // In one session.
   uint64_t max_shapes = 10'000;              // Registered in one session.
   uint64_t max_hull_points = 1'000'000;      // Over all the hulls of one request.
   uint64_t max_work_per_call = 100'000'000;  // Parts x substeps, or convex parts tested.
   uint64_t max_sessions = 256;               // In memory.
   uint64_t max_streams = 512;                // Open on the whole server.
-  uint64_t max_calls_per_session = 64;       // Running or waiting, streams included.
+  uint64_t max_calls_per_session = 256;      // Running or waiting, streams included.
   uint64_t max_session_bytes = 2048 * kMebibyte;
   uint64_t max_total_bytes = 8192 * kMebibyte;
 

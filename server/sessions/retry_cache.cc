@@ -3,18 +3,23 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
+#include <cassert>
+
 #include "sessions/waiting.h"
 
 namespace splatcollide::server {
+
+absl::Status RetryCache::CheckId(const std::string& id) {
+  if (id.size() <= kMaxIdBytes) return absl::OkStatus();
+  return Invalid("request_id", absl::StrCat(id.size(), " bytes long"),
+                 absl::StrCat("at most ", kMaxIdBytes));
+}
 
 absl::StatusOr<RetryCache::Reply> RetryCache::ApplyOnce(
     const std::string& id, uint64_t request_hash, const std::function<bool()>& cancelled,
     absl::FunctionRef<absl::StatusOr<std::string>()> apply,
     const std::function<bool()>& took_effect) {
-  if (id.size() > kMaxIdBytes) {
-    return Invalid("request_id", absl::StrCat(id.size(), " bytes long"),
-                   absl::StrCat("at most ", kMaxIdBytes));
-  }
+  RETURN_IF_ERROR(CheckId(id));
   {
     std::unique_lock lock(mutex_);
     RETURN_IF_ERROR(WaitUntil(settled_, lock, cancelled, [&] {
@@ -65,11 +70,13 @@ void RetryCache::Keep(const std::string& id, Reply reply) {
     --without_reply_;
   }
   while (reply_bytes_ > max_reply_bytes_ && without_reply_ + 1 < applied_.size()) DropOldestReply();
+  assert(without_reply_ < applied_.size() && applied_.size() <= kMaxIds);
   memory_.Record(reply_bytes_ + applied_.size() * kBytesPerId);
 }
 
 void RetryCache::DropOldestReply() {
   Reply& reply = entries_.at(applied_[without_reply_++]).reply;
+  assert(reply != nullptr && reply->size() <= reply_bytes_);
   reply_bytes_ -= reply->size();
   reply.reset();
 }

@@ -27,8 +27,10 @@ class RetryCache {
   using Reply = std::shared_ptr<const std::string>;
 
   // On a small server, replies must not crowd out the session itself.
-  explicit RetryCache(MemoryPool& pool)
-      : max_reply_bytes_(std::min(kMaxReplyBytes, pool.room() / 16)), memory_(pool) {}
+  explicit RetryCache(MemoryPool& pool, uint64_t max_reply_bytes = kMaxReplyBytes)
+      : max_reply_bytes_(std::min(max_reply_bytes, pool.room() / 16)), memory_(pool) {}
+
+  static absl::Status CheckId(const std::string& id);
 
   // Runs `apply` and keeps the reply that it returns, unless `id` was applied before: then returns
   // the earlier reply, waiting for it if need be. Null means that `apply` ran. A failure is

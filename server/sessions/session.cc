@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
+#include <cassert>
 #include <cmath>
 #include <random>
 
@@ -10,6 +11,8 @@
 
 namespace splatcollide::server {
 namespace {
+
+constexpr uint64_t kCopiesOfAFrame = 2;  // Itself, and the builder's spare.
 
 std::string RandomId() {
   std::random_device random;
@@ -26,19 +29,23 @@ double SessionView::FrameAgeSeconds() const {
   return scene.stamp().frame_id == 0 ? 0 : Seconds(SteadyClock::now() - frame_time).count();
 }
 
-absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, double dt,
-                                  uint32_t steps) {
-  constexpr double kSubstepsPerSecond = 240;
-  constexpr uint64_t kFewestParts = 100;      // A substep has a cost of its own.
+uint64_t StepParts(uint64_t parts, uint64_t characters, uint64_t joints) {
   constexpr uint64_t kPartsPerCharacter = 8;  // Beyond its one, for its walk.
-  constexpr double kCountless = 1e19;         // Fits 64 bits.
-  if (!(dt > 0) || !std::isfinite(dt)) {
-    return Invalid("dt", absl::StrCat(dt), "a finite number of seconds above 0");
+  return parts + kPartsPerCharacter * characters + joints;
+}
+
+absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world,
+                                  const StepOrder& order) {
+  constexpr uint64_t kFewestParts = 100;  // A substep has a cost of its own.
+  constexpr double kCountless = 1e19;     // Fits 64 bits.
+  if (!(order.dt > 0) || !std::isfinite(order.dt)) {
+    return Invalid("dt", absl::StrCat(order.dt), "a finite number of seconds above 0");
   }
-  if (steps == 0) return Invalid("steps", "0", "at least 1");
-  // A dt of 1/60 that has been through a float is still four substeps.
-  const double substeps = std::ceil(dt * kSubstepsPerSecond * (1 - 1e-6)) * steps;
-  const uint64_t parts = world.part_count() + kPartsPerCharacter * world.character_count();
+  if (order.steps == 0) return Invalid("steps", "0", "at least 1");
+  const double substeps = static_cast<double>(World::SubstepCount(order.dt)) * order.steps;
+  const uint64_t parts =
+      StepParts(world.part_count(), world.character_count(), world.joint_count()) +
+      order.added_parts;
   const auto work = static_cast<uint64_t>(
       std::min(substeps * static_cast<double>(std::max(parts, kFewestParts)), kCountless));
   RETURN_IF_ERROR(CheckLimit("the work of dt and steps (substeps x bodies' parts, at least 100)",
@@ -46,20 +53,21 @@ absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, doub
   return work;
 }
 
-uint64_t FrameBytes(const Scene& scene) { return 2 * (scene.ByteSize() - scene.memory().bytes); }
+uint64_t FrameBytes(const Scene& scene) {
+  return kCopiesOfAFrame * (scene.ByteSize() - scene.memory().bytes);
+}
 
 uint64_t ShapeBytes(const Shape& shape) {
   constexpr uint64_t kBytesPerShape = 256;
-  constexpr uint64_t kBytesPerHullVertex = 160;  // With its share of the faces and edges.
-  uint64_t bytes = kBytesPerShape + shape.hull_vertices().size() * kBytesPerHullVertex;
+  uint64_t bytes = kBytesPerShape + shape.ByteSize();
   for (const PlacedShape& part : shape.parts()) bytes += ShapeBytes(part.shape);
   return bytes;
 }
 
-absl::Status WorldChange::Step(const Limits& limits, double dt, uint32_t steps,
+absl::Status WorldChange::Step(const Limits& limits, const StepOrder& order,
                                const CancelCheck& cancelled,
                                std::function<absl::Status(const StepEvents&)> accept) {
-  RETURN_IF_ERROR(StepWork(limits, world, dt, steps).status());
+  RETURN_IF_ERROR(StepWork(limits, world, order).status());
   const uint64_t held_bytes = world_memory.bytes();
   const auto may_grow = [&](uint64_t bytes) {
     return world_memory.Resize("the bytes held with this step's contacts", held_bytes + bytes,
@@ -67,10 +75,11 @@ absl::Status WorldChange::Step(const Limits& limits, double dt, uint32_t steps,
   };
   const SteadyClock::time_point start = SteadyClock::now();
   const auto finish = [&](const StepEvents& outcome) {
-    step_seconds = Seconds(SteadyClock::now() - start).count() / steps;
+    step_seconds = Seconds(SteadyClock::now() - start).count() / order.steps;
     return accept ? accept(outcome) : absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(events, world.Step(scene, dt, steps, cancelled, {may_grow, finish}));
+  ASSIGN_OR_RETURN(events, world.EditAndStep(scene, order.edits, order.dt, order.steps, cancelled,
+                                             {may_grow, finish}));
   return absl::OkStatus();
 }
 
@@ -128,6 +137,11 @@ absl::Status Session::ChangeWorld(const CancelCheck& cancelled,
                    before.registry, before.clock,  before.step_seconds};
   absl::Status status =
       CatchExhaustion([&] { return RunCancellable(cancelled, [&] { return change(work); }); });
+  [[maybe_unused]] const bool is_as_before = world_.tick() == before.tick &&
+                                             world_.body_count() == before.body_count &&
+                                             world_.joint_count() == before.joint_count;
+  assert((status.ok() && !work.only_read) || is_as_before);
+  assert(world_.tick() >= before.tick && work.registry != nullptr);
   if (!status.ok()) {
     world_memory_.Record(world_.ByteSize());  // A step that fails frees what it took, and more.
     return status;
@@ -161,6 +175,7 @@ void Session::PublishScene(Scene scene) {
   const std::lock_guard lock(view_mutex_);
   if (scene.stamp().frame_id != view_.scene.stamp().frame_id) view_.frame_time = SteadyClock::now();
   std::swap(view_.scene, scene);
+  if (has_relative_) host_.sharing_changed = true;
   ++view_.version;
 }
 
@@ -175,6 +190,7 @@ void Session::PublishWorld(WorldChange& change) {
     view_.registry.swap(change.registry);
     view_.clock = change.clock;
     view_.body_count = world_.body_count();
+    view_.joint_count = world_.joint_count();
     view_.tick = world_.tick();
     view_.time = world_.time();
     view_.step_seconds = change.step_seconds;
@@ -195,7 +211,7 @@ void Session::Tick() {
     return ChangeWorld(stopped, [&](WorldChange& change) {
       if (!change.clock.running) return absl::CancelledError();
       failure = CatchExhaustion(
-          [&] { return change.Step(host_.options.limits, change.clock.dt, 1, stopped); });
+          [&] { return change.Step(host_.options.limits, {change.clock.dt}, stopped); });
       if (absl::IsCancelled(failure)) return std::exchange(failure, absl::OkStatus());
       change.clock.running = failure.ok();
       return absl::OkStatus();
@@ -213,7 +229,21 @@ absl::Status Session::InterruptClock(absl::FunctionRef<absl::Status()> work) {
   return work();
 }
 
+RetryCache& Session::retries(uint64_t player) {
+  // A player's replies are lists of ids, and a session may have hundreds of players.
+  constexpr uint64_t kReplyBytesPerPlayer = uint64_t{128} << 10U;
+  if (player == 0) return retries_;
+  const std::lock_guard lock(players_mutex_);
+  return players_retries_.try_emplace(player, held_memory_, kReplyBytesPerPlayer).first->second;
+}
+
+void Session::SetShared(const SharedBytes& shared) {
+  has_relative_ = shared.has_relative;
+  scene_memory_.SetShared(shared.memory + kCopiesOfAFrame * shared.frames);
+}
+
 void Session::End(absl::Status reason) {
+  assert(!reason.ok());
   {
     const std::lock_guard lock(view_mutex_);
     end_reason_ = std::move(reason);
@@ -225,6 +255,7 @@ void Session::End(absl::Status reason) {
   const Scene nothing;
   builder_.reset();
   world_ = World();
+  shape_owners_.clear();
   PublishScene(nothing);
   WorldChange last{world_, world_memory_, nothing, std::make_shared<const ShapeRegistry>()};
   PublishWorld(last);
@@ -236,6 +267,7 @@ absl::Status Session::Enter() {
 }
 
 void Session::Leave() {
+  assert(calls_ > 0);
   last_used_ = SteadyClock::now();
   --calls_;
 }

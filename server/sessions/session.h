@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,8 +16,9 @@
 #include "sessions/clock.h"
 #include "sessions/host.h"
 #include "sessions/retry_cache.h"
+#include "sessions/scene_memory.h"
 #include "sessions/watch_feed.h"
-#include "splatcollide/snapshot.h"
+#include "splatcollide/sharing.h"
 
 namespace splatcollide::server {
 
@@ -27,6 +29,7 @@ struct SessionView {
   std::shared_ptr<const std::vector<Aabb>> support_regions;
   ClockState clock;
   uint64_t body_count = 0;
+  uint64_t joint_count = 0;
   uint64_t tick = 0;
   double time = 0;
   double step_seconds = 0;
@@ -36,11 +39,18 @@ struct SessionView {
   [[nodiscard]] double FrameAgeSeconds() const;  // 0 with no frame.
 };
 
+struct StepOrder {
+  double dt = 0;  // In seconds.
+  uint32_t steps = 1;
+  std::span<const BodyEdit> edits;  // Applied first.
+  uint64_t added_parts = 0;         // The most that the edits add to StepParts.
+};
+
 // The world, held alone. `registry` and `clock` take effect only if the change succeeds.
 struct WorldChange {
   // Steps within the limits on work and memory, and fills `events` and `step_seconds`. If `accept`
   // fails, the step is taken back.
-  absl::Status Step(const Limits& limits, double dt, uint32_t steps, const CancelCheck& cancelled,
+  absl::Status Step(const Limits& limits, const StepOrder& order, const CancelCheck& cancelled,
                     std::function<absl::Status(const StepEvents&)> accept = {});
 
   World& world;
@@ -53,9 +63,10 @@ struct WorldChange {
   bool only_read = false;  // Then watchers are not told, and no save falls due.
 };
 
-// What a step costs in the unit of max_work_per_call, or why it is refused.
-absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, double dt,
-                                  uint32_t steps);
+// What one substep costs in the unit of max_work_per_call.
+uint64_t StepParts(uint64_t parts, uint64_t characters, uint64_t joints);
+// What a step costs in that unit, or why it is refused.
+absl::StatusOr<uint64_t> StepWork(const Limits& limits, const World& world, const StepOrder& order);
 // What the latest frame occupies, with the spare buffers that the builder keeps for the next.
 uint64_t FrameBytes(const Scene& scene);
 // About what a shape occupies.
@@ -114,8 +125,19 @@ class Session {
   MemoryPool& held_memory() { return held_memory_; }
   MemoryPool& working_memory() { return working_memory_; }
   FairSemaphore& heavy_calls() { return heavy_calls_; }
-  RetryCache& retries() { return retries_; }
+  // Each player has its own, so that none can replay, block or push out another's requests. All
+  // other writers are player 0.
+  RetryCache& retries(uint64_t player);
+  // The player that registered each shape, if one did. Use it within ChangeWorld.
+  std::map<uint64_t, uint64_t>& shape_owners() { return shape_owners_; }
   WatchFeed& feed() { return feed_; }
+
+  // Takes what its scene shares with others out of the server's count.
+  void SetShared(const SharedBytes& shared);
+  [[nodiscard]] bool has_relative() const { return has_relative_; }
+
+  // Tells the retry of the call that made the session from any other. Set before it is admitted.
+  std::string origin_request;
 
   // Its copy in the state folder, as Sessions records it.
   struct SaveRecord {
@@ -142,6 +164,8 @@ class Session {
   MemoryPool working_memory_;
   FairSemaphore heavy_calls_{kHeavyCallsAtOnce};
   RetryCache retries_{held_memory_};
+  std::mutex players_mutex_;
+  std::map<uint64_t, RetryCache> players_retries_;
   WatchFeed feed_{working_memory_};
   std::atomic<uint64_t> calls_ = 0;
   std::atomic<SteadyClock::time_point> last_used_ = SteadyClock::now();
@@ -149,12 +173,14 @@ class Session {
 
   FairSemaphore scene_lock_{1};
   std::optional<SceneBuilder> builder_;  // Made from the view's scene, and anew after a failure.
-  Reservation scene_memory_{held_memory_};
+  SceneMemory scene_memory_{held_memory_, host_.memory};
+  std::atomic<bool> has_relative_ = false;
 
   FairSemaphore world_lock_{kWorldPermits};
   World world_;
   Reservation world_memory_{held_memory_};
   Reservation registry_memory_{held_memory_};
+  std::map<uint64_t, uint64_t> shape_owners_;
 
   mutable std::mutex view_mutex_;
   SessionView view_;

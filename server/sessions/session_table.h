@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -82,6 +83,7 @@ class SessionTable {
   void Put(const std::shared_ptr<Session>& session) {
     Shard& shard = ShardOf(session->name());
     const std::lock_guard lock(shard.mutex);
+    assert(shard.claimed.contains(session->name()));
     shard.sessions[session->name()] = session;
   }
 
@@ -89,6 +91,7 @@ class SessionTable {
   bool RemoveIf(const std::string& name, absl::FunctionRef<bool()> condition) {
     Shard& shard = ShardOf(name);
     const std::lock_guard lock(shard.mutex);
+    assert(shard.claimed.contains(name));
     return condition() && shard.sessions.erase(name) > 0;
   }
 

@@ -1,8 +1,10 @@
 #include "sessions/sessions.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <cassert>
 
 namespace splatcollide::server {
 namespace {
@@ -97,15 +99,41 @@ absl::Status Sessions::CheckRestore(const std::string& name, bool replace) {
   return in_memory ? absl::OkStatus() : CheckRoomForSession();
 }
 
-absl::Status Sessions::Restore(const std::string& name, const std::string& snapshot, bool replace,
-                               const CancelCheck& cancelled,
-                               absl::FunctionRef<absl::Status(const Session&)> describe) {
-  ASSIGN_OR_RETURN(Snapshot state, Decode(snapshot, cancelled));
-  ASSIGN_OR_RETURN(const auto claim, table_.ClaimName(name, cancelled));
-  RETURN_IF_ERROR(CheckRestore(name, replace));
-  ASSIGN_OR_RETURN(Lease session,
-                   Admit(std::make_shared<Session>(host_, name, std::move(state), true)));
-  host_.Log(Severity::kInfo, absl::StrCat("restored ", Subject(name)));
+absl::Status Sessions::Restore(const Destination& to, const std::string& snapshot,
+                               const CancelCheck& cancelled, Describe describe) {
+  ASSIGN_OR_RETURN(Decoded decoded, Decode(snapshot, cancelled));
+  return AdmitCopy(to, std::move(decoded.state), "restored ", cancelled, describe);
+}
+
+absl::Status Sessions::Fork(const Destination& to, const std::string& source,
+                            const std::string& instance_id, const CancelCheck& cancelled,
+                            Describe describe) {
+  if (const auto made = MadeBefore(to)) return describe(*made);
+  ASSIGN_OR_RETURN(const Lease original, Find(source, cancelled));
+  if (!instance_id.empty() && instance_id != original->instance_id()) {
+    return absl::NotFoundError(absl::StrCat(Subject(source), " is instance ",
+                                            original->instance_id(), " on this server, not ",
+                                            Quoted(instance_id)));
+  }
+  ASSIGN_OR_RETURN(Session::Copy copy, original->TakeCopy(cancelled));
+  return AdmitCopy(to, {copy.view.scene, std::move(copy.world), *copy.view.registry},
+                   absl::StrCat("forked ", Subject(source), " as "), cancelled, describe);
+}
+
+std::shared_ptr<Session> Sessions::MadeBefore(const Destination& to) {
+  std::shared_ptr<Session> session = to.request.empty() ? nullptr : table_.Peek(to.name);
+  return session != nullptr && session->origin_request == to.request ? session : nullptr;
+}
+
+absl::Status Sessions::AdmitCopy(const Destination& to, Snapshot state, const std::string& how,
+                                 const CancelCheck& cancelled, Describe describe) {
+  ASSIGN_OR_RETURN(const auto claim, table_.ClaimName(to.name, cancelled));
+  if (const auto made = MadeBefore(to)) return describe(*made);
+  RETURN_IF_ERROR(CheckRestore(to.name, to.replace));
+  const auto session = std::make_shared<Session>(host_, to.name, std::move(state), true);
+  session->origin_request = to.request;
+  ASSIGN_OR_RETURN(const Lease lease, Admit(session));
+  host_.Log(Severity::kInfo, absl::StrCat(how, Subject(to.name)));
   return describe(*session);
 }
 
@@ -128,8 +156,9 @@ absl::Status Sessions::Close(const std::string& name, bool keep_saved,
   if (session != nullptr && instance_id) RETURN_IF_ERROR(session->CheckInstance(*instance_id));
   if (saved && !keep_saved) RETURN_IF_ERROR(folder_->Remove(name));
   if (table_.RemoveIf(name, [] { return true; })) {
+    assert(session != nullptr && count_ > 0);
     --count_;
-    session->End(absl::NotFoundError(absl::StrCat(Subject(name), " was closed")));
+    End(*session, absl::NotFoundError(absl::StrCat(Subject(name), " was closed")));
   }
   host_.Log(Severity::kInfo, absl::StrCat("closed ", Subject(name)));
   return absl::OkStatus();
@@ -171,13 +200,22 @@ absl::Status Sessions::CheckRoomForSession() const {
   return CheckLimit(kSessionCount, count_ + 1, "max_sessions", host_.options.limits.max_sessions);
 }
 
-absl::StatusOr<Snapshot> Sessions::Decode(const std::string& snapshot,
-                                          const CancelCheck& cancelled) {
+absl::StatusOr<Sessions::Decoded> Sessions::Decode(const std::string& snapshot,
+                                                   const CancelCheck& cancelled) {
   const Limits& limits = host_.options.limits;
   ASSIGN_OR_RETURN(const auto turn, decoders_.Acquire(cancelled));
+  // Arrivals first: one that moves into the table meanwhile is then found in one place or both.
+  std::vector<Scene> relatives;
+  std::erase_if(arriving_, [](const auto& offer) { return offer.expired(); });
+  for (const auto& offer : arriving_) {
+    if (const auto scene = offer.lock()) relatives.push_back(*scene);
+  }
+  for (const auto& session : table_.All()) {
+    if (const auto view = session->View(); view.ok()) relatives.push_back(view->scene);
+  }
   const uint64_t room = host_.memory.room();
-  absl::StatusOr<Snapshot> state =
-      DecodeSnapshot(snapshot, std::min(room, limits.max_session_bytes) + limits.OverdraftBytes());
+  absl::StatusOr<Snapshot> state = DecodeSnapshot(
+      snapshot, std::min(room, limits.max_session_bytes) + limits.OverdraftBytes(), relatives);
   if (absl::IsResourceExhausted(state.status())) {
     const char* limit = room < limits.max_session_bytes ? "max_total_bytes" : "max_session_bytes";
     return Prefixed(absl::StrCat("no room within the server's ", limit, ": "), state.status());
@@ -185,13 +223,51 @@ absl::StatusOr<Snapshot> Sessions::Decode(const std::string& snapshot,
   RETURN_IF_ERROR(state.status());
   RETURN_IF_ERROR(CheckLimit("the number of bodies", state->world.body_count(), "max_bodies",
                              limits.max_bodies));
+  RETURN_IF_ERROR(CheckLimit("the number of joints", state->world.joint_count(), "max_joints",
+                             limits.max_joints));
   RETURN_IF_ERROR(CheckLimit("the number of registered shapes", state->registry.shapes.size(),
                              "max_shapes", limits.max_shapes));
-  return state;
+  auto offer = std::make_shared<const Scene>(state->scene);
+  arriving_.emplace_back(offer);
+  return Decoded{*std::move(state), std::move(offer)};
+}
+
+void Sessions::End(Session& session, absl::Status reason) {
+  const bool had_relative = session.has_relative();
+  session.End(std::move(reason));
+  if (!had_relative) return;
+  // If this fails, the next round of housekeeping counts.
+  CatchExhaustion([&] {
+    CountSharing();
+    return absl::OkStatus();
+  }).IgnoreError();
+}
+
+// Scenes come to share memory only when a session arrives, so between arrivals only those that did
+// need counting.
+void Sessions::CountSharing(const std::shared_ptr<Session>& newcomer) {
+  const std::lock_guard lock(sharing_mutex_);
+  host_.sharing_changed = false;
+  absl::Cleanup try_again = [this] { host_.sharing_changed = true; };
+  std::vector<std::shared_ptr<Session>> sessions = table_.All();
+  if (newcomer != nullptr) {
+    sessions.push_back(newcomer);
+  } else {
+    std::erase_if(sessions, [](const auto& session) { return !session->has_relative(); });
+  }
+  std::vector<Scene> scenes;
+  for (const auto& session : sessions) {
+    const absl::StatusOr<SessionView> view = session->View();
+    scenes.push_back(view.ok() ? view->scene : Scene());
+  }
+  const std::vector<SharedBytes> shared = CountSharedBytes(scenes);
+  for (size_t i = 0; i < sessions.size(); ++i) sessions[i]->SetShared(shared[i]);
+  std::move(try_again).Cancel();
 }
 
 absl::StatusOr<Lease> Sessions::Admit(const std::shared_ptr<Session>& session) {
   const std::string& name = session->name();
+  if (session->from_snapshot()) CountSharing(session);
   const uint64_t overdraft = session->from_snapshot() ? host_.options.limits.OverdraftBytes() : 0;
   RETURN_IF_ERROR(
       session->held_memory().CheckRoom("the bytes held with this session", 0, overdraft));
@@ -204,8 +280,8 @@ absl::StatusOr<Lease> Sessions::Admit(const std::shared_ptr<Session>& session) {
   }
   table_.Put(session);
   if (replaced != nullptr) {
-    replaced->End(absl::AbortedError(
-        absl::StrCat(Subject(name), " was replaced by a snapshot; open it again")));
+    End(*replaced, absl::AbortedError(absl::StrCat(
+                       Subject(name), " was replaced by a snapshot or a fork; open it again")));
   }
   return lease;
 }
@@ -217,18 +293,18 @@ absl::StatusOr<Lease> Sessions::Load(const std::string& name, const CancelCheck&
   const absl::StatusOr<StateFolder::Saved> saved =
       folder_->Read(name, limits.max_session_bytes + limits.OverdraftBytes());
   RETURN_IF_ERROR(Prefixed(subject, saved.status()));
-  absl::StatusOr<Snapshot> state = Decode(saved->snapshot, cancelled);
+  absl::StatusOr<Decoded> decoded = Decode(saved->snapshot, cancelled);
   // A file that is too new or too big for this server is not damaged, and stays where it is.
-  if (absl::IsInvalidArgument(state.status())) {
+  if (absl::IsInvalidArgument(decoded.status())) {
     ++host_.damaged_files;
     ASSIGN_OR_RETURN(const std::string file, folder_->SetAside(name));
     const std::string report =
-        absl::StrCat(subject, state.status().message(), "; the damaged file is now ", file);
+        absl::StrCat(subject, decoded.status().message(), "; the damaged file is now ", file);
     host_.Log(Severity::kError, report);
     return absl::DataLossError(report);
   }
-  RETURN_IF_ERROR(Prefixed(subject, state.status()));
-  const auto session = std::make_shared<Session>(host_, name, *std::move(state), true);
+  RETURN_IF_ERROR(Prefixed(subject, decoded.status()));
+  const auto session = std::make_shared<Session>(host_, name, std::move(decoded->state), true);
   RETURN_IF_ERROR(session->ChangeWorld({}, [&](WorldChange& change) {
     change.clock = saved->clock;
     return absl::OkStatus();
@@ -262,9 +338,18 @@ absl::StatusOr<uint64_t> Sessions::Write(Session& session, const CancelCheck& ca
 
 // A failed save is logged where it happens, and a busy session is tried again next round.
 void Sessions::Tend() {
+  constexpr std::chrono::seconds kRecountPeriod{1};
+  SteadyClock::time_point recount_due = SteadyClock::now();
   for (const auto& session : table_.All()) {
     if (housekeeping_.stopped()) return;
-    CatchExhaustion([&] { return Tend(*session); }).IgnoreError();
+    CatchExhaustion([&] {
+      // Within the loop, since a round that saves many sessions is long.
+      if (host_.sharing_changed && SteadyClock::now() >= recount_due) {
+        CountSharing();
+        recount_due = SteadyClock::now() + kRecountPeriod;
+      }
+      return Tend(*session);
+    }).IgnoreError();
   }
 }
 
@@ -297,9 +382,10 @@ absl::Status Sessions::Tend(Session& session) {
     return session.IdleTime() >= options.idle_timeout + elapsed;
   };
   if (expiring && table_.RemoveIf(session.name(), still_idle)) {
+    assert(count_ > 0);
     --count_;
     ++host_.sessions_expired;
-    session.End(SessionNotFound(session.name()));
+    End(session, SessionNotFound(session.name()));
     host_.Log(Severity::kInfo, absl::StrCat(Subject(session.name()), " expired"));
   }
   return absl::OkStatus();

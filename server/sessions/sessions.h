@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,15 @@ class Sessions {
     bool created = false;
   };
 
+  // Where a copy of a session goes.
+  struct Destination {
+    std::string name;
+    bool replace = false;
+    std::string request;  // If not empty, a session that the same one made is taken as the copy.
+  };
+  // It sees a new session before any other call can close or replace it.
+  using Describe = absl::FunctionRef<absl::Status(const Session&)>;
+
   // Takes the state folder, loads from it, and starts the periodic saves and expiry.
   static absl::StatusOr<std::unique_ptr<Sessions>> Create(Options options);
   explicit Sessions(Options options) : host_(std::move(options)) {}
@@ -36,10 +46,12 @@ class Sessions {
                               absl::FunctionRef<absl::StatusOr<Scene>()> first_scene);
   // What Restore would refuse whatever the snapshot, so that it need not be uploaded first.
   absl::Status CheckRestore(const std::string& name, bool replace);
-  // `describe` sees the new session before any other call can close or replace it.
-  absl::Status Restore(const std::string& name, const std::string& snapshot, bool replace,
-                       const CancelCheck& cancelled,
-                       absl::FunctionRef<absl::Status(const Session&)> describe);
+  absl::Status Restore(const Destination& to, const std::string& snapshot,
+                       const CancelCheck& cancelled, Describe describe);
+  // The source must have `instance_id`, unless that is empty.
+  absl::Status Fork(const Destination& to, const std::string& source,
+                    const std::string& instance_id, const CancelCheck& cancelled,
+                    Describe describe);
   // Returns the size of the saved copy.
   absl::StatusOr<uint64_t> Save(Session& session, const CancelCheck& cancelled);
   absl::Status Close(const std::string& name, bool keep_saved,
@@ -56,9 +68,23 @@ class Sessions {
   absl::Status Shutdown();
 
  private:
+  struct Decoded {
+    Snapshot state;
+    std::shared_ptr<const Scene> offer;  // Keeps its place in `arriving_`.
+  };
+
   [[nodiscard]] bool IsSaved(const std::string& name) const;
   [[nodiscard]] absl::Status CheckRoomForSession() const;
-  absl::StatusOr<Snapshot> Decode(const std::string& snapshot, const CancelCheck& cancelled);
+  // Its scene shares what it can with those in memory, and others may with it while it is held.
+  absl::StatusOr<Decoded> Decode(const std::string& snapshot, const CancelCheck& cancelled);
+  // Null unless an earlier try of the same request has made the session.
+  std::shared_ptr<Session> MadeBefore(const Destination& to);
+  absl::Status AdmitCopy(const Destination& to, Snapshot state, const std::string& how,
+                         const CancelCheck& cancelled, Describe describe);
+  // Ends a session that has left the table.
+  void End(Session& session, absl::Status reason);
+  // Counts memory that scenes share once. `newcomer` is a session that is not in the table yet.
+  void CountSharing(const std::shared_ptr<Session>& newcomer = nullptr);
   absl::Status SaveChanged(const CancelCheck& cancelled);
   void LoadAtStart();
   void Tend();
@@ -76,6 +102,9 @@ class Sessions {
   // A snapshot's size is not known until it is made or read, so memory is bounded by their number.
   FairSemaphore encoders_{2};
   FairSemaphore decoders_{1};
+  // Scenes that are decoded and may not be in the table yet. It needs the decoder's turn.
+  std::vector<std::weak_ptr<const Scene>> arriving_;
+  std::mutex sharing_mutex_;
   Clock housekeeping_{[this] { Tend(); }};  // Last, so that its thread ends first.
 };
 

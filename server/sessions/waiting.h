@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <cassert>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -60,6 +61,7 @@ class FairSemaphore {
       changed_.notify_all();
       if (!status.ok()) return status;
     }
+    assert(free_ >= permits);
     free_ -= permits;
     return Hold(this, Release{permits});
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -65,6 +66,7 @@ class WatchFeed {
     const std::lock_guard lock(mutex_);
     for (Backlog& backlog : backlogs_) {
       std::vector<Event>& events = backlog.events.events;
+      assert(events.size() <= kMaxBacklog);
       size_t kept = std::min(news.events.size(), kMaxBacklog - events.size());
       if (!MakeRoom(backlog, events.size() + kept).ok()) kept = 0;
       events.insert(events.end(), news.events.data(), news.events.data() + kept);
