@@ -123,6 +123,7 @@ Status Step(Call& call, const v1::StepRequest& request, v1::StepResponse& respon
                                        events.events.size() * kReplyBytesPerEvent));
       Write(response.mutable_frame(), change.scene.stamp());
       WriteTime(response, change.world);
+      response.set_descriptions_revision(change.world.descriptions_revision());
       WriteBodies(*response.mutable_bodies(), change.world, writer);
       WriteEvents(*response.mutable_events(), events, writer);
       if (!request.edits().empty()) writer.Write(response.mutable_added_ids(), events.added_ids);

@@ -21,6 +21,12 @@ auto Fields(const ContactPoint& c) {
   return std::tie(c.point, c.normal, c.body, c.other, c.depth, c.impulse, c.source);
 }
 
+// Its time since a drive otherwise grows with every tick, which a watcher can work out for itself.
+bool WasDriven(const CharacterState& now, const CharacterState& before) {
+  return now.driven_seconds < before.driven_seconds ||
+         (before.driven_seconds == 0 && now.driven_seconds > 0);
+}
+
 // Calls visit(row, its earlier self or null) for each of `now`, and returns the ids that are gone.
 // Both lists are in order of id.
 template <typename Earlier, typename Row>
@@ -72,8 +78,7 @@ void WatchChanges::WriteStates(const World& world, v1::WatchResponse& update) {
   std::vector<CharacterState> characters = world.Characters();
   std::vector<BodyId> changed_characters;
   Match(characters_, characters, [&](const CharacterState& now, const CharacterState* before) {
-    if (before == nullptr || Fields(now) != Fields(*before) ||
-        now.driven_seconds < before->driven_seconds) {
+    if (before == nullptr || Fields(now) != Fields(*before) || WasDriven(now, *before)) {
       changed_characters.push_back(now.id);
     }
   });
