@@ -1,6 +1,7 @@
 find_package(absl CONFIG REQUIRED)
 
-add_library(splatcollide_client STATIC src/client.cc src/connection.cc src/types.cc)
+add_library(splatcollide_client STATIC src/client.cc src/connection.cc src/edits.cc
+                                       src/types.cc)
 add_library(splatcollide::client ALIAS splatcollide_client)
 target_compile_features(splatcollide_client PUBLIC cxx_std_20)
 target_include_directories(

@@ -114,7 +114,11 @@ TEST_F(ClientTest, BodyOptionsReachEveryProperty) {
                       .continuous = false,
                       .can_sleep = false,
                       .restitution_rule = v1::COMBINE_RULE_PRODUCT,
-                      .friction_rule = v1::COMBINE_RULE_MINIMUM};
+                      .friction_rule = v1::COMBINE_RULE_MINIMUM,
+                      .center_of_mass = Vec3{0, 0.01, 0},
+                      .worlds = {7},
+                      .names = {"boule"},
+                      .user_data = {std::string("\0\xff", 2)}};
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   v1::BodyProperties::GetReflection()->ListFields(ToMessage(options), &fields);
   EXPECT_EQ(fields.size(), v1::BodyProperties::descriptor()->field_count());
@@ -124,6 +128,107 @@ TEST_F(ClientTest, BodyOptionsReachEveryProperty) {
   const Vec3 velocity = room_.Step(0.1).value().velocities.at(0);
   EXPECT_EQ(velocity.x, 0);
   EXPECT_NEAR(velocity.y, -0.4905, 1e-3);
+
+  const BodyDescription body = room_.DescribeBodies().value().at(0);
+  options.velocities = options.angular_velocities = {};
+  EXPECT_EQ(ToMessage(body.options).DebugString(), ToMessage(options).DebugString());
+  EXPECT_EQ(body.mass_kg, 4);
+  EXPECT_TRUE(body.editable);
+}
+
+TEST_F(ClientTest, JointsHoldTurnAndBreak) {
+  const uint64_t wheel = room_.AddBodies(Sphere(0.1), {{0, 1, 0}}, {.mass_kg = 2}).value().at(0);
+  const uint64_t hinge = room_
+                             .AddJoint(v1::JOINT_KIND_HINGE, wheel,
+                                       {.axis = Vec3{0, 0, 1}, .properties = {.motor_speed = 1}})
+                             .value();
+  ASSERT_EQ(room_.UpdateJoints({hinge}, {.motor_speed = 2}), absl::OkStatus());
+  EXPECT_NEAR(room_.Step(0.1, 5, {.include_joints = true}).value().joints.speeds.at(0), 2, 0.01);
+  const Joints joints = room_.GetJoints({hinge}).value();
+  EXPECT_EQ(joints.kinds, std::vector{v1::JOINT_KIND_HINGE});
+  EXPECT_EQ(joints.a, std::vector{wheel});
+  EXPECT_NEAR(joints.positions.at(0), 1, 0.03);
+  EXPECT_NEAR(joints.forces.at(0).y, 2 * 9.81, 0.2);
+
+  ASSERT_EQ(room_.UpdateJoints({hinge}, {.break_force = 10}), absl::OkStatus());
+  const Event broke = room_.Step(0.1).value().events.at(0);
+  EXPECT_EQ(broke.kind, v1::EVENT_KIND_JOINT_BROKE);
+  EXPECT_EQ(broke.joint_id, hinge);
+  EXPECT_TRUE(absl::IsNotFound(room_.RemoveJoints({hinge})));
+  ASSERT_EQ(room_.RemoveJoints({room_.AddJoint(v1::JOINT_KIND_FIXED, wheel).value()}),
+            absl::OkStatus());
+  EXPECT_TRUE(room_.GetJoints().value().ids.empty());
+}
+
+TEST_F(ClientTest, ABallRestsOnAMeshAndSaysSo) {
+  const v1::Shape table =
+      TriangleMesh({{-1, 0, -1}, {1, 0, -1}, {0, 0, 1}}, {{0, 1, 2}, {0, 1, 1}});
+  const EditResult added =
+      room_
+          .Edit({edit::AddBodies(table, {{0, 0.5, 0}}, {.kind = v1::BODY_KIND_STATIC}),
+                 edit::AddBodies(Sphere(0.1), {{0, 0.7, 0}, {0, 0.2, 0}})})
+          .value();
+  EXPECT_EQ(added.skipped_triangles, 1);
+  EXPECT_NEAR(room_.Step(0.1, 10).value().positions.at(1).y, 0.6, 0.005);
+  const Contacts on_table = room_.GetContacts({added.added_ids.at(1)}).value();
+  EXPECT_EQ(on_table.other_ids, std::vector{added.added_ids[0]});
+  EXPECT_EQ(on_table.sources, std::vector{v1::CONTACT_SOURCE_BODY});
+  EXPECT_NEAR(on_table.normals.at(0).y, 1, 1e-3);
+  EXPECT_EQ(room_.GetContacts({added.added_ids.at(2)}).value().other_ids.at(0), 0);
+}
+
+TEST_F(ClientTest, AStepCarriesEditsAndQuestionsForEachWorld) {
+  const BodyOptions floating{.mass_kg = 2, .gravity_scale = 0, .worlds = {1, 2}};
+  const auto ids = room_.AddBodies(Sphere(0.1), {{0, 1, 0}}, floating).value();
+  v1::Targets bodies;
+  bodies.set_include_bodies(true);
+  const Space each{.worlds = {0, 1, 2}};
+  const v1::ShapeBatch ball = Place(Sphere(0.1), {{0, 1.9, 0}});
+  const StepResult state =
+      room_
+          .Step(0.5, 1,
+                {.edits = {edit::ApplyForces({ids.at(1)}, {{0, 4, 0}}, {.lasting = true})},
+                 .queries = {MakeQuery(Place(Sphere(0), {{0, 1, 0}}),
+                                       {.targets = bodies, .space = each})},
+                 .raycasts = {MakeRaycast({{0, 1.9, 0}}, {{0, -1, 0}}, {}, bodies, each)},
+                 .sweeps = {MakeSweep(ball, {{0, -1, 0}}, bodies, each)}})
+          .value();
+  EXPECT_EQ(state.queries.at(0).collisions, (std::vector{false, true, false}));
+  EXPECT_EQ(state.raycasts.at(0).body_ids, (std::vector<uint64_t>{0, ids[0], ids[1]}));
+  EXPECT_NEAR(state.raycasts[0].distances.at(2), 0.8 - 0.25, 0.005);
+  EXPECT_EQ(state.sweeps.at(0).hits, (std::vector{false, true, true}));
+  EXPECT_NEAR(room_.Step(0.5).value().velocities.at(1).y, 2, 1e-3);
+  ASSERT_EQ(room_.ApplyForces({ids[1]}, {{0, 0, 0}}, {.lasting = true}), absl::OkStatus());
+  EXPECT_NEAR(room_.Step(0.5).value().velocities.at(1).y, 2, 1e-3);
+}
+
+TEST_F(ClientTest, UnknownSpaceCanBeSolid) {
+  const Space solid{.unknown = v1::UNKNOWN_SPACE_SOLID};
+  EXPECT_TRUE(room_.QueryPoints({{0, 9, 0}}, {.space = solid}).value().collisions.at(0));
+  // The camera sees a square pyramid, 1.5 m to each side at this height.
+  const v1::ShapeBatch ball = Place(Sphere(0.1), {{0, 0.5, 0}});
+  const RayHits free = room_.Sweep(ball, {{5, 0, 0}}).value();
+  EXPECT_FALSE(free.hits.at(0));
+  EXPECT_EQ(free.states.at(0), v1::STATE_UNKNOWN);
+  EXPECT_LT(room_.Sweep(ball, {{5, 0, 0}}, {}, solid).value().distances.at(0), 1.5);
+  EXPECT_LT(room_.Raycast({{0, 0.5, 0}}, {{1, 0, 0}}, {5}, {}, solid).value().distances.at(0), 1.6);
+}
+
+TEST_F(ClientTest, ForksAndRestoredCopiesAreIndependent) {
+  ASSERT_EQ(room_.PushFrame(Floor(700)).status(), absl::OkStatus());
+  ASSERT_EQ(room_.AddBodies(Sphere(0.1), {{0, 1, 0}}).status(), absl::OkStatus());
+  const std::string snapshot = room_.Snapshot().value();
+  for (const Session& copy :
+       {room_.Fork("fork").value(), client_.Restore("restored", snapshot).value()}) {
+    EXPECT_TRUE(copy.Snapshot().value() == snapshot);
+    EXPECT_NEAR(copy.Step(0.1, 20).value().positions.at(0).y, 0.1, 0.01);
+    EXPECT_TRUE(absl::IsAlreadyExists(room_.Fork(copy.info().name()).status()));
+    EXPECT_TRUE(absl::IsAlreadyExists(client_.Restore(copy.info().name(), snapshot).status()));
+    EXPECT_EQ(room_.Fork(copy.info().name(), true).value().Close(), absl::OkStatus());
+    EXPECT_TRUE(absl::IsNotFound(copy.Fork("orphan").status()));
+  }
+  EXPECT_TRUE(room_.Snapshot().value() == snapshot);
+  EXPECT_TRUE(absl::IsInvalidArgument(client_.Restore("bad", std::string(3 << 20, 'x')).status()));
 }
 
 TEST_F(ClientTest, SendsOrthographicAndFisheyeFrames) {
@@ -200,6 +305,18 @@ TEST_F(ClientTest, ErrorsAreStatuses) {
   EXPECT_TRUE(absl::IsInvalidArgument(room_.QuerySpheres({{0, 0, 0}}, {-1}).status()));
   EXPECT_TRUE(absl::IsInvalidArgument(room_.Call<v1::StepResponse>(v1::WatchRequest()).status()));
   EXPECT_TRUE(absl::IsInvalidArgument(Client::Connect(Address(), {.token = "a\nb"}).status()));
+}
+
+// test_replicas.py runs it through a proxy, which gives most of these names to another server.
+TEST(DISABLED_Proxy, ForksAreFoundByTheirOwnNames) {
+  const Client client = Client::Connect(Address()).value();
+  const Session level = client.OpenSession("level").value();
+  ASSERT_EQ(level.PushFrame(Floor(50)).status(), absl::OkStatus());
+  for (int i = 0; i < 12; ++i) {
+    const std::string name = "player" + std::to_string(i);
+    ASSERT_EQ(level.Fork(name).status(), absl::OkStatus());
+    EXPECT_TRUE(client.JoinSession(name).value().Snapshot().value() == level.Snapshot().value());
+  }
 }
 
 // test_silent_drop.py runs it. After the first update it drops the connection, and then steps.

@@ -7,21 +7,52 @@ namespace {
 
 constexpr size_t kMaxSessionNameBytes = 128;
 
+// A long name would overflow the routing header before the server could explain.
+absl::Status CheckName(std::string_view name) {
+  if (!name.empty() && name.size() <= kMaxSessionNameBytes) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("session: the name has ", name.size(),
+                                                 " bytes; expected 1 to ", kMaxSessionNameBytes));
+}
+
+template <typename Response, typename Request>
+auto Ask(const Session& session, Request request) -> absl::StatusOr<decltype(Unpack(Response()))> {
+  const auto reply = session.Call<Response>(std::move(request));
+  if (!reply.ok()) return reply.status();
+  return Unpack(*reply);
+}
+
 absl::StatusOr<QueryResult> Query(const Session& session, v1::ShapeBatch shapes,
                                   const QueryOptions& options) {
-  v1::QueryRequest request;
-  *request.add_shapes() = std::move(shapes);
-  if (options.margin) request.set_margin(*options.margin);
-  *request.mutable_targets() = options.targets;
-  const auto reply = session.Call<v1::QueryResponse>(std::move(request));
-  if (!reply.ok()) return reply.status();
-  return QueryResult{.frame_id = reply->frame().frame_id(),
-                     .states = Unpack(reply->states()),
-                     .collisions = Unpack(reply->collisions()),
-                     .distances = Unpack(reply->distances()),
-                     .normals = UnpackVectors(reply->normals()),
-                     .points = UnpackVectors(reply->points()),
-                     .body_ids = Unpack(reply->body_ids())};
+  return Ask<v1::QueryResponse>(session, MakeQuery(std::move(shapes), options));
+}
+
+template <typename Request>
+Request Select(absl::Span<const uint64_t> ids) {
+  Request request;
+  if (!ids.empty()) *request.mutable_ids() = Pack(ids);
+  request.set_form(v1::ARRAY_FORM_PACKED);
+  return request;
+}
+
+template <typename Message>
+void MoveInto(std::vector<Message>& messages, google::protobuf::RepeatedPtrField<Message>* field) {
+  for (Message& message : messages) field->Add(std::move(message));
+}
+
+auto UnpackEach(const auto& replies) {
+  std::vector<decltype(Unpack(replies[0]))> results;
+  results.reserve(replies.size());
+  for (const auto& reply : replies) results.push_back(Unpack(reply));
+  return results;
+}
+
+// Unlike a list in braces, this does not copy a large mesh.
+absl::StatusOr<std::vector<uint64_t>> EditOnce(const Session& session, v1::BodyEdit edit) {
+  std::vector<v1::BodyEdit> edits;
+  edits.push_back(std::move(edit));
+  absl::StatusOr<EditResult> result = session.Edit(std::move(edits));
+  if (!result.ok()) return result.status();
+  return std::move(result->added_ids);
 }
 
 }  // namespace
@@ -42,6 +73,33 @@ absl::StatusOr<v1::SessionInfo> Session::Configure(const v1::Settings& settings)
 
 absl::Status Session::Close() const {
   return Call<v1::CloseSessionResponse>(v1::CloseSessionRequest()).status();
+}
+
+absl::StatusOr<Session> Session::Fork(std::string_view name, bool replace) const {
+  if (absl::Status status = CheckName(name); !status.ok()) return status;
+  v1::ForkSessionRequest request;
+  request.set_session(std::string(name));
+  request.set_source(info_.name());
+  request.set_source_instance_id(info_.instance_id());
+  request.set_replace(replace);
+  const auto reply =
+      connection_.Call<v1::ForkSessionResponse>(std::move(request), {.session = std::string(name)});
+  if (reply.ok()) return Session(connection_, reply->info());
+  if (!absl::IsNotFound(reply.status())) return reply.status();
+  const absl::StatusOr<std::string> snapshot = Snapshot();
+  if (!snapshot.ok()) return snapshot.status();
+  return Client(connection_).Restore(name, *snapshot, replace);
+}
+
+absl::StatusOr<std::string> Session::Snapshot() const {
+  std::string bytes;
+  const auto collect = [&](const v1::SnapshotSessionResponse& reply) {
+    bytes += reply.chunk();
+    return true;
+  };
+  absl::Status status = Read<v1::SnapshotSessionResponse>(v1::SnapshotSessionRequest(), collect);
+  if (!status.ok()) return status;
+  return bytes;
 }
 
 absl::StatusOr<v1::PushFrameResponse> Session::PushFrame(v1::DepthFrame frame) const {
@@ -106,77 +164,78 @@ absl::StatusOr<QueryResult> Session::QueryCapsules(absl::Span<const Vec3> a,
 absl::StatusOr<RayHits> Session::Raycast(absl::Span<const Vec3> origins,
                                          absl::Span<const Vec3> directions,
                                          absl::Span<const float> max_distances,
-                                         const v1::Targets& targets) const {
-  v1::RaycastRequest request;
-  *request.mutable_origins() = Pack(origins);
-  *request.mutable_directions() = Pack(directions);
-  if (!max_distances.empty()) *request.mutable_max_distances() = Pack(max_distances);
-  *request.mutable_targets() = targets;
-  const auto reply = Call<v1::RaycastResponse>(std::move(request));
+                                         const v1::Targets& targets, const Space& space) const {
+  return Ask<v1::RaycastResponse>(*this,
+                                  MakeRaycast(origins, directions, max_distances, targets, space));
+}
+
+absl::StatusOr<RayHits> Session::Sweep(v1::ShapeBatch shapes, absl::Span<const Vec3> displacements,
+                                       const v1::Targets& targets, const Space& space) const {
+  return Ask<v1::SweepResponse>(*this, MakeSweep(std::move(shapes), displacements, targets, space));
+}
+
+absl::StatusOr<EditResult> Session::Edit(std::vector<v1::BodyEdit> edits) const {
+  v1::EditBodiesRequest request;
+  MoveInto(edits, request.mutable_edits());
+  const auto reply = Call<v1::EditBodiesResponse>(std::move(request));
   if (!reply.ok()) return reply.status();
-  const v1::Hits& hits = reply->hits();
-  return RayHits{.frame_id = reply->frame().frame_id(),
-                 .hits = Unpack(hits.hits()),
-                 .distances = Unpack(hits.distances()),
-                 .normals = UnpackVectors(hits.normals()),
-                 .points = UnpackVectors(hits.points()),
-                 .body_ids = Unpack(hits.body_ids())};
+  return EditResult{Unpack(reply->added_ids()), reply->skipped_triangles()};
 }
 
 absl::StatusOr<std::vector<uint64_t>> Session::AddBodies(const v1::Shape& shape,
                                                          absl::Span<const Vec3> positions,
                                                          const BodyOptions& options) const {
-  v1::EditBodiesRequest request;
-  v1::AddBodies& add = *request.add_edits()->mutable_add();
-  v1::Instances& instances = *add.mutable_shapes()->mutable_instances();
-  *instances.mutable_shape() = shape;
-  *instances.mutable_positions() = Pack(positions);
-  if (!options.rotations.empty()) *instances.mutable_rotations() = Pack(options.rotations);
-  *add.mutable_properties() = ToMessage(options);
-  const auto reply = Call<v1::EditBodiesResponse>(std::move(request));
-  if (!reply.ok()) return reply.status();
-  return Unpack(reply->added_ids());
+  return EditOnce(*this, edit::AddBodies(shape, positions, options));
 }
 
 absl::Status Session::RemoveBodies(absl::Span<const uint64_t> ids) const {
-  v1::EditBodiesRequest request;
-  *request.add_edits()->mutable_remove() = Pack(ids);
-  return Call<v1::EditBodiesResponse>(std::move(request)).status();
+  return EditOnce(*this, edit::RemoveBodies(ids)).status();
 }
 
 absl::StatusOr<std::vector<uint64_t>> Session::AddCharacters(
     absl::Span<const Vec3> feet, const CharacterOptions& options) const {
-  v1::EditBodiesRequest request;
-  v1::AddCharacters& add = *request.add_edits()->mutable_add_characters();
-  *add.mutable_feet() = Pack(feet);
-  if (options.radius) add.mutable_radii()->add_values(*options.radius);
-  if (options.height) add.mutable_heights()->add_values(*options.height);
-  if (options.max_step) add.mutable_max_steps()->add_values(*options.max_step);
-  if (options.max_slope_deg) add.mutable_max_slopes_deg()->add_values(*options.max_slope_deg);
-  add.mutable_stop_at_unknown()->add_values(options.stop_at_unknown);
-  add.mutable_timeouts()->add_values(options.timeout_seconds);
-  *add.mutable_properties() = ToMessage(options.body);
-  const auto reply = Call<v1::EditBodiesResponse>(std::move(request));
-  if (!reply.ok()) return reply.status();
-  return Unpack(reply->added_ids());
+  return EditOnce(*this, edit::AddCharacters(feet, options));
 }
 
 absl::Status Session::DriveCharacters(absl::Span<const uint64_t> ids,
                                       absl::Span<const Vec3> velocities,
                                       absl::Span<const float> jump_speeds) const {
-  v1::EditBodiesRequest request;
-  v1::DriveCharacters& drive = *request.add_edits()->mutable_drive();
-  *drive.mutable_ids() = Pack(ids);
-  *drive.mutable_velocities() = Pack(velocities);
-  if (!jump_speeds.empty()) *drive.mutable_jumps() = Pack(jump_speeds);
-  return Call<v1::EditBodiesResponse>(std::move(request)).status();
+  return EditOnce(*this, edit::DriveCharacters(ids, velocities, jump_speeds)).status();
 }
 
-absl::StatusOr<StepResult> Session::Step(double dt_seconds, uint32_t steps) const {
+absl::Status Session::ApplyForces(absl::Span<const uint64_t> ids, absl::Span<const Vec3> forces,
+                                  const ForceOptions& options) const {
+  return EditOnce(*this, edit::ApplyForces(ids, forces, options)).status();
+}
+
+absl::StatusOr<uint64_t> Session::AddJoint(v1::JointKind kind, uint64_t a,
+                                           const JointOptions& options) const {
+  const auto ids = EditOnce(*this, edit::AddJoint(kind, a, options));
+  if (!ids.ok()) return ids.status();
+  if (ids->empty()) return absl::DataLossError("the reply names no joint");
+  return ids->front();
+}
+
+absl::Status Session::UpdateJoints(absl::Span<const uint64_t> ids,
+                                   const JointProperties& properties) const {
+  return EditOnce(*this, edit::UpdateJoints(ids, properties)).status();
+}
+
+absl::Status Session::RemoveJoints(absl::Span<const uint64_t> ids) const {
+  return EditOnce(*this, edit::RemoveJoints(ids)).status();
+}
+
+absl::StatusOr<StepResult> Session::Step(double dt_seconds, uint32_t steps,
+                                         StepOptions options) const {
   v1::StepRequest request;
   request.set_dt(dt_seconds);
   request.set_steps(steps);
   request.set_form(v1::ARRAY_FORM_PACKED);
+  MoveInto(options.edits, request.mutable_edits());
+  MoveInto(options.queries, request.mutable_queries());
+  MoveInto(options.raycasts, request.mutable_raycasts());
+  MoveInto(options.sweeps, request.mutable_sweeps());
+  request.set_include_joints(options.include_joints);
   const auto reply = Call<v1::StepResponse>(std::move(request));
   if (!reply.ok()) return reply.status();
   auto events = Unpack(reply->events());
@@ -193,7 +252,34 @@ absl::StatusOr<StepResult> Session::Step(double dt_seconds, uint32_t steps) cons
                     .asleep = Unpack(bodies.asleep()),
                     .events = *std::move(events),
                     .events_dropped = reply->events().dropped(),
-                    .characters = Unpack(bodies.characters())};
+                    .characters = Unpack(bodies.characters()),
+                    .on_assumed_ground = Unpack(bodies.on_assumed_ground()),
+                    .edited = {Unpack(reply->added_ids()), reply->skipped_triangles()},
+                    .queries = UnpackEach(reply->queries()),
+                    .raycasts = UnpackEach(reply->raycasts()),
+                    .sweeps = UnpackEach(reply->sweeps()),
+                    .joints = Unpack(reply->joints())};
+}
+
+absl::StatusOr<std::vector<BodyDescription>> Session::DescribeBodies(
+    absl::Span<const uint64_t> ids) const {
+  auto request = Select<v1::GetBodiesRequest>(ids);
+  request.set_include_properties(true);
+  const auto reply = Call<v1::GetBodiesResponse>(std::move(request));
+  if (!reply.ok()) return reply.status();
+  return Unpack(reply->descriptions());
+}
+
+absl::StatusOr<Joints> Session::GetJoints(absl::Span<const uint64_t> ids) const {
+  const auto reply = Call<v1::GetJointsResponse>(Select<v1::GetJointsRequest>(ids));
+  if (!reply.ok()) return reply.status();
+  return Unpack(reply->joints());
+}
+
+absl::StatusOr<Contacts> Session::GetContacts(absl::Span<const uint64_t> body_ids) const {
+  const auto reply = Call<v1::GetContactsResponse>(Select<v1::GetContactsRequest>(body_ids));
+  if (!reply.ok()) return reply.status();
+  return Unpack(reply->contacts());
 }
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ConnectOptions& options) {
@@ -216,14 +302,27 @@ absl::StatusOr<Session> Client::JoinSession(std::string_view name) const {
 }
 
 absl::StatusOr<Session> Client::Open(std::string_view name, v1::OpenSessionRequest request) const {
-  // A long name would overflow the routing header before the server could explain.
-  if (name.empty() || name.size() > kMaxSessionNameBytes) {
-    return absl::InvalidArgumentError(absl::StrCat("session: the name has ", name.size(),
-                                                   " bytes; expected 1 to ", kMaxSessionNameBytes));
-  }
+  if (absl::Status status = CheckName(name); !status.ok()) return status;
   request.set_session(std::string(name));
   const auto reply =
       connection_.Call<v1::OpenSessionResponse>(std::move(request), {.session = std::string(name)});
+  if (!reply.ok()) return reply.status();
+  return Session(connection_, reply->info());
+}
+
+absl::StatusOr<Session> Client::Restore(std::string_view name, std::string_view snapshot,
+                                        bool replace) const {
+  constexpr size_t kChunkBytes = size_t{1} << 20U;
+  if (absl::Status status = CheckName(name); !status.ok()) return status;
+  const auto fill = [&](v1::RestoreSessionRequest& request) {
+    request.set_session(std::string(name));
+    request.set_replace(replace);
+    request.set_chunk(std::string(snapshot.substr(0, kChunkBytes)));
+    snapshot.remove_prefix(request.chunk().size());
+    return !snapshot.empty();
+  };
+  const auto reply = connection_.Write<v1::RestoreSessionResponse, v1::RestoreSessionRequest>(
+      fill, {.session = std::string(name)});
   if (!reply.ok()) return reply.status();
   return Session(connection_, reply->info());
 }

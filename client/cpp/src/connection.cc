@@ -50,21 +50,31 @@ absl::Status ToStatus(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
+struct CallKind {
+  const char* name;
+  bool streams_requests;
+  bool streams_replies;
+};
+constexpr CallKind kUnary{"unary", false, false};
+constexpr CallKind kServerStreaming{"server-streaming", false, true};
+constexpr CallKind kClientStreaming{"client-streaming", true, false};
+
 // Every RPC has a request type of its own, so the type names the method.
 absl::StatusOr<std::string> FindMethod(const Message& request, const Message& response,
-                                       bool streams_replies) {
+                                       const CallKind& kind) {
   const auto& service = *v1::ExchangeRequest::descriptor()->file()->service(0);
   for (int i = 0; i < service.method_count(); ++i) {
     const auto& method = *service.method(i);
     if (method.input_type() == request.GetDescriptor() &&
-        method.output_type() == response.GetDescriptor() && !method.client_streaming() &&
-        method.server_streaming() == streams_replies) {
+        method.output_type() == response.GetDescriptor() &&
+        method.client_streaming() == kind.streams_requests &&
+        method.server_streaming() == kind.streams_replies) {
       return absl::StrCat("/", service.full_name(), "/", method.name());
     }
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("no ", streams_replies ? "server-streaming" : "unary", " RPC takes ",
-                   request.GetTypeName(), " and returns ", response.GetTypeName()));
+  return absl::InvalidArgumentError(absl::StrCat("no ", kind.name, " RPC takes ",
+                                                 request.GetTypeName(), " and returns ",
+                                                 response.GetTypeName()));
 }
 
 // Repeating the others after a lost reply could undo another client's work, or report a false
@@ -190,7 +200,7 @@ void Connection::AddHeaders(grpc::ClientContext& context, const Route& route) co
 }
 
 absl::Status Connection::CallUnary(Message& request, const Route& route, Message& response) const {
-  const auto method = FindMethod(request, response, /*streams_replies=*/false);
+  const auto method = FindMethod(request, response, kUnary);
   if (!method.ok()) return method.status();
   EnsureRequestId(request);
   const auto deadline = Clock::now() + timeout_;
@@ -233,10 +243,36 @@ absl::Status Connection::ReadStream(const Message& request, const Route& route, 
   }
 }
 
+absl::Status Connection::WriteStream(const Message& request, const Route& route, Message& response,
+                                     const std::function<bool()>& fill) const {
+  const auto method = FindMethod(request, response, kClientStreaming);
+  if (!method.ok()) return method.status();
+
+  Waiter waiter;
+  grpc::ClientContext context;
+  AddHeaders(context, route);
+  const auto call = Stub(channel_).PrepareCall(&context, *method, waiter.queue());
+  call->StartCall(&waiter);
+  bool open = waiter.Wait(context, timeout_);
+  for (bool more = true; open && more;) {
+    more = fill();
+    call->Write(request, more ? grpc::WriteOptions() : grpc::WriteOptions().set_last_message(),
+                &waiter);
+    open = waiter.Wait(context, timeout_);
+  }
+  call->Read(&response, &waiter);
+  waiter.Wait(context, timeout_);
+  grpc::Status status;
+  call->Finish(&status, &waiter);
+  waiter.Wait(context, timeout_);
+  if (waiter.timed_out()) return absl::DeadlineExceededError("the stream stalled");
+  return ToStatus(status);
+}
+
 absl::Status Connection::ReadOnce(const Message& request, const Route& route, Message& response,
                                   std::chrono::milliseconds reply_timeout,
                                   const std::function<bool()>& on_reply) const {
-  const auto method = FindMethod(request, response, /*streams_replies=*/true);
+  const auto method = FindMethod(request, response, kServerStreaming);
   if (!method.ok()) return method.status();
 
   Waiter waiter;

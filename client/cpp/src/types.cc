@@ -45,6 +45,50 @@ void SetMatrices(auto* camera, absl::Span<const double> intrinsics,
   camera->mutable_world_to_camera()->Add(world_to_camera.begin(), world_to_camera.end());
 }
 
+template <typename Enum>
+std::vector<Enum> UnpackEnums(const v1::Uints& column) {
+  std::vector<Enum> rows;
+  for (const uint32_t number : Unpack(column)) rows.push_back(static_cast<Enum>(number));
+  return rows;
+}
+
+void SetTargets(auto& request, const v1::Targets& targets, const Space& space) {
+  *request.mutable_targets() = targets;
+  if (!space.worlds.empty()) *request.mutable_worlds() = PackWorlds(space.worlds);
+  request.set_unknown(space.unknown);
+}
+
+RayHits UnpackHits(const auto& reply) {
+  const v1::Hits& hits = reply.hits();
+  return {.frame_id = reply.frame().frame_id(),
+          .hits = Unpack(hits.hits()),
+          .distances = Unpack(hits.distances()),
+          .normals = UnpackVectors(hits.normals()),
+          .points = UnpackVectors(hits.points()),
+          .body_ids = Unpack(hits.body_ids()),
+          .states = Unpack(hits.states())};
+}
+
+// Calls visit(mutable column, column, member) for each option that is one number for all rows.
+void ForEachNumber(const auto& visit) {
+  using P = v1::BodyProperties;
+  using B = BodyOptions;
+  visit(&P::mutable_restitutions, &P::restitutions, &B::restitution);
+  visit(&P::mutable_frictions, &P::frictions, &B::friction);
+  visit(&P::mutable_rolling_resistances, &P::rolling_resistances, &B::rolling_resistance);
+  visit(&P::mutable_masses, &P::masses, &B::mass_kg);
+  visit(&P::mutable_densities, &P::densities, &B::density);
+  visit(&P::mutable_linear_dampings, &P::linear_dampings, &B::linear_damping);
+  visit(&P::mutable_angular_dampings, &P::angular_dampings, &B::angular_damping);
+  visit(&P::mutable_gravity_scales, &P::gravity_scales, &B::gravity_scale);
+  visit(&P::mutable_locked_axes, &P::locked_axes, &B::locked_axes);
+  visit(&P::mutable_layers, &P::layers, &B::layer);
+  visit(&P::mutable_masks, &P::masks, &B::mask);
+  visit(&P::mutable_sensors, &P::sensors, &B::sensor);
+  visit(&P::mutable_continuous, &P::continuous, &B::continuous);
+  visit(&P::mutable_can_sleep, &P::can_sleep, &B::can_sleep);
+}
+
 }  // namespace
 
 v1::Shape Sphere(float radius) {
@@ -70,6 +114,51 @@ v1::Shape Hull(absl::Span<const Vec3> points) {
   v1::Shape shape;
   *shape.mutable_hull()->mutable_points() = Pack(points);
   return shape;
+}
+
+v1::Shape TriangleMesh(absl::Span<const Vec3> vertices, absl::Span<const Triangle> triangles) {
+  v1::Shape shape;
+  *shape.mutable_triangle_mesh()->mutable_vertices() = Pack(vertices);
+  *shape.mutable_triangle_mesh()->mutable_triangles() = PackRows<v1::Uints>(triangles);
+  return shape;
+}
+
+v1::ShapeBatch Place(const v1::Shape& shape, absl::Span<const Vec3> positions,
+                     absl::Span<const Quat> rotations) {
+  v1::ShapeBatch batch;
+  v1::Instances& instances = *batch.mutable_instances();
+  *instances.mutable_shape() = shape;
+  *instances.mutable_positions() = Pack(positions);
+  if (!rotations.empty()) *instances.mutable_rotations() = Pack(rotations);
+  return batch;
+}
+
+v1::QueryRequest MakeQuery(v1::ShapeBatch shapes, const QueryOptions& options) {
+  v1::QueryRequest request;
+  *request.add_shapes() = std::move(shapes);
+  if (options.margin) request.set_margin(*options.margin);
+  SetTargets(request, options.targets, options.space);
+  return request;
+}
+
+v1::RaycastRequest MakeRaycast(absl::Span<const Vec3> origins, absl::Span<const Vec3> directions,
+                               absl::Span<const float> max_distances, const v1::Targets& targets,
+                               const Space& space) {
+  v1::RaycastRequest request;
+  *request.mutable_origins() = Pack(origins);
+  *request.mutable_directions() = Pack(directions);
+  if (!max_distances.empty()) *request.mutable_max_distances() = Pack(max_distances);
+  SetTargets(request, targets, space);
+  return request;
+}
+
+v1::SweepRequest MakeSweep(v1::ShapeBatch shapes, absl::Span<const Vec3> displacements,
+                           const v1::Targets& targets, const Space& space) {
+  v1::SweepRequest request;
+  *request.add_shapes() = std::move(shapes);
+  *request.mutable_displacements() = Pack(displacements);
+  SetTargets(request, targets, space);
+  return request;
 }
 
 v1::Camera OpenCvCamera(absl::Span<const double> intrinsics,
@@ -127,8 +216,7 @@ v1::Vector3 ToMessage(Vec3 vector) {
 }
 
 v1::BodyProperties ToMessage(const BodyOptions& options) {
-  using Properties = v1::BodyProperties;
-  Properties properties;
+  v1::BodyProperties properties;
   properties.set_kind(options.kind);
   properties.set_response(options.response);
   properties.set_restitution_rule(options.restitution_rule);
@@ -137,23 +225,15 @@ v1::BodyProperties ToMessage(const BodyOptions& options) {
   if (!options.angular_velocities.empty()) {
     *properties.mutable_angular_velocities() = Pack(options.angular_velocities);
   }
-  const auto set = [&properties](auto column, const auto& value) {
-    if (value) (properties.*column)()->add_values(*value);
-  };
-  set(&Properties::mutable_restitutions, options.restitution);
-  set(&Properties::mutable_frictions, options.friction);
-  set(&Properties::mutable_rolling_resistances, options.rolling_resistance);
-  set(&Properties::mutable_masses, options.mass_kg);
-  set(&Properties::mutable_densities, options.density);
-  set(&Properties::mutable_linear_dampings, options.linear_damping);
-  set(&Properties::mutable_angular_dampings, options.angular_damping);
-  set(&Properties::mutable_gravity_scales, options.gravity_scale);
-  set(&Properties::mutable_locked_axes, options.locked_axes);
-  set(&Properties::mutable_layers, options.layer);
-  set(&Properties::mutable_masks, options.mask);
-  set(&Properties::mutable_sensors, options.sensor);
-  set(&Properties::mutable_continuous, options.continuous);
-  set(&Properties::mutable_can_sleep, options.can_sleep);
+  ForEachNumber([&](auto column, auto, auto member) {
+    if (const auto& value = options.*member) (properties.*column)()->add_values(*value);
+  });
+  if (options.center_of_mass) {
+    *properties.mutable_centers_of_mass() = Pack(std::array{*options.center_of_mass});
+  }
+  if (!options.worlds.empty()) *properties.mutable_worlds() = PackWorlds(options.worlds);
+  properties.mutable_names()->Add(options.names.begin(), options.names.end());
+  properties.mutable_user_data()->Add(options.user_data.begin(), options.user_data.end());
   return properties;
 }
 
@@ -162,11 +242,13 @@ v1::Floats Pack(absl::Span<const Vec3> rows) { return PackRows<v1::Floats>(rows)
 v1::Floats Pack(absl::Span<const Quat> rows) { return PackRows<v1::Floats>(rows); }
 v1::Floats Pack(absl::Span<const Mat4> rows) { return PackRows<v1::Floats>(rows); }
 v1::Ids Pack(absl::Span<const uint64_t> rows) { return PackRows<v1::Ids>(rows); }
+v1::Ints PackWorlds(absl::Span<const int32_t> rows) { return PackRows<v1::Ints>(rows); }
 
 std::vector<float> Unpack(const v1::Floats& column) { return UnpackRows<float>(column); }
 std::vector<Vec3> UnpackVectors(const v1::Floats& column) { return UnpackRows<Vec3>(column); }
 std::vector<Quat> UnpackRotations(const v1::Floats& column) { return UnpackRows<Quat>(column); }
 std::vector<uint32_t> Unpack(const v1::Uints& column) { return UnpackRows<uint32_t>(column); }
+std::vector<int32_t> Unpack(const v1::Ints& column) { return UnpackRows<int32_t>(column); }
 std::vector<uint64_t> Unpack(const v1::Ids& column) { return UnpackRows<uint64_t>(column); }
 std::vector<bool> Unpack(const v1::Bools& column) { return UnpackBytes<bool>(column); }
 std::vector<v1::State> Unpack(const v1::States& column) { return UnpackBytes<v1::State>(column); }
@@ -181,6 +263,80 @@ Characters Unpack(const v1::CharacterStates& characters) {
           .stuck = Unpack(characters.stuck())};
 }
 
+Joints Unpack(const v1::JointStates& joints) {
+  return {.ids = Unpack(joints.ids()),
+          .kinds = UnpackEnums<v1::JointKind>(joints.kinds()),
+          .a = Unpack(joints.a()),
+          .b = Unpack(joints.b()),
+          .positions = Unpack(joints.positions()),
+          .speeds = Unpack(joints.speeds()),
+          .forces = UnpackVectors(joints.forces()),
+          .torques = UnpackVectors(joints.torques()),
+          .anchors = UnpackVectors(joints.anchors()),
+          .anchors_b = UnpackVectors(joints.anchors_b()),
+          .axes = UnpackVectors(joints.axes())};
+}
+
+Contacts Unpack(const v1::Contacts& contacts) {
+  return {.body_ids = Unpack(contacts.body_ids()),
+          .other_ids = Unpack(contacts.other_ids()),
+          .points = UnpackVectors(contacts.points()),
+          .normals = UnpackVectors(contacts.normals()),
+          .depths = Unpack(contacts.depths()),
+          .impulses = Unpack(contacts.impulses()),
+          .sources = UnpackBytes<v1::ContactSource>(contacts.sources())};
+}
+
+QueryResult Unpack(const v1::QueryResponse& reply) {
+  return {.frame_id = reply.frame().frame_id(),
+          .states = Unpack(reply.states()),
+          .collisions = Unpack(reply.collisions()),
+          .distances = Unpack(reply.distances()),
+          .normals = UnpackVectors(reply.normals()),
+          .points = UnpackVectors(reply.points()),
+          .body_ids = Unpack(reply.body_ids())};
+}
+
+RayHits Unpack(const v1::RaycastResponse& reply) { return UnpackHits(reply); }
+RayHits Unpack(const v1::SweepResponse& reply) { return UnpackHits(reply); }
+
+absl::StatusOr<std::vector<BodyDescription>> Unpack(const v1::BodyDescriptions& bodies) {
+  const v1::BodyProperties& properties = bodies.properties();
+  std::vector<BodyDescription> rows;
+  for (const uint64_t id : Unpack(bodies.ids())) rows.push_back({.id = id});
+  bool is_whole = true;
+  const auto spread = [&](const auto& column, const auto& set) {
+    is_whole = is_whole && static_cast<size_t>(column.size()) == rows.size();
+    auto row = rows.begin();
+    for (auto value = column.begin(); is_whole && value != column.end(); ++value) {
+      set(*row++, *value);
+    }
+  };
+  const auto fill = [&](const auto& column, auto member) {
+    spread(column, [&](BodyDescription& row, const auto& value) { row.options.*member = value; });
+  };
+  const auto fill_list = [&](const auto& column, auto member) {
+    spread(column, [&](BodyDescription& row, const auto& value) { row.options.*member = {value}; });
+  };
+  ForEachNumber(
+      [&](auto, auto column, auto member) { fill(Unpack((properties.*column)()), member); });
+  fill(UnpackEnums<v1::BodyKind>(bodies.kinds()), &BodyOptions::kind);
+  fill(UnpackEnums<v1::ContactResponse>(bodies.responses()), &BodyOptions::response);
+  fill(UnpackEnums<v1::CombineRule>(bodies.restitution_rules()), &BodyOptions::restitution_rule);
+  fill(UnpackEnums<v1::CombineRule>(bodies.friction_rules()), &BodyOptions::friction_rule);
+  fill(UnpackVectors(properties.centers_of_mass()), &BodyOptions::center_of_mass);
+  fill_list(Unpack(properties.worlds()), &BodyOptions::worlds);
+  fill_list(properties.names(), &BodyOptions::names);
+  fill_list(properties.user_data(), &BodyOptions::user_data);
+  spread(Unpack(bodies.editable()), [](BodyDescription& row, bool value) { row.editable = value; });
+  if (!is_whole) return absl::DataLossError("the columns of bodies differ in length");
+  for (BodyDescription& row : rows) {
+    row.mass_kg = row.options.mass_kg.value_or(0);
+    (row.options.density > 0 ? row.options.mass_kg : row.options.density).reset();
+  }
+  return rows;
+}
+
 absl::StatusOr<std::vector<Event>> Unpack(const v1::Events& events) {
   const auto kinds = UnpackBytes<v1::EventKind>(events.kinds());
   const auto ticks = Unpack(events.ticks());
@@ -189,13 +345,16 @@ absl::StatusOr<std::vector<Event>> Unpack(const v1::Events& events) {
   const auto points = UnpackVectors(events.points());
   const auto normals = UnpackVectors(events.normals());
   const auto impulses = Unpack(events.impulses());
+  std::vector<uint64_t> joint_ids = Unpack(events.joint_ids());
+  if (!events.has_joint_ids()) joint_ids.resize(kinds.size());  // From an older server.
   for (const size_t size : {ticks.size(), body_ids.size(), other_ids.size(), points.size(),
-                            normals.size(), impulses.size()}) {
+                            normals.size(), impulses.size(), joint_ids.size()}) {
     if (size != kinds.size()) return absl::DataLossError("the columns of events differ in length");
   }
   std::vector<Event> rows(kinds.size());
   for (size_t i = 0; i < rows.size(); ++i) {
-    rows[i] = {kinds[i], ticks[i], body_ids[i], other_ids[i], points[i], normals[i], impulses[i]};
+    rows[i] = {kinds[i],  ticks[i],   body_ids[i], other_ids[i],
+               points[i], normals[i], impulses[i], joint_ids[i]};
   }
   return rows;
 }

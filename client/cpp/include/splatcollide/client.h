@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "splatcollide/client/connection.h"
+#include "splatcollide/client/edits.h"
 #include "splatcollide/client/types.h"
 #include "splatcollide/v1/service.pb.h"
 
@@ -30,6 +31,11 @@ class Session {
   absl::StatusOr<v1::SessionInfo> Configure(const v1::Settings& settings) const;
   // Ends the session for all its clients.
   absl::Status Close() const;
+  // An independent copy under a new name, which shares the memory of the surface. If a proxy gives
+  // that name to another server, a snapshot is carried there.
+  absl::StatusOr<Session> Fork(std::string_view name, bool replace = false) const;
+  // The whole session as bytes, for Client::Restore.
+  [[nodiscard]] absl::StatusOr<std::string> Snapshot() const;
 
   // Returns once the frame is in effect.
   absl::StatusOr<v1::PushFrameResponse> PushFrame(v1::DepthFrame frame) const;
@@ -57,8 +63,16 @@ class Session {
   [[nodiscard]] absl::StatusOr<RayHits> Raycast(absl::Span<const Vec3> origins,
                                                 absl::Span<const Vec3> directions,
                                                 absl::Span<const float> max_distances = {},
-                                                const v1::Targets& targets = {}) const;
+                                                const v1::Targets& targets = {},
+                                                const Space& space = {}) const;
+  // Moves shapes, such as those of Place, along straight lines until they touch something.
+  [[nodiscard]] absl::StatusOr<RayHits> Sweep(v1::ShapeBatch shapes,
+                                              absl::Span<const Vec3> displacements,
+                                              const v1::Targets& targets = {},
+                                              const Space& space = {}) const;
 
+  // Applies edits in order, all or none. The calls below it each make one.
+  absl::StatusOr<EditResult> Edit(std::vector<v1::BodyEdit> edits) const;
   // Adds a body at each position and returns their ids.
   absl::StatusOr<std::vector<uint64_t>> AddBodies(const v1::Shape& shape,
                                                   absl::Span<const Vec3> positions,
@@ -70,8 +84,25 @@ class Session {
   // The walking velocities hold until they are changed. Those that stand jump at `jump_speeds`.
   absl::Status DriveCharacters(absl::Span<const uint64_t> ids, absl::Span<const Vec3> velocities,
                                absl::Span<const float> jump_speeds = {}) const;
+  absl::Status ApplyForces(absl::Span<const uint64_t> ids, absl::Span<const Vec3> forces,
+                           const ForceOptions& options = {}) const;
+  // Joins body `a` to another or to the scene, and returns the joint's id.
+  absl::StatusOr<uint64_t> AddJoint(v1::JointKind kind, uint64_t a,
+                                    const JointOptions& options = {}) const;
+  absl::Status UpdateJoints(absl::Span<const uint64_t> ids,
+                            const JointProperties& properties) const;
+  absl::Status RemoveJoints(absl::Span<const uint64_t> ids) const;
+
   // Advances by dt_seconds * steps.
-  absl::StatusOr<StepResult> Step(double dt_seconds, uint32_t steps = 1) const;
+  absl::StatusOr<StepResult> Step(double dt_seconds, uint32_t steps = 1,
+                                  StepOptions options = {}) const;
+
+  // With no ids, each of these covers all.
+  [[nodiscard]] absl::StatusOr<std::vector<BodyDescription>> DescribeBodies(
+      absl::Span<const uint64_t> ids = {}) const;
+  [[nodiscard]] absl::StatusOr<Joints> GetJoints(absl::Span<const uint64_t> ids = {}) const;
+  [[nodiscard]] absl::StatusOr<Contacts> GetContacts(
+      absl::Span<const uint64_t> body_ids = {}) const;
 
   // Connection::Call for this session; it fills in the request's `session`.
   template <typename Response, typename Request>
@@ -108,6 +139,10 @@ class Client {
                                       const v1::Settings& settings = {}) const;
   // NOT_FOUND if there is no such session.
   [[nodiscard]] absl::StatusOr<Session> JoinSession(std::string_view name) const;
+  // Makes a session from Session::Snapshot's bytes. ALREADY_EXISTS if there is one, unless
+  // `replace`.
+  absl::StatusOr<Session> Restore(std::string_view name, std::string_view snapshot,
+                                  bool replace = false) const;
   [[nodiscard]] absl::StatusOr<std::vector<v1::SessionInfo>> ListSessions() const;
 
   // Tests pairs of boxes, each an affine image of the cube [-1, 1]^3.
@@ -118,6 +153,8 @@ class Client {
   [[nodiscard]] const Connection& connection() const { return connection_; }
 
  private:
+  friend class Session;
+
   explicit Client(Connection connection) : connection_(std::move(connection)) {}
 
   absl::StatusOr<Session> Open(std::string_view name, v1::OpenSessionRequest request) const;

@@ -64,7 +64,18 @@ class Connection {
     return ReadStream(request, route, response, [&] { return on_reply(response); });
   }
 
-  // For the RPCs that stream requests, use the generated stub of splatcollide/v1/service.grpc.pb.h
+  // Calls the RPC that takes a stream of `Request` and has one reply. `fill` sets each request, and
+  // returns whether another follows. The timeout applies to each, and the call is never retried.
+  template <typename Response, typename Request, typename Fill>
+  absl::StatusOr<Response> Write(Fill fill, const Route& route = {}) const {
+    Request request;
+    Response response;
+    absl::Status status = WriteStream(request, route, response, [&] { return fill(request); });
+    if (!status.ok()) return status;
+    return response;
+  }
+
+  // For the RPCs that stream both ways, use the generated stub of splatcollide/v1/service.grpc.pb.h
   // on this channel, with a context that AddHeaders has given the token and the route.
   [[nodiscard]] std::shared_ptr<grpc::Channel> channel() const { return channel_; }
   void AddHeaders(grpc::ClientContext& context, const Route& route = {}) const;
@@ -77,6 +88,8 @@ class Connection {
   absl::Status CallUnary(Message& request, const Route& route, Message& response) const;
   absl::Status ReadStream(const Message& request, const Route& route, Message& response,
                           const std::function<bool()>& on_reply) const;
+  absl::Status WriteStream(const Message& request, const Route& route, Message& response,
+                           const std::function<bool()>& fill) const;
   absl::Status ReadOnce(const Message& request, const Route& route, Message& response,
                         std::chrono::milliseconds reply_timeout,
                         const std::function<bool()>& on_reply) const;

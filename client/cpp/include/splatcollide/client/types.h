@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,10 +26,20 @@ struct Quat {
 // Row-major, with the translation in the last column.
 using Mat4 = std::array<float, 16>;
 
+// Three indices into a mesh's vertices.
+using Triangle = std::array<uint32_t, 3>;
+
+// What a query, ray or sweep can meet, beyond what its targets say.
+struct Space {
+  std::vector<int32_t> worlds;  // Whose bodies: one for each row, or one for all. Empty is world 0.
+  v1::UnknownSpace unknown = v1::UNKNOWN_SPACE_FREE;  // What space that was never seen counts as.
+};
+
 struct QueryOptions {
   // How far from a shape to look for surface; the default is 5 cm.
   std::optional<float> margin;
   v1::Targets targets;
+  Space space;
 };
 
 // One row per shape.
@@ -42,7 +53,7 @@ struct QueryResult {
   std::vector<uint64_t> body_ids;  // Empty unless bodies were targets; 0 is the scene.
 };
 
-// One row per ray.
+// One row per ray or swept shape.
 struct RayHits {
   uint64_t frame_id = 0;
   std::vector<bool> hits;
@@ -50,6 +61,7 @@ struct RayHits {
   std::vector<Vec3> normals;
   std::vector<Vec3> points;
   std::vector<uint64_t> body_ids;  // Empty unless bodies were targets; 0 is the scene.
+  std::vector<v1::State> states;   // CONTACT on a surface; else that of the place where it ended.
 };
 
 // What is left empty takes the server's default.
@@ -77,6 +89,11 @@ struct BodyOptions {
   std::optional<bool> can_sleep;
   v1::CombineRule restitution_rule = v1::COMBINE_RULE_UNSPECIFIED;
   v1::CombineRule friction_rule = v1::COMBINE_RULE_UNSPECIFIED;
+  std::optional<Vec3> center_of_mass;  // In the shape's frame.
+  // Each of these has a row for each body, or one for all.
+  std::vector<int32_t> worlds;  // Bodies of different worlds never meet. All meet world -1.
+  std::vector<std::string> names;
+  std::vector<std::string> user_data;
 };
 
 // What is left empty takes the server's default.
@@ -110,6 +127,57 @@ struct Event {
   Vec3 point;
   Vec3 normal;  // From the other towards the body.
   float impulse = 0;
+  uint64_t joint_id = 0;  // The joint that broke.
+};
+
+// One row per joint. Anchors and axes are in the world, now.
+struct Joints {
+  std::vector<uint64_t> ids;
+  std::vector<v1::JointKind> kinds;
+  std::vector<uint64_t> a;
+  std::vector<uint64_t> b;       // 0 is the scene.
+  std::vector<float> positions;  // An angle in radians, or a travel or length.
+  std::vector<float> speeds;
+  std::vector<Vec3> forces;  // On `a`.
+  std::vector<Vec3> torques;
+  std::vector<Vec3> anchors;
+  std::vector<Vec3> anchors_b;
+  std::vector<Vec3> axes;
+};
+
+// One row per point.
+struct Contacts {
+  std::vector<uint64_t> body_ids;
+  std::vector<uint64_t> other_ids;  // 0 is the scene.
+  std::vector<Vec3> points;
+  std::vector<Vec3> normals;  // From the other towards the body.
+  std::vector<float> depths;
+  std::vector<float> impulses;
+  std::vector<v1::ContactSource> sources;
+};
+
+struct BodyDescription {
+  uint64_t id = 0;
+  // Every property but the rotations and velocities, and only one of `mass_kg` and `density`; so
+  // it makes another body like this one.
+  BodyOptions options;
+  float mass_kg = 0;
+  bool editable = false;  // With this client's token.
+};
+
+struct EditResult {
+  std::vector<uint64_t> added_ids;  // Of bodies and joints, in order.
+  uint32_t skipped_triangles = 0;   // Those of the added meshes that had no area.
+};
+
+// What a step carries. If any part fails, nothing changes.
+struct StepOptions {
+  std::vector<v1::BodyEdit> edits;  // Before the step.
+  // After it. MakeQuery, MakeRaycast and MakeSweep make them.
+  std::vector<v1::QueryRequest> queries;
+  std::vector<v1::RaycastRequest> raycasts;
+  std::vector<v1::SweepRequest> sweeps;
+  bool include_joints = false;
 };
 
 // One row per body, in order of id.
@@ -126,6 +194,13 @@ struct StepResult {
   std::vector<Event> events;
   uint64_t events_dropped = 0;
   Characters characters;
+  std::vector<bool> on_assumed_ground;  // A support plane carries it where no surface was seen.
+  // These answer the StepOptions.
+  EditResult edited;
+  std::vector<QueryResult> queries;
+  std::vector<RayHits> raycasts;
+  std::vector<RayHits> sweeps;
+  Joints joints;
 };
 
 v1::Shape Sphere(float radius);
@@ -133,6 +208,19 @@ v1::Shape Box(Vec3 half_extents);
 // Along the y axis; `half_length` reaches the centre of a cap.
 v1::Shape Capsule(float radius, float half_length);
 v1::Shape Hull(absl::Span<const Vec3> points);
+// For static and kinematic bodies only.
+v1::Shape TriangleMesh(absl::Span<const Vec3> vertices, absl::Span<const Triangle> triangles);
+// A copy of `shape` at each position. No rotations means the identity.
+v1::ShapeBatch Place(const v1::Shape& shape, absl::Span<const Vec3> positions,
+                     absl::Span<const Quat> rotations = {});
+
+v1::QueryRequest MakeQuery(v1::ShapeBatch shapes, const QueryOptions& options = {});
+// No distances means unlimited.
+v1::RaycastRequest MakeRaycast(absl::Span<const Vec3> origins, absl::Span<const Vec3> directions,
+                               absl::Span<const float> max_distances = {},
+                               const v1::Targets& targets = {}, const Space& space = {});
+v1::SweepRequest MakeSweep(v1::ShapeBatch shapes, absl::Span<const Vec3> displacements,
+                           const v1::Targets& targets = {}, const Space& space = {});
 
 // Cameras with x right, y down and z forward, from the row-major 3x3 matrix K and a 3x4 or 4x4
 // pose. Pixel centres lie at integers for OpenCV, and at +0.5 for gsplat.
@@ -161,17 +249,25 @@ v1::Floats Pack(absl::Span<const Vec3> rows);
 v1::Floats Pack(absl::Span<const Quat> rows);
 v1::Floats Pack(absl::Span<const Mat4> rows);
 v1::Ids Pack(absl::Span<const uint64_t> rows);
+v1::Ints PackWorlds(absl::Span<const int32_t> rows);
 
 // The rows of a reply's column, packed or plain.
 std::vector<float> Unpack(const v1::Floats& column);
 std::vector<Vec3> UnpackVectors(const v1::Floats& column);
 std::vector<Quat> UnpackRotations(const v1::Floats& column);
 std::vector<uint32_t> Unpack(const v1::Uints& column);
+std::vector<int32_t> Unpack(const v1::Ints& column);
 std::vector<uint64_t> Unpack(const v1::Ids& column);
 std::vector<bool> Unpack(const v1::Bools& column);
 std::vector<v1::State> Unpack(const v1::States& column);
 Characters Unpack(const v1::CharacterStates& characters);
-// DATA_LOSS if the columns differ in length.
+Joints Unpack(const v1::JointStates& joints);
+Contacts Unpack(const v1::Contacts& contacts);
+QueryResult Unpack(const v1::QueryResponse& reply);
+RayHits Unpack(const v1::RaycastResponse& reply);
+RayHits Unpack(const v1::SweepResponse& reply);
+// These are DATA_LOSS if the columns differ in length.
+absl::StatusOr<std::vector<BodyDescription>> Unpack(const v1::BodyDescriptions& bodies);
 absl::StatusOr<std::vector<Event>> Unpack(const v1::Events& events);
 
 }  // namespace splatcollide::client
