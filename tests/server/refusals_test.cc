@@ -206,11 +206,11 @@ TEST_F(RightsTest, APrefixHidesOtherSessionsFromEveryCall) {
 TEST_F(RightsTest, ReadOnlyChangesNothing) {
   const CallContext context{.grant = {.read_only = true}};
   const std::string before = server.Snapshot();
-  EXPECT_EQ(
-      Denied(context.grant),
-      (std::set<std::string>{"ClearMemory", "CloseSession", "ConfigureSession", "ControlClock",
-                             "EditBodies", "PushFrame", "RegisterShapes", "ReleaseShapes",
-                             "RestoreSession", "SaveSession", "Step", "StreamFrames"}));
+  EXPECT_EQ(Denied(context.grant),
+            (std::set<std::string>{"ClearMemory", "CloseSession", "ConfigureSession",
+                                   "ControlClock", "EditBodies", "ForkSession", "PushFrame",
+                                   "RegisterShapes", "ReleaseShapes", "RestoreSession",
+                                   "SaveSession", "Step", "StreamFrames"}));
   EXPECT_TRUE(
       Fails(server.Call("OpenSession", "session: 'new'", context).status, kPermissionDenied));
   EXPECT_TRUE(
