@@ -144,3 +144,14 @@ ROOM = Scene(
         Ball((0.7, 0.35, -0.6), 0.35),
     ]
 )
+
+
+def scan_noisily(room, scene=FLOOR, seed=1):
+    """Twelve views from a ring around the origin, with 5 mm of noise and a bias for each view."""
+    rng = np.random.default_rng(seed)
+    small = intrinsics(200, 320, 240)
+    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False):
+        eye = (1.5 * np.cos(angle), 2.5, 1.5 * np.sin(angle))
+        depth, camera, alpha = scene.frame(eye, (0, 0, 0), K=small, width=320, height=240)
+        room.push_depth(depth + rng.normal(rng.normal(0, 0.002), 0.005, depth.shape), camera, alpha)
+    return room

@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 
+from analytic import scan_noisily
 from harness import Server, sc
 
 
@@ -52,6 +53,20 @@ def new_session(client, new_name):
 @pytest.fixture
 def room(new_session):
     return new_session()
+
+
+@pytest.fixture
+def space(new_session):
+    return new_session(gravity=(0, 0, 0))
+
+
+@pytest.fixture(params=["plane", "scan"])
+def ground(request, room):
+    """A session with a floor at y = 0: a plane that every world meets, or a noisy scan."""
+    if request.param == "scan":
+        return scan_noisily(room)
+    room.add_body(sc.Plane((0, 1, 0)), kind="static", world=-1)
+    return room
 
 
 @pytest.fixture(params=[True, False], ids=["memory", "latest-frame"])

@@ -27,6 +27,18 @@ def after_a_good_edit(edit):
     return lambda room: room.edit([sc.AddBodies(BALL), sc.Impulse(1, (1, 0, 0)), edit])
 
 
+def join(kind="hinge", a=1, **options):
+    return lambda room: room.add_joint(kind, a, **{"axis": (0, 1, 0)} | options)
+
+
+def add_mesh(vertices=FLAT, triangles=((0, 1, 2),), kind="static"):
+    return add(sc.TriangleMesh(vertices, triangles), kind=kind)
+
+
+def step_with(**parts):
+    return lambda room: room.step(**{"edits": sc.Impulse(1, (1, 0, 0))} | parts)
+
+
 INVALID = {
     "NaN camera": (push(sc.Camera.opencv(K, np.full((4, 4), NAN))), "camera"),
     "singular camera": (push(sc.Camera.opencv(K, np.diag([1, 1, 0, 1]))), "camera"),
@@ -62,9 +74,61 @@ INVALID = {
     "a flat character": (lambda room: room.move_character(THREE, THREE, height=-1), "height"),
     "NaN gravity": (lambda room: room.configure(tolerance=0.5, gravity=(0, NAN, 0)), "gravity"),
     "inverted region": (lambda room: room.clear_memory([(1, 1, 1), (0, 0, 0)]), "region"),
+    "unknown joint kind": (join("weld"), "'weld'; expected one of 'fixed', 'ball'"),
+    "hinge without an axis": (join(axis=None), "axis|axes"),
+    "zero axis": (join(axis=(0, 0, 0)), "axis|axes"),
+    "NaN anchor": (join(anchor=(0, NAN, 0)), "anchor"),
+    "joined to itself": (join(b=1), "itself|same|another|differ"),
+    "limits swapped": (join(limits=(1, -1)), "limits"),
+    "one limit": (join(limits=1), "limits"),
+    "rows for one joint": (join(motor_speed=[1, 2]), "motor_speed"),
+    "negative motor": (join(motor_speed=1, motor_max=-1), "motor_max"),
+    "NaN spring": (join(spring_hertz=NAN), "spring_hertz"),
+    "rope to nowhere": (join("distance"), "anchors?_b"),
+    "index past the vertices": (add_mesh(triangles=[(0, 1, 2), (1, 2, 4)]), r"\b1\b.*\b4\b"),
+    "negative index": (add_mesh(triangles=[(0, 1, 2), (1, -1, 3)]), "triangles row 1 holds -1"),
+    "quads": (add_mesh(triangles=[(0, 1, 3, 2)]), r"triangles has shape \(1, 4\)"),
+    "NaN vertex": (add_mesh(THIRD_IS_NAN), r"vert.*\b2\b"),
+    "no triangle with area": (add_mesh(triangles=[(0, 1, 1)]), "area"),
+    "a mesh that falls": (add_mesh(kind="dynamic"), "static"),
+    "world too high": (add(world=[0, 65536, 0]), "world.*65536"),
+    "half a world": (add(world=0.5), "world row 0 is 0.5"),
+    "dynamic in every world": (add(world=-1), "world"),
+    "query of every world": (lambda room: room.query_points(THREE, world=-1), "world.*-1"),
+    "too few worlds": (lambda room: room.raycast(THREE, THREE, world=[0, 1]), "world"),
+    "long name": (add(name="x" * 257), "name.*256"),
+    "too few names": (add(name=["a", "b"]), "name"),
+    "number as a name": (add(name=7), "name is 7"),
+    "names for one body": (lambda room: room.add_body(BALL, name=["a", "b"]), "name"),
+    "text as user data": (add(user_data="abc"), "user_data is 'abc'; expected bytes"),
+    "long user data": (add(user_data=bytes(4097)), "user_data.*4096"),
+    "NaN centre of mass": (add(center_of_mass=(0, NAN, 0)), "of_mass"),
+    "unknown as a wall": (lambda room: room.query_points(THREE, unknown="wall"), "'free', 'solid'"),
+    "bad edit in a step": (step_with(edits=sc.Force(1, (NAN, 0, 0))), "force"),
+    "bad ray after a step": (step_with(raycasts=sc.Raycast(THREE, (0, 0, 0))), "raycasts.*direc"),
+    "bad query after a step": (step_with(queries=sc.Query(sc.Spheres(THREE, -1))), "queries.*radi"),
+    "shapes as a query": (step_with(queries=sc.Points(THREE)), r"expected sc\.Query"),
+    "nameless fork": (lambda room: room.fork(""), "session name"),
+    "slice without a normal": (lambda room: room.slice((0, 0, 0), (0, 0, 0)), "normal"),
+    "NaN slice": (lambda room: room.slice((0, NAN, 0)), "point"),
+    "empty slice": (lambda room: room.slice((0, 0, 0), size=(1, 0)), "size is 0"),
+    "huge slice": (lambda room: room.slice((0, 0, 0), size=1, spacing=1e-300), "at most"),
 }
 OTHER = {
     "stale id": (after_a_good_edit(sc.RemoveBodies([1, 99])), sc.NotFound, "99"),
+    "joint to no body": (join(b=99), sc.NotFound, "99"),
+    "body as a joint": (lambda room: room.update_joints(1, motor_speed=1), sc.NotFound, "joint"),
+    "stale joint": (after_a_good_edit(sc.RemoveJoints(99)), sc.NotFound, "99"),
+    "reading no joint": (lambda room: room.joints(99), sc.NotFound, "99"),
+    "reading no body": (lambda room: room.bodies([1, 99]), sc.NotFound, "99"),
+    "contacts of no body": (lambda room: room.contacts(99), sc.NotFound, "99"),
+    "fork onto itself": (lambda room: room.fork(room.name), sc.AlreadyExists, "bad-input"),
+    "misspelt joint keyword": (join(motor=1), TypeError, "'motor'.*motor_speed"),
+    "unknown for a character": (
+        lambda room: room.move_character(THREE, THREE, unknown="solid"),
+        TypeError,
+        "'unknown'",
+    ),
     "unknown shape": (lambda room: room.add_body(99), sc.NotFound, "99"),
     "too much work": (lambda room: room.step(1, 10**9), sc.ResourceExhausted, "work"),
     "voxel size": (

@@ -22,11 +22,6 @@ def floor(new_session, memory):
     return room
 
 
-@pytest.fixture
-def space(new_session):
-    return new_session(gravity=(0, 0, 0))
-
-
 def test_every_shape_comes_to_rest_on_streamed_depth(floor):
     pair = sc.Compound([(sc.Box(0.1), (x, 0, 0), (0, 1, 0, 0)) for x in (-0.1, 0.1)])
     shapes = [BALL, sc.Box(0.1), sc.Hull(CUBE), pair, floor.register_shape(sc.Box(0.1))]

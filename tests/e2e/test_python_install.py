@@ -67,3 +67,11 @@ def test_the_manual_runs_from_top_to_bottom(start_server, tmp_path, page):
     address = start_server(f"--state_dir={tmp_path}/state").grpc
     program = "\n".join(python_blocks(page)).replace("127.0.0.1:50051", address)
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment(), check=True)
+
+
+def test_the_robots_page_runs(start_server, tmp_path):
+    address = start_server().grpc
+    *examples, workers = python_blocks("docs/robots.md")
+    for program in ("\n".join(examples), workers):
+        (tmp_path / "main.py").write_text(program.replace("127.0.0.1:50051", address))
+        subprocess.run([sys.executable, "main.py"], cwd=tmp_path, env=environment(), check=True)
