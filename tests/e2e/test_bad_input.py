@@ -122,7 +122,7 @@ OTHER = {
     "reading no joint": (lambda room: room.joints(99), sc.NotFound, "99"),
     "reading no body": (lambda room: room.bodies([1, 99]), sc.NotFound, "99"),
     "contacts of no body": (lambda room: room.contacts(99), sc.NotFound, "99"),
-    "fork onto itself": (lambda room: room.fork(room.name), sc.AlreadyExists, "bad-input"),
+    "fork onto itself": (lambda room: room.fork(room.name), sc.InvalidArgument, "other than"),
     "misspelt joint keyword": (join(motor=1), TypeError, "'motor'.*motor_speed"),
     "unknown for a character": (
         lambda room: room.move_character(THREE, THREE, unknown="solid"),

@@ -114,7 +114,7 @@ def test_a_fork_goes_on_as_its_source_would_and_then_its_own_way(room, new_name)
     probes = np.random.default_rng(3).uniform((-2, 0, -2), (2, 1, 2), (2000, 3))
 
     def seen(session):
-        return session.query_shapes(hull, probes, 0.2).distance.tobytes()
+        return session.query_shapes(hull, probes, margin=0.2).distance.tobytes()
 
     before = seen(room)
     assert seen(changed) == before
