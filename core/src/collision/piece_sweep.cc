@@ -8,6 +8,9 @@ namespace {
 // Below this sine a piece is moving along a surface, not into it: normals are no truer.
 constexpr float kLeastApproach = 5e-3F;
 
+// Within the angle of this cosine, 60 degrees, a piece is squarely behind a surface.
+constexpr float kBehindCosine = 0.5F;
+
 float Approach(Vec3 normal, Vec3 direction) { return -glm::dot(normal, direction); }
 
 class Sweeper {
@@ -62,7 +65,24 @@ class Sweeper {
       const float depth = convex_.radius - glm::dot(sample.normal, lowest - sample.point);
       if (depth <= 1.1F * StartDepth() + 0.1F * sample.spacing) return false;
     }
-    return glm::dot(ContactNormal(sample.point, found.distance), sample.normal) > -0.5F;
+    const Vec3 contact_normal = ContactNormal(sample.point, found.distance);
+    if (glm::dot(contact_normal, sample.normal) <= -kBehindCosine) return false;
+    // A body must not leave a wall's back half way; a query passes through, as a ray does.
+    return view_.audience() == SurfaceView::For::kBodies ||
+           !ComesFromBehind(sample, contact_normal);
+  }
+
+  // A piece that moves the way a surface faces meets only its rim, and that only from the side.
+  [[nodiscard]] bool ComesFromBehind(const SurfaceSample& sample, Vec3 contact_normal) const {
+    const float outward = -Approach(sample.normal, direction_);
+    if (outward <= kLeastApproach) return false;
+    if (outward >= kBehindCosine) return true;
+    // In spacings: a rim has no surface this far towards the piece.
+    constexpr float kPastRim = 2.5F;
+    const Vec3 to_piece = contact_normal - glm::dot(contact_normal, sample.normal) * sample.normal;
+    const auto onward = view_.Nearest(
+        sample.point + kPastRim * sample.spacing * NormalizeOr(to_piece, Vec3(0)), sample.spacing);
+    return onward.has_value();
   }
 
   void MeetSamples() {
@@ -127,8 +147,7 @@ class Sweeper {
 }  // namespace
 
 Hit SweepPiece(const SurfaceView& view, const Convex& convex, Vec3 direction, float max_distance) {
-  const Hit hit =
-      Sweeper(view, convex, direction, std::min(max_distance, 8 * kMaxCoordinate)).Sweep();
+  const Hit hit = Sweeper(view, convex, direction, std::min(max_distance, kFarthest)).Sweep();
   return hit.distance <= max_distance ? hit : Hit();
 }
 

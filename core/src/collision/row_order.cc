@@ -1,7 +1,9 @@
 #include "collision/row_order.h"
 
 #include <array>
-#include <numeric>
+#include <ranges>
+
+#include "geometry/counting_sort.h"
 
 namespace splatcollide {
 namespace {
@@ -33,21 +35,18 @@ std::vector<uint32_t> OrderByPlace(size_t rows, absl::FunctionRef<Vec3(size_t)> 
   const float cells_per_unit = kCellsPerAxis / (MaxComponent(bounds.max - bounds.min) + 1e-20F);
 
   std::vector<uint32_t> codes(rows);
-  std::array<uint32_t, kDigits + 1> low_starts{};
-  std::array<uint32_t, kDigits + 1> high_starts{};
   for (size_t row = 0; row < rows; ++row) {
     const glm::ivec3 cell(
         glm::clamp((place_of(row) - bounds.min) * cells_per_unit, 0.0F, kCellsPerAxis - 1.0F));
     codes[row] = kSpreadBits[cell.x] | kSpreadBits[cell.y] << 1U | kSpreadBits[cell.z] << 2U;
-    ++low_starts[codes[row] % kDigits + 1];
-    ++high_starts[codes[row] / kDigits + 1];
   }
-  std::partial_sum(low_starts.begin(), low_starts.end(), low_starts.begin());
-  std::partial_sum(high_starts.begin(), high_starts.end(), high_starts.begin());
   std::vector<uint32_t> by_low(rows);
   std::vector<uint32_t> order(rows);
-  for (uint32_t row = 0; row < rows; ++row) by_low[low_starts[codes[row] % kDigits]++] = row;
-  for (const uint32_t row : by_low) order[high_starts[codes[row] / kDigits]++] = row;
+  std::array<uint32_t, kDigits + 1> starts;
+  CountingSort(
+      std::views::iota(uint32_t{0}, static_cast<uint32_t>(rows)),
+      [&](uint32_t row) { return codes[row] % kDigits; }, starts, by_low);
+  CountingSort(by_low, [&](uint32_t row) { return codes[row] / kDigits; }, starts, order);
   return order;
 }
 

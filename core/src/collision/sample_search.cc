@@ -303,8 +303,7 @@ HWY_EXPORT(Blend);
 
 namespace {
 
-// An endless reach would meet the lanes that hold no sample.
-float Bounded(float reach) { return std::min(reach, 8 * kMaxCoordinate); }
+float Bounded(float reach) { return std::min(reach, kFarthest); }
 
 }  // namespace
 

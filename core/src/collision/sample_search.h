@@ -8,6 +8,9 @@
 
 namespace splatcollide {
 
+// No two places are this far apart. An endless reach would meet the lanes that hold no sample.
+inline constexpr float kFarthest = 8 * kMaxCoordinate;
+
 // A sample, and how far it is by the search's measure. Searches only ever replace it by a nearer.
 struct FoundSample {
   explicit operator bool() const { return block != nullptr; }

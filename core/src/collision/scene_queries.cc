@@ -5,6 +5,7 @@
 #include "collision/query_checks.h"
 #include "collision/row_order.h"
 #include "collision/space_state.h"
+#include "collision/unseen_touch.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"
 
@@ -30,13 +31,17 @@ std::optional<PieceContact> NearestToShape(const SurfaceView& view, const Placed
   return best;
 }
 
+Vec3 CenterOf(const PlacedShape& placed) {
+  const ShapeData* data = placed.shape.data();
+  return data != nullptr ? ToWorld(placed.pose, data->center) : placed.pose.position;
+}
+
 QueryResult QueryShape(const SurfaceView& view, const PlacedShape& placed, float margin) {
   const Settings& settings = view.scene().settings;
   const float tolerance = settings.Tolerance();
   const float reach = std::max(margin, tolerance);
   const Shape& shape = placed.shape;
-  const Vec3 center =
-      shape.data() != nullptr ? ToWorld(placed.pose, shape.data()->center) : placed.pose.position;
+  const Vec3 center = CenterOf(placed);
   std::optional<PieceContact> nearest;
   // A sphere's search is also a search around its centre, which the state of that can reuse.
   std::optional<NearestPlace> near_center;
@@ -67,19 +72,73 @@ QueryResult QueryShape(const SurfaceView& view, const PlacedShape& placed, float
   return result;
 }
 
-Hit SweepShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displacement) {
-  if (displacement == Vec3(0)) {
+// Turns the answer for free unknown space into that for solid.
+QueryResult WithUnseenSolid(const SurfaceView& view, const PlacedShape& placed,
+                            QueryResult result) {
+  if (result.state == State::kContact) return result;
+  // A compound's centre need not lie in it.
+  const auto center_state =
+      placed.shape.kind() == ShapeKind::kCompound ? std::nullopt : std::optional(result.state);
+  std::optional<UnseenTouch> touch;
+  ForEachConvex(placed.shape, placed.pose, [&](const Convex& convex) {
+    if (!touch) touch = FindUnseenTouch(view, convex, Vec3(0), 0, center_state);
+  });
+  if (!touch) return {State::kClear, false, std::abs(result.distance), result.normal, result.point};
+  if (result.state != State::kHidden)
+    return {touch->hit.state, true, 0, touch->hit.normal, touch->hit.point};
+  result.collision = true;
+  return result;
+}
+
+Hit SweepShape(const SurfaceView& view, const PlacedShape& placed, Vec3 direction, float length) {
+  if (direction == Vec3(0)) {
     const auto touching = NearestToShape(view, placed, 0, 0);
     return touching ? Hit{true, 0, touching->contact.normal, touching->contact.point} : Hit();
   }
-  const Vec3 direction = DirectionOf(displacement);
-  const float length = glm::length(displacement);
   Hit first;
   ForEachConvex(placed.shape, placed.pose, [&](const Convex& convex) {
     const Hit hit = SweepPiece(view, convex, direction, std::min(length, first.distance));
     if (hit.distance < first.distance) first = hit;
   });
   return first;
+}
+
+Hit CastRay(const SurfaceView& view, const Ray& ray, UnknownSpace unknown) {
+  const Vec3 direction = DirectionOf(ray.direction);
+  const float length = std::min(ray.max_distance, kFarthest);
+  Hit hit = view.Raycast(ray.origin, direction, length);
+  hit.state = hit.hit ? State::kContact : State::kClear;
+  if (unknown == UnknownSpace::kSolid) {
+    const auto touch = FindUnseenTouch(view, Convex(Shape(), {ray.origin}), direction,
+                                       std::min(length, hit.distance));
+    // A ray measures, so it goes on to the surface itself.
+    if (touch && !IsBoundedBy(*touch, hit, direction)) return touch->hit;
+  } else if (!hit.hit) {
+    hit.state = StateOfSpace(view, ray.origin + length * direction);
+  }
+  return hit;
+}
+
+Hit CastShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displacement,
+              UnknownSpace unknown) {
+  const Vec3 direction = displacement == Vec3(0) ? Vec3(0) : DirectionOf(displacement);
+  const float length = glm::length(displacement);
+  Hit hit = SweepShape(view, placed, direction, length);
+  hit.state = hit.hit ? State::kContact : State::kClear;
+  if (unknown == UnknownSpace::kFree) {
+    if (!hit.hit) hit.state = StateOfSpace(view, CenterOf(placed) + displacement);
+    return hit;
+  }
+  std::optional<UnseenTouch> first;
+  ForEachConvex(placed.shape, placed.pose, [&](const Convex& convex) {
+    const auto touch = FindUnseenTouch(view, convex, direction, std::min(length, hit.distance));
+    if (touch && (!first || touch->hit.distance < first->hit.distance)) first = touch;
+  });
+  if (!first) return hit;
+  if (!IsBoundedBy(*first, hit, direction)) return first->hit;
+  // A shape stays in seen space, from where it can move on.
+  hit.distance = first->hit.distance;
+  return hit;
 }
 
 Vec3 PlaceOf(const PlacedShape& placed) { return placed.pose.position; }
@@ -117,30 +176,31 @@ absl::Status AnswerRows(std::span<const Row> rows, size_t grain, const CancelChe
 
 absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
                           std::span<QueryResult> results, const CancelCheck& cancelled,
-                          UnknownSpace /*unknown*/) const {
+                          UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckQueries(shapes, margin, results.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return AnswerRows(shapes, kQueryGrain, cancelled, results,
-                    [&](size_t row) { return QueryShape(view, shapes[row], margin); });
+  return AnswerRows(shapes, kQueryGrain, cancelled, results, [&](size_t row) {
+    const QueryResult result = QueryShape(view, shapes[row], margin);
+    return unknown == UnknownSpace::kSolid ? WithUnseenSolid(view, shapes[row], result) : result;
+  });
 }
 
 absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
-                            const CancelCheck& cancelled, UnknownSpace /*unknown*/) const {
+                            const CancelCheck& cancelled, UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRays(rays, hits.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return AnswerRows(rays, kRayGrain, cancelled, hits, [&](size_t row) {
-    const Ray& ray = rays[row];
-    return view.Raycast(ray.origin, DirectionOf(ray.direction), ray.max_distance);
-  });
+  return AnswerRows(rays, kRayGrain, cancelled, hits,
+                    [&](size_t row) { return CastRay(view, rays[row], unknown); });
 }
 
 absl::Status Scene::Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
                           std::span<Hit> hits, const CancelCheck& cancelled,
-                          UnknownSpace /*unknown*/) const {
+                          UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSweeps(shapes, displacements, hits.size()));
   const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return AnswerRows(shapes, kSweepGrain, cancelled, hits,
-                    [&](size_t row) { return SweepShape(view, shapes[row], displacements[row]); });
+  return AnswerRows(shapes, kSweepGrain, cancelled, hits, [&](size_t row) {
+    return CastShape(view, shapes[row], displacements[row], unknown);
+  });
 }
 
 }  // namespace splatcollide

@@ -94,8 +94,12 @@ State StateOfSpace(const SurfaceView& view, Vec3 point,
   // Memory overrules a frame only as far as views may disagree.
   if (frames.room > (is_behind ? kMaxDistance * spacing : 0)) return State::kClear;
   if (is_behind && nearest->distance > -0.5F * spacing) return State::kHidden;
-  if (space == 0)
-    return is_behind && nearest->distance > -kCellSide * spacing ? State::kHidden : frames.state;
+  if (space == 0) {
+    if (is_behind && nearest->distance > -kCellSide * spacing) return State::kHidden;
+    // A view may have ended before the cell's centre.
+    const bool is_seen = (place.brick->seen.InCell(place.cell()) & BitsOfCube(place.voxel, 1)) != 0;
+    return is_seen ? State::kClear : frames.state;
+  }
   const bool has_voxels = place.brick->shell && place.brick->shell->Find(place.cell()) != nullptr;
   if ((space & kSeenEmpty) != 0 && (space & kEmptinessBits) != 0 && !has_voxels)
     return State::kClear;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
+#include "geometry/counting_sort.h"
 
 namespace splatcollide {
 namespace {
@@ -10,6 +11,10 @@ namespace {
 // Keeps the cell of any coordinate well within 64 bits.
 constexpr int kFinestExponent = -24;
 constexpr uint32_t kEntriesPerUnitOfWork = 16;
+// Covers the rounding of the boxes' sizes.
+constexpr float kSizeRounding = 1.0001F;
+// A stride along a path costs about as much as testing this many boxes.
+constexpr float kBoxesPerStride = 32;
 
 using Cell = glm::vec<3, int64_t>;
 
@@ -77,16 +82,14 @@ void SpatialHash::Build() {
     level.bucket_count = std::bit_ceil(2 * level.entry_count);
     buckets += level.bucket_count;
   }
-  bucket_starts_.assign(buckets + 2, 0);
   for (Entry& entry : added_) {
     const Level& level = levels_[entry.bucket];
     const Cell cell = CellOf(entry.box.min, level.cells_per_unit);
     entry.bucket = level.first_bucket + (HashOf(cell.x, cell.y, cell.z) & (level.bucket_count - 1));
-    ++bucket_starts_[entry.bucket + 2];
   }
-  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
+  bucket_starts_.resize(buckets + 1);
   entries_.resize(added_.size());
-  for (const Entry& entry : added_) entries_[bucket_starts_[entry.bucket + 1]++] = entry;
+  CountingSort(added_, [](const Entry& entry) { return entry.bucket; }, bucket_starts_, entries_);
 }
 
 template <class Visit>
@@ -100,8 +103,8 @@ bool SpatialHash::Search(const Level& level, const Aabb& box, Visit&& visit) con
     }
     return true;
   };
-  // The factor covers the rounding of the sizes.
-  const Vec3 lowest_corner = glm::max(box.min - 1.0001F * level.largest_size, level.bounds.min);
+  const Vec3 lowest_corner =
+      glm::max(box.min - kSizeRounding * level.largest_size, level.bounds.min);
   const Cell low = CellOf(lowest_corner, level.cells_per_unit);
   const Cell high = CellOf(glm::min(box.max, level.bounds.max), level.cells_per_unit);
   const glm::dvec3 cells(high - low + int64_t{1});
@@ -140,8 +143,7 @@ void SpatialHash::ForEachAlong(const Aabb& box, Vec3 direction, const float& max
     const float stride =
         2 * std::max(MaxComponent(level.largest_size), MaxComponent(box.max - box.min));
     const float strides = std::floor((leave - enter) / stride) + 1;
-    // A stride costs about as much as testing this many boxes.
-    if (!(strides * 32 < static_cast<float>(level.entry_count))) {
+    if (!(strides * kBoxesPerStride < static_cast<float>(level.entry_count))) {
       Search(level, level.bounds, visit_if_on_path);
       continue;
     }

@@ -248,7 +248,7 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
   if (!memory_) return {};
   float from = 0;
   for (int misses = 0;; ++misses) {
-    FoundSample surfel{.distance = std::min(max_distance, 8 * kMaxCoordinate)};
+    FoundSample surfel{.distance = std::min(max_distance, kFarthest)};
     CastAtSurfels(memory_, origin, direction, from, surfel);
     if (!surfel) return {};
     // The first of several overlapping discs stands a little proud of the surface that they blend

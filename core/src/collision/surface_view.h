@@ -22,6 +22,7 @@ class SurfaceView {
   SurfaceView(const SceneState& scene, For audience);
 
   [[nodiscard]] const SceneState& scene() const { return scene_; }
+  [[nodiscard]] For audience() const { return audience_; }
   // The memory's tree comes first.
   [[nodiscard]] std::span<const TreeLink> trees() const { return {trees_.data(), tree_count_}; }
 

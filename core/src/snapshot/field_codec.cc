@@ -36,9 +36,32 @@ void CodeHeader(auto& io, auto& field) {
   Expect(io, field.base_spacing > 0 || field.removed.empty(), "its memory has no voxel size");
 }
 
+// The cells that were seen whole, those seen in part, and the voxels of each of the latter.
+void CodeSeen(ByteWriter& out, const SeenVoxels& seen) {
+  const uint64_t partial = seen.touched_cells() & ~seen.whole_cells();
+  out.Put(seen.whole_cells());
+  out.Put(partial);
+  for (uint64_t cells = partial; cells != 0; cells &= cells - 1) {
+    out.Put(seen.InCell(std::countr_zero(cells)));
+  }
+}
+
+void CodeSeen(ByteReader& in, SeenVoxels& seen) {
+  if (in.version() < 3) return;
+  const auto whole = in.Get<uint64_t>();
+  const auto partial = in.Get<uint64_t>();
+  SeenVoxels::Words words{};
+  for (int cell = 0; cell < kCellSize; ++cell) {
+    if (((whole >> cell) & 1U) != 0) words[cell] = ~uint64_t{0};
+    if (((partial >> cell) & 1U) != 0) words[cell] = in.Get<uint64_t>();
+  }
+  seen = SeenVoxels(words);
+}
+
 void CodeBrick(auto& io, auto& brick) {
   CodeAll(io, brick.revision, brick.last_seen_frame);
   CodeArray(io, brick.space);
+  CodeSeen(io, brick.seen);
 }
 
 void CodeShell(auto& io, auto& shell) {
@@ -177,7 +200,7 @@ std::shared_ptr<const Node> ReadBrick(const Field& field, const CubeKey& key, co
       return node;
     }
   }
-  if (!in.Spend(sizeof(Brick))) return nullptr;
+  if (!in.Spend(sizeof(Brick) + brick.seen.ByteSize())) return nullptr;
   brick.is_draft = true;
   return std::make_shared<Brick>(std::move(brick));
 }

@@ -84,7 +84,7 @@ TEST(ChangeTest, AnObjectSeenFromAllRoundGoesInAStillViewFromElsewhere) {
         Small(View::LookAt({2 * std::cos(0.785 * i), 1.2, 2 * std::sin(0.785 * i)}, {0, 0.2, 0}));
     Show(builder, AnalyticScene(kFloor).AddBall({0, 0.3, 0}, 0.3).Render(view));
   }
-  Show(builder, kFloor.Render(Small(View::LookAt({1.2, 1.8, 0.5}, {0, 0, 0}))), 30);
+  Show(builder, kFloor.Render(Small(View::LookAt({1.2, 1.8, 0.5}, {0, 0, 0}))), 12);
   EXPECT_EQ(Ask(builder.scene(), {0, 0.4, 0}, 0.35F).state, State::kClear);
 }
 

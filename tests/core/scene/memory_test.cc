@@ -73,13 +73,15 @@ TEST(MemoryTest, ManyViewsOfARoomAreTrueToAQuarterVoxel) {
   }
 }
 
-TEST(MemoryTest, ARemovedObstacleGoesWithinThirtyFrames) {
+TEST(MemoryTest, ARemovedObstacleGoesAtTheTwelfthFrame) {
   const AnalyticScene wall = AnalyticScene().AddPlane({0, 0, 5}, {0, 0, -1});
   for (const AnalyticScene& background : {wall, AnalyticScene()}) {
     SceneBuilder builder = NewBuilder();
     Show(builder, AnalyticScene(background).AddBall({0, 0, 2.3}, 0.3).Render({}), 100);
     EXPECT_EQ(Ask(builder.scene(), {0, 0, 2}).state, State::kContact);
-    Show(builder, background.Render({}), 30);
+    Show(builder, background.Render({}), 11);
+    EXPECT_EQ(Ask(builder.scene(), {0, 0, 2}).state, State::kContact);
+    Show(builder, background.Render({}));
     EXPECT_EQ(Ask(builder.scene(), {0, 0, 2.3}, 0.4F).state, State::kClear);
   }
 }
@@ -87,7 +89,7 @@ TEST(MemoryTest, ARemovedObstacleGoesWithinThirtyFrames) {
 TEST(MemoryTest, ARemovedBoxLeavesNoStubOnTheFloor) {
   SceneBuilder builder = NewBuilder();
   Show(builder, FloorAt(0).AddBox({0, 0.2, 0}, Vec3(0.2)).Render(Around(0.5)), 5);
-  Show(builder, FloorAt(0).Render(Around(0.5)), 30);
+  Show(builder, FloorAt(0).Render(Around(0.5)), 12);
   EXPECT_EQ(Ask(builder.scene(), {*Shape::Box({0.4, 0.3, 0.4}), {{0, 0.33, 0}}}).state,
             State::kClear);
 }
@@ -100,7 +102,11 @@ TEST(MemoryTest, ANewObjectCountsForQueriesAtOnceAndForBodiesSoon) {
   Show(builder, with_ball);
   EXPECT_EQ(Ask(builder.scene(), {0, 0, 2}).state, State::kContact);
   EXPECT_FALSE(IsSolidForBodies(builder.scene(), {0, 0, 2}));
-  Show(builder, with_ball, 29);
+  Show(builder, with_ball, 7);
+  EXPECT_FALSE(IsSolidForBodies(builder.scene(), {0, 0, 2}));
+  Show(builder, with_ball);
+  EXPECT_TRUE(IsSolidForBodies(builder.scene(), {0, 0, 2})) << "at the ninth frame";
+  Show(builder, with_ball, 3);
   Show(builder, Sky());
   EXPECT_TRUE(IsSolidForBodies(builder.scene(), {0, 0, 2}));
   EXPECT_EQ(Ask(builder.scene(), {0, 0, 2.05}).state, State::kHidden);

@@ -1,4 +1,5 @@
 // The meaning of states, distances, rays and sweeps.
+#include "collision/solid_surface.h"
 #include "scene_helpers.h"
 #include "support/random.h"
 
@@ -97,6 +98,30 @@ TEST_P(QueryTest, RaysKeepToTheirRangeAndTheSeenSide) {
   EXPECT_FALSE(Cast(scene, {{0, 0, 0}, {0, 0, 1}, 4.99F}).hit);
   EXPECT_FALSE(Cast(scene, {{0, 0, 6}, {0, 0, -1}}).hit);
   EXPECT_FALSE(Cast(scene, {{0, 0, 4}, {1, 0, 0}}).hit);
+}
+
+TEST_P(QueryTest, SweepsPassThroughABackAsRaysDo) {
+  const Scene scene = Of(Wall(5));
+  for (const Shape& shape : {*Shape::Sphere(0.01F), *Shape::Sphere(0.2F), *Shape::Box(Vec3(0.15)),
+                             *Shape::Capsule(0.1F, 0.2F)}) {
+    for (const float aside : {0.0F, 1.0F, 4.0F}) {
+      const PlacedShape behind{shape, {{-2, 0, 5.4}, glm::normalize(Quat(1, 0.2, 0.3, 0.1))}};
+      const Vec3 move(aside, 0, -0.8);
+      EXPECT_FALSE(Cast(scene, {behind.pose.position, move}).hit);
+      const Hit hit = Sweep(scene, behind, move);
+      EXPECT_FALSE(hit.hit) << aside;
+      EXPECT_EQ(hit.state, State::kClear);
+    }
+  }
+  // Bodies and characters still stop in it.
+  const Convex ball(*Shape::Sphere(0.2F), {{0, 0, 5.4}});
+  EXPECT_TRUE(SweepSolid(scene.state(), ball, {0, 0, -1}, 1).hit);
+}
+
+TEST_P(QueryTest, ARimStopsASweepThatRisesIntoIt) {
+  const Scene scene = Of(AnalyticScene().AddBox({0, 0, 3}, {0.5, 0.5, 0.01}).Render({}));
+  const Hit hit = Sweep(scene, {*Shape::Sphere(0.2F), {{-1.5, 0, 3.15}}}, {2, 0, -0.4});
+  EXPECT_NEAR(hit.distance, 0.8 * std::hypot(1, 0.2), kVoxel);
 }
 
 TEST_P(QueryTest, ARayIntoAShadowMeetsNothing) {

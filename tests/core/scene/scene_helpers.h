@@ -40,9 +40,10 @@ inline Rendering Wall(float depth) {
   return {.depth = std::vector<float>(size_t{640} * 480, depth)};
 }
 
-inline QueryResult Ask(const Scene& scene, const PlacedShape& shape, float margin = 0.05F) {
+inline QueryResult Ask(const Scene& scene, const PlacedShape& shape, float margin = 0.05F,
+                       UnknownSpace unknown = UnknownSpace::kFree) {
   QueryResult result;
-  EXPECT_OK(scene.Query({&shape, 1}, margin, {&result, 1}));
+  EXPECT_OK(scene.Query({&shape, 1}, margin, {&result, 1}, {}, unknown));
   return result;
 }
 
@@ -50,15 +51,16 @@ inline QueryResult Ask(const Scene& scene, Vec3 center, float radius = 0, float 
   return Ask(scene, {*Shape::Sphere(radius), {center}}, margin);
 }
 
-inline Hit Cast(const Scene& scene, const Ray& ray) {
+inline Hit Cast(const Scene& scene, const Ray& ray, UnknownSpace unknown = UnknownSpace::kFree) {
   Hit hit;
-  EXPECT_OK(scene.Raycast({&ray, 1}, {&hit, 1}));
+  EXPECT_OK(scene.Raycast({&ray, 1}, {&hit, 1}, {}, unknown));
   return hit;
 }
 
-inline Hit Sweep(const Scene& scene, const PlacedShape& shape, Vec3 displacement) {
+inline Hit Sweep(const Scene& scene, const PlacedShape& shape, Vec3 displacement,
+                 UnknownSpace unknown = UnknownSpace::kFree) {
   Hit hit;
-  EXPECT_OK(scene.Sweep({&shape, 1}, {&displacement, 1}, {&hit, 1}));
+  EXPECT_OK(scene.Sweep({&shape, 1}, {&displacement, 1}, {&hit, 1}, {}, unknown));
   return hit;
 }
 

@@ -72,6 +72,9 @@ TEST(SnapshotTest, ARestoredSimulationAnswersAndGoesOnIdentically) {
       const QueryResult b = Ask(copy.builder.scene(), box);
       ASSERT_TRUE(a.state == b.state && a.distance == b.distance && a.normal == b.normal &&
                   a.point == b.point);
+      const Ray ray{{0, 0.6, 0}, random.Direction()};
+      ASSERT_EQ(Cast(original.builder.scene(), ray, UnknownSpace::kSolid).distance,
+                Cast(copy.builder.scene(), ray, UnknownSpace::kSolid).distance);
     }
     for (const int view : {2, 2, 3, 4, 0}) {
       for (Simulation* simulation : {&original, &copy}) {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "scene/field/seen_voxels.h"
 #include "scene/field/surfels.h"
 #include "scene/field/voxel.h"
 
@@ -111,6 +112,7 @@ struct Brick : Node {
 
   uint64_t last_seen_frame = 0;
   std::array<Space, kCellSize> space{};
+  SeenVoxels seen;
   // These are null away from surfaces.
   std::shared_ptr<const Shell> shell;
   std::shared_ptr<const Witnesses> witnesses;

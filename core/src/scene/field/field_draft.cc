@@ -26,6 +26,7 @@ void Summarize(Brick& brick) {
   brick.tree = brick.surface ? brick.surface->tree : Subtree();
   brick.surfel_count = brick.surface ? brick.surface->count : 0;
   brick.bytes = sizeof(Brick) + kOverheadBytes;
+  if (brick.seen.ByteSize() > 0) brick.bytes += brick.seen.ByteSize() + kOverheadBytes;
   if (brick.shell) brick.bytes += brick.shell->ByteSize() + 2 * kOverheadBytes;
   if (brick.witnesses) brick.bytes += sizeof(Witnesses) + kOverheadBytes;
   if (brick.surface) brick.bytes += brick.surface->ByteSize() + 2 * kOverheadBytes;

@@ -27,9 +27,13 @@ void ForgetInBrick(const Aabb& region, const CubeKey& key, FieldDraft& draft) {
   const Aabb near = Inflate(region, spacing);
   Brick& brick = draft.Edit(key);
   const auto shell = brick.shell ? std::make_shared<Shell>(*brick.shell) : nullptr;
+  uint64_t forgotten = 0;
   for (int cell = 0, rank = 0; cell < kCellSize; ++cell) {
     const Vec3 low = corner + Vec3(kCellSide * PlaceInCube(cell)) * spacing;
-    if (Overlaps(region, {low, low + kCellSide * spacing})) brick.space[cell] = 0;
+    if (Overlaps(region, {low, low + kCellSide * spacing})) {
+      brick.space[cell] = 0;
+      forgotten |= uint64_t{1} << cell;
+    }
     if (!shell || shell->Find(cell) == nullptr) continue;
     Cell& voxels = shell->cells[rank++];
     for (int i = 0; i < kCellSize; ++i) {
@@ -37,6 +41,7 @@ void ForgetInBrick(const Aabb& region, const CubeKey& key, FieldDraft& draft) {
     }
   }
   brick.shell = shell;
+  brick.seen = brick.seen.WithoutCells(forgotten);
   if (!brick.surface) return;
   const auto rest = SurfaceOutside(region, *brick.surface, draft.revision());
   if (!rest || rest->count < brick.surface->count) draft.SetSurface(key, rest);

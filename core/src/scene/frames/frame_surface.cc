@@ -113,12 +113,22 @@ Subtree JoinTiles(std::vector<Subtree>& tiles, int across, int down, std::vector
 
 }  // namespace
 
+const Sight& LazySight::Get(const DepthImage& image, float max_depth) const {
+  if (!is_built_) {
+    const std::scoped_lock lock(mutex_);
+    if (!is_built_) sight_.Build(image, max_depth);
+    is_built_ = true;
+  }
+  return sight_;
+}
+
 void FrameSurface::SetImage(std::shared_ptr<const DepthImage> depth, const Settings& settings) {
   constexpr float kOverhangMeters = 0.03F;
   image = std::move(depth);
   max_depth = std::min(settings.MaxDepth(), kMaxCoordinate);
   max_overhang = kOverhangMeters * settings.units_per_meter;
   SurveyDepth(*image, max_depth, survey);
+  lazy_sight.Reset();
 }
 
 bool FrameSurface::Reaches(Pixel pixel, Vec3 place) const {

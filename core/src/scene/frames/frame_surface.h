@@ -1,11 +1,14 @@
 // The latest frame's pixels as searchable surface.
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "depth/survey.h"
 #include "scene/frames/ray_guide.h"
+#include "scene/frames/sight.h"
 #include "scene/sample_tree.h"
 #include "splatcollide/settings.h"
 
@@ -56,6 +59,18 @@ struct FramePart {
   Subtree tree;
 };
 
+// Built when it is first asked for, by any thread, since with memory off few callers need it.
+class LazySight {
+ public:
+  void Reset() { is_built_ = false; }
+  const Sight& Get(const DepthImage& image, float max_depth) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> is_built_ = false;
+  mutable Sight sight_;
+};
+
 struct FrameSurface {
   static constexpr size_t kMaxForgotten = 16;
 
@@ -67,6 +82,7 @@ struct FrameSurface {
   [[nodiscard]] bool Reaches(Pixel pixel, Vec3 place) const;
   // Builds both parts' trees, and the guide for rays, from their pixels.
   void BuildTrees();
+  [[nodiscard]] const Sight& sight() const { return lazy_sight.Get(*image, max_depth); }
 
   std::shared_ptr<const DepthImage> image;
   float max_depth = 0;
@@ -78,6 +94,7 @@ struct FrameSurface {
   // What memory contradicts, and is new. Queries meet it; bodies do not.
   FramePart doubted;
   RayGuide ray_guide;
+  LazySight lazy_sight;
   // Regions of which it no longer says anything. Past the limit, the last one grows.
   std::vector<Aabb> forgotten;
 };

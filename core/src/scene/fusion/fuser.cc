@@ -1,6 +1,7 @@
 #include "scene/fusion/fuser.h"
 
 #include "scene/field/forgetting.h"
+#include "scene/frames/seen_record.h"
 #include "scene/fusion/integrate.h"
 
 namespace splatcollide {
@@ -82,6 +83,7 @@ bool Fuser::Fuse(FrameSurface& frame, std::span<const Aabb> supports, LatestFram
                fusion::kLeastReach * std::max(resolution.median_spacing, info.voxel_size));
   const FusionResult result =
       Integrate({resolution, reach, supports, frame_id, budget}, sensor_, draft);
+  RecordSeenVoxels(frame, resolution, SeenMargin(state.settings, resolution.noise), draft);
   const bool fits = draft.Publish()->root->bytes <= budget;
   if (!fits) info.evicted_bytes += EvictDownTo(budget, supports, frame_id, eye, draft);
   latest.newcomers = FindUnexplained(

@@ -91,6 +91,7 @@ void SplitBrick(const Field& before, const CubeKey& key, const Noise& noise, Fie
     Brick& child = draft.Edit(key.Child(octant));
     child.last_seen_frame = parent.last_seen_frame;
     child.shell = shells[octant];
+    child.seen = parent.seen.Refined(octant);
     const Index3 first = kCellSide * OctantCorner(octant);
     for (int cell = 0; cell < kCellSize; ++cell) {
       // In the parent's voxels, the child's cell is the eight from here on.
