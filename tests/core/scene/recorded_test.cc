@@ -122,7 +122,7 @@ TEST_P(AerialTest, DefaultsSuitALargeSceneWhoseViewsDisagree) {
   const MemoryInfo memory = builder_.scene().memory();
   absl::PrintF("%s: voxel %.2f, %.1f MiB\n", GetParam(), memory.voxel_size,
                static_cast<double>(memory.bytes) / (1 << 20));
-  EXPECT_LT(memory.bytes, 256 << 20);
+  EXPECT_LT(memory.bytes, 10 << 20);  // It takes 7 MiB.
   EXPECT_EQ(memory.evicted_bytes, 0);
   for (const auto& drop : recording_.drops) {
     absl::PrintF("%s: a drop touches %+.2f from its contact\n", GetParam(), DropError(drop, 1.5F));
