@@ -116,6 +116,35 @@ Difference NearestDifference(const PreciseCore& a, const PreciseCore& b, double 
   return simplex.nearest;
 }
 
+// In closed form, where the axis is clear of the triangle by enough that floats give the direction.
+std::optional<CorePoint> NearestToAxis(const Triangle& triangle, const Convex& capsule) {
+  constexpr float kClearPerSize = 0.01F;
+  const Vec3 axis = 2 * capsule.half_extents.y * capsule.axes[1];
+  const Vec3 start = capsule.position - 0.5F * axis;
+  const float start_height = triangle.Height(start);
+  const float end_height = triangle.Height(start + axis);
+  if ((start_height < 0) != (end_height < 0)) return std::nullopt;
+  CorePoint nearest = NearestOnTriangle(triangle, start);
+  const CorePoint to_end = NearestOnTriangle(triangle, start + axis);
+  if (to_end.distance < nearest.distance) nearest = to_end;
+  for (int i = 0; i < 3; ++i) {
+    // Where the side passes the axis's line. If that is beyond the axis, an end is nearer.
+    const Vec3 side = triangle.Side(i);
+    const Vec3 side_across = glm::cross(side, axis);
+    const float along = glm::dot(glm::cross(start - triangle.corners[i], axis), side_across);
+    const float share = along > 0 ? std::min(along / LengthSquared(side_across), 1.F) : 0;
+    const Vec3 on_side = triangle.corners[i] + share * side;
+    const float on_axis = glm::dot(on_side - start, axis);
+    if (on_axis <= 0 || on_axis >= LengthSquared(axis)) continue;
+    const Vec3 gap = start + on_axis / LengthSquared(axis) * axis - on_side;
+    const float distance = glm::length(gap);
+    if (distance < nearest.distance)
+      nearest = {distance, on_side, NormalizeOr(gap, triangle.normal)};
+  }
+  const float size = MaxComponent(triangle.Extent()) + capsule.half_extents.y;
+  return nearest.distance > kClearPerSize * size ? std::optional(nearest) : std::nullopt;
+}
+
 Separation GrowByRadii(float radius_a, const Convex& b, float core_distance, Vec3 normal,
                        Vec3 on_core_a) {
   const float distance = core_distance - radius_a - b.radius;
@@ -163,6 +192,11 @@ Separation FindSeparation(const Triangle& a, const Convex& b) {
   if (b.kind == ShapeKind::kSphere) {
     const CorePoint nearest = NearestOnTriangle(a, b.position);
     return GrowByRadii(0, b, nearest.distance, nearest.normal, nearest.point);
+  }
+  if (b.kind == ShapeKind::kCapsule) {
+    if (const auto nearest = NearestToAxis(a, b)) {
+      return GrowByRadii(0, b, nearest->distance, nearest->normal, nearest->point);
+    }
   }
   const Aabb bounds = a.Bounds();
   return SeparateCores(a, 0, b, b.position,

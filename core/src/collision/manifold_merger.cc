@@ -12,7 +12,7 @@ constexpr float kSameCosine = 0.99863F;
 constexpr float kAlikeCosine = 0.9F;
 // An outline is the points that reach furthest in eight directions, less their separation times a
 // weight. The first weight finds those that touch, and the second those that may come to.
-constexpr std::array kSeparationWeights = {300.F, 0.1F};
+constexpr std::array kSeparationWeights = {300.F, 1.F};
 // Half way between the multiples of 45 degrees, so that no side of a box ties with its corners.
 constexpr float kFar = 0.92388F;
 constexpr float kNear = 0.38268F;
@@ -89,12 +89,32 @@ uint32_t ManifoldMerger::KeepOutline(Group& group) const {
   return std::popcount(chosen[0]);
 }
 
-void ManifoldMerger::Add(Vec3 normal, const Point& point) {
-  Group* group = GroupFor(normal, point.separation);
+// Whether what the points are over is one plane.
+bool ManifoldMerger::IsFlat(const Group& group) const {
+  const auto level_of = [&](const Point& point) {
+    return glm::dot(point.on_core - group.points[0].on_core, group.normal) - point.radius -
+           point.separation;
+  };
+  const auto [low, high] =
+      std::ranges::minmax(std::span(group.points).first(group.count), {}, level_of);
+  return level_of(high) - level_of(low) <= same_place_;
+}
+
+// Of the points that touch, or all but do. The deepest alone would lean against a sliding body.
+Vec3 ManifoldMerger::MeanNormal(const Group& group) const {
+  Vec3 sum(0);
+  for (const Point& point : std::span(group.points).first(group.count)) {
+    sum += point.normal / (1 + Square((point.separation - group.separation) / same_place_));
+  }
+  return NormalizeOr(sum, group.normal);
+}
+
+void ManifoldMerger::Add(const Point& point) {
+  Group* group = GroupFor(point.normal, point.separation);
   if (group == nullptr) return;
   if (point.separation < group->separation) {
     group->separation = point.separation;
-    group->normal = normal;
+    group->normal = point.normal;
   }
   for (Point& known : std::span(group->points).first(group->count)) {
     if (LengthSquared(known.on_core - point.on_core) > Square(same_place_)) continue;
@@ -108,23 +128,26 @@ void ManifoldMerger::Add(Vec3 normal, const Point& point) {
 void ManifoldMerger::Add(const Manifold& manifold, float radius) {
   for (const auto& [point, separation] : std::span(manifold.points).first(manifold.count)) {
     const Vec3 on_core = point + (radius + 0.5F * separation) * manifold.normal;
-    Add(manifold.normal, {on_core, radius, separation});
+    Add({manifold.normal, on_core, radius, separation});
   }
 }
 
 void ManifoldMerger::Drain(absl::FunctionRef<void(const Manifold&)> visit) {
   for (Group& group : std::span(groups_).first(std::exchange(group_count_, 0))) {
     uint32_t first_count = group.count > Manifold::kMaxPoints ? KeepOutline(group) : group.count;
-    // Points that touch get a manifold of their own, rather than be crowded out by the others.
-    if (group.count <= Manifold::kMaxPoints) first_count = group.count;
+    // On uneven ground the points that touch get a manifold of their own, rather than be crowded
+    // out by wider ones that never will.
+    if (group.count <= Manifold::kMaxPoints || IsFlat(group)) first_count = group.count;
+    const Vec3 normal = MeanNormal(group);
     std::array<ManifoldPoint, Group::kCapacity> midway;
     for (uint32_t i = 0; i < group.count; ++i) {
-      const auto& [on_core, radius, separation] = group.points[i];
-      midway[i] = {on_core - (radius + 0.5F * separation) * group.normal, separation};
+      const Point& point = group.points[i];
+      midway[i] = {point.on_core - (point.radius + 0.5F * point.separation) * normal,
+                   point.separation};
     }
     const std::span points = std::span(midway).first(group.count);
-    visit(ReduceManifold(group.normal, points.first(first_count)));
-    if (first_count < group.count) visit(ReduceManifold(group.normal, points.subspan(first_count)));
+    visit(ReduceManifold(normal, points.first(first_count)));
+    if (first_count < group.count) visit(ReduceManifold(normal, points.subspan(first_count)));
   }
 }
 

@@ -17,6 +17,7 @@ class ManifoldMerger {
 
   // A round piece touches where the shared normal leaves its core, so that a ball keeps one point.
   struct Point {
+    Vec3 normal;  // Towards the body.
     Vec3 on_core;
     float radius;
     float separation;
@@ -25,10 +26,9 @@ class ManifoldMerger {
   // `axes` are those of the body that the points lie on. Points within `same_place` are one.
   ManifoldMerger(const Mat3& axes, float same_place) : axes_(axes), same_place_(same_place) {}
 
-  // Normals point at that body.
-  void Add(Vec3 normal, const Point& point);
+  void Add(const Point& point);
   void Add(const Manifold& manifold, float radius);
-  // Gives the manifolds, and starts again with none.
+  // Gives the manifolds, and starts again with none. Of two with one normal, the nearer is first.
   void Drain(absl::FunctionRef<void(const Manifold&)> visit);
 
  private:
@@ -42,7 +42,9 @@ class ManifoldMerger {
   };
 
   Group* GroupFor(Vec3 normal, float separation);
+  [[nodiscard]] bool IsFlat(const Group& group) const;
   uint32_t KeepOutline(Group& group) const;
+  [[nodiscard]] Vec3 MeanNormal(const Group& group) const;
 
   Mat3 axes_;
   float same_place_;

@@ -15,6 +15,8 @@ constexpr float kSteepCosine = 0.5F;
 constexpr float kLyingCosine = 0.99F;
 // A corner further behind a triangle than this many deep overlaps did not get there through it.
 constexpr float kSunkPerDeep = 4;
+// A body that only slides over a hidden edge overlaps it by less than this many seams.
+constexpr float kOverlapPerSeam = 2;
 
 class ContactFinder {
  public:
@@ -31,7 +33,7 @@ class ContactFinder {
       const float height = HeightOver(triangle, piece_);
       if (height > search_.margin) return true;
       triangles_.push_back(triangle);
-      if (height >= -search_.deep && triangle.Covers(center_)) NoteGround(triangle);
+      if (triangle.Covers(center_)) NoteGround(triangle, height);
       return true;
     });
     if (triangles_.empty()) return;
@@ -39,7 +41,10 @@ class ContactFinder {
     for (const HalfSpace& ground : grounds_) LayOn(ground);
     for (const Triangle& triangle : triangles_) {
       Allowance::CountWork(corners().size());
-      if (HasFaces()) {
+      const Vec3 lowest = piece_.CoreSupport(-triangle.normal);
+      if (triangle.Height(lowest) - piece_.radius >= -search_.deep && triangle.Covers(lowest)) {
+        AddFace(triangle);
+      } else if (HasFaces()) {
         MeetFaces(triangle);
       } else {
         MeetNearest(triangle, FindSeparation(triangle, piece_));
@@ -72,15 +77,27 @@ class ContactFinder {
     }
   }
 
+  [[nodiscard]] Vec3 OnCore(Vec3 midway, float separation, Vec3 normal) const {
+    return midway + (piece_.radius + 0.5F * separation) * normal;
+  }
   void Add(Vec3 normal, Vec3 on_core, float separation) {
-    merger_.Add(normal, {on_core - search_.ahead, piece_.radius,
-                         separation - glm::dot(normal, search_.ahead)});
+    merger_.Add({normal, on_core - search_.ahead, piece_.radius,
+                 separation - glm::dot(normal, search_.ahead)});
   }
   void Add(const Manifold& manifold) {
     for (const auto& [point, separation] : std::span(manifold.points).first(manifold.count)) {
-      Add(manifold.normal, point + (piece_.radius + 0.5F * separation) * manifold.normal,
-          separation);
+      Add(manifold.normal, OnCore(point, separation, manifold.normal), separation);
     }
+  }
+
+  // Whether it did. A face that looks the way of the nearest ground is taken to be in the open.
+  bool AddOnFace(const Triangle& triangle, Vec3 on_core, float separation) {
+    if (glm::dot(triangle.normal, up_) < kSteepCosine &&
+        mesh_.FindScreen(center_, triangle, on_core, search_.seam)) {
+      return false;
+    }
+    Add(triangle.normal, on_core, separation);
+    return true;
   }
 
   [[nodiscard]] bool IsUnder(const Triangle& triangle, const HalfSpace& ground) const {
@@ -92,7 +109,13 @@ class ContactFinder {
            IsUnder(triangle, ground);
   }
 
-  void NoteGround(const Triangle& triangle) {
+  // The triangle covers the piece's centre.
+  void NoteGround(const Triangle& triangle, float height) {
+    if (triangle.Height(center_) < height_of_center_) {
+      height_of_center_ = triangle.Height(center_);
+      up_ = triangle.normal;
+    }
+    if (height < -search_.deep) return;
     const auto holds = [&](const HalfSpace& ground) { return IsPartOf(triangle, ground); };
     if (grounds_.size() == kMaxGrounds || std::ranges::any_of(grounds_, holds)) return;
     grounds_.push_back({triangle.normal, glm::dot(triangle.normal, triangle.corners[0])});
@@ -143,35 +166,45 @@ class ContactFinder {
       MeetHidden(triangle, on_mesh, axis.separation);
     } else {
       Add(manifold);
+      AddCorners(triangle, axis.separation);
     }
   }
 
   void MeetNearest(const Triangle& triangle, const Separation& nearest) {
     if (nearest.distance > search_.margin) return;
+    const Vec3 on_core = nearest.point_on_b + piece_.radius * nearest.normal;
     if (glm::dot(nearest.normal, triangle.normal) > MeshSearch::kHidingCosine) {
+      AddOnFace(triangle, on_core, nearest.distance);
       AddFace(triangle);
     } else if (mesh_.Hides(triangle, nearest.point_on_a, nearest.normal, search_.seam)) {
-      return MeetHidden(triangle, nearest.point_on_a, nearest.distance);
-    } else if (piece_.kind == ShapeKind::kCapsule) {
-      AddLyingCapsule(triangle, nearest.normal);
+      MeetHidden(triangle, nearest.point_on_a, nearest.distance);
+    } else {
+      Add(nearest.normal, on_core, nearest.distance);
+      if (piece_.kind == ShapeKind::kCapsule) AddLyingCapsule(triangle, nearest.normal);
+      if (piece_.kind != ShapeKind::kSphere) AddCorners(triangle, nearest.distance);
     }
-    Add(nearest.normal, nearest.point_on_b + piece_.radius * nearest.normal, nearest.distance);
   }
 
   void MeetHidden(const Triangle& triangle, Vec3 on_mesh, float separation) {
-    if (separation < -search_.deep) {
-      // It has been driven into the mesh, and must leave by the front.
-      if (AddFace(triangle) > separation) {
-        Add(triangle.normal, on_mesh + (piece_.radius + separation) * triangle.normal, separation);
-      }
-      return;
+    // What has been driven into the mesh must leave by the front.
+    if (separation < -kOverlapPerSeam * search_.seam) {
+      AddOnFace(triangle, on_mesh + (piece_.radius + separation) * triangle.normal, separation);
     }
+    if (separation < -search_.deep) {
+      AddFace(triangle);
+    } else {
+      AddCorners(triangle, separation);
+    }
+  }
+
+  // Those that are over the triangle, or may come to be. `separation` is that of the whole piece.
+  void AddCorners(const Triangle& triangle, float separation) {
     const float lowest = separation > 0 ? 0 : -kSunkPerDeep * search_.deep;
     for (const Vec3 corner : corners()) {
       const float height = triangle.Height(corner) - piece_.radius;
       if (height > search_.margin || height < lowest) continue;
       if (triangle.Covers(corner) || (height >= 0 && MayComeOver(triangle, corner, height))) {
-        Add(triangle.normal, corner, height);
+        AddOnFace(triangle, corner, height);
       }
     }
   }
@@ -192,20 +225,21 @@ class ContactFinder {
     for (const Vec3 corner : corners()) {
       const float height = triangle.Height(corner) - piece_.radius;
       if (height > search_.margin) continue;
-      if (triangle.Covers(corner)) {
-        Add(triangle.normal, corner, height);
-        least = std::min(least, height);
-      } else {
+      if (!triangle.Covers(corner)) {
         overhangs = true;
+      } else if (AddOnFace(triangle, corner, height)) {
+        least = std::min(least, height);
       }
     }
     if (!overhangs || piece_.kind == ShapeKind::kSphere) return least;
     const Manifold clipped = HasFaces()
                                  ? ClipFaces(triangle, piece_, triangle.normal, search_.margin)
                                  : ClipAxis(triangle, piece_, search_.margin);
-    Add(clipped);
-    for (uint32_t i = 0; i < clipped.count; ++i)
-      least = std::min(least, clipped.points[i].separation);
+    for (const auto& [point, separation] : std::span(clipped.points).first(clipped.count)) {
+      if (AddOnFace(triangle, OnCore(point, separation, triangle.normal), separation)) {
+        least = std::min(least, separation);
+      }
+    }
     return least;
   }
 
@@ -227,6 +261,8 @@ class ContactFinder {
   const MeshContactSearch& search_;
   ManifoldMerger& merger_;
   Vec3 center_{0};
+  Vec3 up_{0};  // The normal of the nearest triangle that covers the centre...
+  float height_of_center_ = kInfinity;  // ...and the centre's height over it.
   absl::InlinedVector<Triangle, 128, Metered<Triangle>> triangles_;  // Turned to the piece.
   absl::InlinedVector<HalfSpace, kMaxGrounds> grounds_;
   size_t corner_count_ = 0;

@@ -11,6 +11,7 @@
 
 namespace splatcollide {
 
+// For one thread.
 class MeshSearch {
  public:
   // The sine of 1.5 degrees. Surface that rises less steeply beside a point does not hide it.
@@ -31,6 +32,10 @@ class MeshSearch {
   // Whether the mesh rises along `normal` from a point of the triangle. Gaps up to `seam` are
   // closed.
   [[nodiscard]] bool Hides(const Triangle& triangle, Vec3 point, Vec3 normal, float seam) const;
+  // Another triangle, turned to `eye`, that stands between it and the front of this one near a
+  // point. A body on a table is in front of the inner face of its side, but cannot touch that.
+  [[nodiscard]] std::optional<Triangle> FindScreen(Vec3 eye, const Triangle& triangle, Vec3 point,
+                                                   float seam) const;
 
   // As their namesakes in shape_search.h. The ray starts at the frame's origin.
   [[nodiscard]] std::optional<Separation> FindNearest(const Convex& piece, float reach) const;
@@ -48,11 +53,17 @@ class MeshSearch {
     const std::vector<Vec3>& vertices = data_.mesh.vertices;
     return Union(Union(Aabb{vertices[a], vertices[a]}, vertices[b]), vertices[c]);
   }
+  [[nodiscard]] float RoundingOf(const Triangle& triangle) const {
+    return RoundingAt(frame_.origin_in_shape) + RoundingAt(triangle.Extent());
+  }
+  // The first triangle on a ray from a point in the mesh's own frame. It lowers `distance` to it.
+  std::optional<uint32_t> FindFirst(Vec3 origin, Vec3 direction, float& distance) const;
   [[nodiscard]] std::optional<CastHit> CastAt(Triangle triangle, const Convex& moving,
                                               Vec3 direction, float max_distance) const;
 
   const ShapeData& data_;
   const LocalFrame& frame_;
+  mutable std::optional<Triangle> last_to_hide_;  // It most likely hides the next point too.
 };
 
 }  // namespace splatcollide

@@ -101,23 +101,24 @@ class BodyOnMesh {
   }
 
   ManifoldRange Find() {
-    const float slow_distance = kFastPerSkin * approach_.skin;
-    const bool fast = body_.continuous && approach_.distance > slow_distance;
-    const MeshContactSearch search =
-        SearchWith(approach_.travel, fast ? approach_.skin + approach_.swing : approach_.margin);
+    const bool fast = body_.continuous && approach_.distance > kFastPerSkin * approach_.skin;
+    const MeshContactSearch search = SearchWith(approach_.travel);
     ForEachPiece([&](const Convex& piece) { FindMeshContacts(mesh_, piece, search, merger_); });
     if (!fast) {
       merger_.Drain([&](const Manifold& manifold) { Add(manifold); });
-      return {search.margin};
+      // A turn brings edges out of hiding, which no manifold foresees.
+      return {.clearance = search.margin, .is_for_one_round = approach_.swing > search.seam};
     }
     // The cast starts clear of what the body touches, and runs along it.
     const float clear = Approach::kApartPerSkin * approach_.skin;
     Vec3 lift(0);
     Vec3 path = approach_.travel;
+    Vec3 normal(0);
     merger_.Drain([&](const Manifold& manifold) {
-      if (approach_.WouldCross(manifold)) return;
+      // The far points of a surface follow its near ones, and stay if those do.
+      if (manifold.normal != normal && approach_.WouldCross(manifold)) return;
       Add(manifold);
-      const Vec3 normal = manifold.normal;
+      normal = manifold.normal;
       const float separation = SeparationOf(manifold);
       if (separation > clear) return;
       lift += std::max(clear - separation - glm::dot(lift, normal), 0.F) * normal;
@@ -133,13 +134,14 @@ class BodyOnMesh {
                   [&](const Convex& piece) { visit(frame_.ToLocal(piece)); });
   }
 
-  [[nodiscard]] MeshContactSearch SearchWith(Vec3 travel, float margin) const {
+  [[nodiscard]] MeshContactSearch SearchWith(Vec3 travel) const {
     const float skin = approach_.skin;
-    return {.margin = margin,
+    travel = ClampLength(travel, kFastPerSkin * skin);
+    return {.margin = skin + approach_.swing + glm::length(travel),
             .seam = kSeamPerSkin * skin,
             .deep = std::min(kDeepPerSkin * skin, kDeepPerInnerRadius * body_.inner_radius),
             .drift = kReusePerSkin * skin,
-            .travel = ClampLength(travel, kFastPerSkin * skin)};
+            .travel = travel};
   }
 
   void FindAhead(Vec3 lift, Vec3 path) {
@@ -155,7 +157,7 @@ class BodyOnMesh {
       // Other parts matter only if they arrive at about the same time.
       reach = std::min(reach, hit->distance + kFastPerSkin * approach_.skin + approach_.swing);
       const Vec3 ahead = hit->distance * direction;
-      MeshContactSearch search = SearchWith(path - ahead, approach_.skin + approach_.swing);
+      MeshContactSearch search = SearchWith(path - ahead);
       search.ahead = ahead;
       FindMeshContacts(mesh_, piece, search, merger_);
     });
