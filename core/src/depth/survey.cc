@@ -64,6 +64,7 @@ void Survey(const DepthImage& image, float max_depth, DepthSurvey& survey) {
       HWY_UNROLL(8)
       for (int row = 0; row < kTileSide; ++row) {
         const int v = tile_v * kTileSide + row;
+        __builtin_prefetch(&image.depth().At(u, v + kTileSide));
         const Floats stored = hn::IfThenElseZero(inside, Read(&image.depth().At(u, v)));
         const Mask surface = hn::And(stored > Splat(kHole), stored <= Splat(max_depth));
         valid = valid - ToInts(surface);

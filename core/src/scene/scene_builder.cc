@@ -1,6 +1,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "depth/clean.h"
 #include "depth/decode.h"
@@ -9,6 +10,7 @@
 #include "scene/field/forgetting.h"
 #include "scene/frames/recycler.h"
 #include "scene/fusion/fuser.h"
+#include "scene/validate.h"
 
 namespace splatcollide {
 namespace {
@@ -246,7 +248,7 @@ class SceneBuilder::Impl {
       ++state_.memory_info.frames_skipped;
       return false;
     }
-    const bool goes_on = fuser_.Fuse(frame, keep, latest, state_);
+    const bool goes_on = fuser_.Fuse(frame, repeats, keep, latest, state_);
     latest.useful_repeats =
         goes_on ? (repeats ? latest.useful_repeats - 1 : fusion::kUsefulRepeats) : 0;
     if (!repeats) {
@@ -276,6 +278,7 @@ class SceneBuilder::Impl {
   absl::Status Publish() {
     state_.solid_revision = std::max(state_.solid_revision, state_.field->revision);
     DescribeMemory(state_);
+    assert(FindFault(state_, published_.state()).empty());
     published_ = Scene(std::make_shared<SceneState>(std::move(state_)));
     return absl::OkStatus();
   }

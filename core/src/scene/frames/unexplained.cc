@@ -7,11 +7,10 @@ namespace {
 
 // In the sensor's pixels: one of each patch is looked up, and newcomers are followed by tile.
 constexpr int kPatchSide = 2;
-constexpr int kNewcomerSide = 8;
+constexpr int kNewcomerSide = Attention::kSide;
+constexpr int kPrefetchAhead = 4 * kNewcomerSide;
 // With fewer doubted patches than this, a tile shows noise.
 constexpr int kFewestPatches = 3;
-// A newcomer's depth changes by less than this share from frame to frame.
-constexpr float kMostApproach = 0.1F;
 
 enum class Verdict : uint8_t { kExplained, kLacking, kDoubted };
 
@@ -31,6 +30,7 @@ class Explainer {
     auto newcomers = std::make_shared<Newcomers>(image_.camera().Thinned(kNewcomerSide));
     for (int v = 0; v < image_.camera().height; v += kNewcomerSide) {
       for (int u = 0; u < image_.camera().width; u += kNewcomerSide) {
+        Prefetch({u + kPrefetchAhead, v});
         newcomers->tiles.push_back(JudgeTile({u, v}));
       }
     }
@@ -38,6 +38,13 @@ class Explainer {
   }
 
  private:
+  // Waiting for pixels would take a third of the time here. A row of a tile is one cache line.
+  void Prefetch(Pixel first) const {
+    for (int row = 0; row < kNewcomerSide; ++row) {
+      __builtin_prefetch(&sensor_.planes.At(first.u, first.v + row));
+    }
+  }
+
   Newcomers::Tile JudgeTile(Pixel first) {
     constexpr int kAcross = kNewcomerSide / kPatchSide;
     if (IsPlainlyExplained(first)) return {};
@@ -55,14 +62,16 @@ class Explainer {
       }
     }
     if (count == 0) return {};
-    const int frames = std::min(FramesBefore(image_.PointAt(doubted[count / 2])) + 1, UINT8_MAX);
+    const Vec3 middle = PointAt(doubted[count / 2]);
+    const int frames_before = task_.before != nullptr ? task_.before->FramesNear(middle) : 0;
+    const int frames = std::min(frames_before + 1, UINT8_MAX);
     const bool is_trusted = frames >= fusion::kFramesToTrust;
     for (const Pixel pixel : std::span(doubted).first(count)) {
       AddPatch(pixel, 0, is_trusted ? frame_.solid : frame_.doubted);
       if (is_trusted) HideBehind(pixel);
     }
     if (count < kFewestPatches) return {};
-    return {image_.At(doubted[count / 2]), static_cast<uint8_t>(frames)};
+    return {sensor_.DepthAt(doubted[count / 2]), static_cast<uint8_t>(frames)};
   }
 
   // In a tile of nearly one depth nothing thin can hide, so a few pixels speak for it.
@@ -75,11 +84,18 @@ class Explainer {
     if (closest == 0) return true;
     // An exact frame may end at a slant within a smaller range.
     if (farthest * closest > 1 + (is_exact_ ? 0.5F : 2) * fusion::kThinGap) return false;
+    if (task_.is_complete && task_.attention.IsStillExplained(tile)) return true;
     return std::ranges::all_of(
         std::array<Pixel, 4>{{{1, 2}, {5, 1}, {2, 6}, {6, 5}}}, [&](Pixel at) {
           const Pixel pixel{first.u + at.u, first.v + at.v};
-          return sensor_.normals.At(pixel.u, pixel.v) != 0 && Judge(pixel) == Verdict::kExplained;
+          return sensor_.NormalAt(pixel) != 0 && Judge(pixel) == Verdict::kExplained;
         });
+  }
+
+  [[nodiscard]] Vec3 PointAt(Pixel pixel) const {
+    const FrameCamera& camera = image_.camera();
+    return camera.origin +
+           camera.axes * (image_.RayInCamera(pixel.u, pixel.v) * sensor_.DepthAt(pixel));
   }
 
   // The nearest, so that no wire is passed over.
@@ -88,9 +104,9 @@ class Explainer {
     float least = kInfinity;
     for (int i = 0; i < kPatchSide * kPatchSide; ++i) {
       const Pixel pixel{first.u + i % kPatchSide, first.v + i / kPatchSide};
-      const float depth = image_.At(pixel);
+      const float depth = sensor_.DepthAt(pixel);
       const bool counts = is_exact_ ? frame_.IsSurface(depth) && pixel.u < image_.camera().width
-                                    : sensor_.normals.At(pixel.u, pixel.v) != 0;
+                                    : sensor_.NormalAt(pixel) != 0;
       if (counts && depth < least) std::tie(nearest, least) = std::pair(pixel, depth);
     }
     return nearest;
@@ -102,8 +118,8 @@ class Explainer {
     for (int i = 0; i < kPatchSide * kPatchSide; ++i) {
       const Pixel pixel{in_patch.u / kPatchSide * kPatchSide + i % kPatchSide,
                         in_patch.v / kPatchSide * kPatchSide + i / kPatchSide};
-      const PackedNormal normal = sensor_.normals.At(pixel.u, pixel.v);
-      if (normal == 0 ? frame_.IsSurface(image_.At(pixel))
+      const PackedNormal normal = sensor_.NormalAt(pixel);
+      if (normal == 0 ? frame_.IsSurface(sensor_.DepthAt(pixel))
                       : (normal & kOnOutline) != 0 &&
                             -glm::dot(UnpackNormal(normal),
                                       glm::normalize(image_.RayInCamera(pixel.u, pixel.v))) <
@@ -117,10 +133,10 @@ class Explainer {
   // A pixel is doubted only if memory has empty space behind it too, further than noise could
   // reach.
   Verdict Judge(Pixel pixel) {
-    const Vec3 point = image_.PointAt(pixel);
+    const Vec3 point = PointAt(pixel);
     const Verdict verdict = Judge(point);
     if (verdict != Verdict::kDoubted || is_exact_) return verdict;
-    const Vec3 normal = image_.camera().axes * UnpackNormal(sensor_.normals.At(pixel.u, pixel.v));
+    const Vec3 normal = image_.camera().axes * UnpackNormal(sensor_.NormalAt(pixel));
     return Judge(point - tolerance_ / per_spacing_ * normal) == Verdict::kDoubted
                ? verdict
                : Verdict::kExplained;
@@ -166,35 +182,19 @@ class Explainer {
     const int left = (pixel.u / kPatchSide - margin) * side;
     const int top = (pixel.v / kPatchSide - margin) * side;
     const int span = (1 + 2 * margin) * side;
-    for (int v = std::max(top, 0); v < std::min(top + span, camera.height); ++v) {
-      for (int u = std::max(left, 0); u < std::min(left + span, camera.width); ++u) {
-        part.pixels.Add({u, v});
+    const int right = std::min(left + span, camera.width);
+    for (int u = std::max(left, 0); u < right; u += kTileSide - u % kTileSide) {
+      const uint64_t run = (uint64_t{1} << std::min(right - u, kTileSide - u % kTileSide)) - 1;
+      for (int v = std::max(top, 0); v < std::min(top + span, camera.height); ++v) {
+        part.pixels.Add({u, v}, run);
       }
     }
-  }
-
-  [[nodiscard]] int FramesBefore(Vec3 point) const {
-    if (task_.before == nullptr) return 0;
-    const auto& [camera, tiles] = *task_.before;
-    const ImagePoint was = camera.Project(point);
-    if (!(was.depth > 0 && std::abs(was.u) + std::abs(was.v) < DepthFrame::kMaxSide)) return 0;
-    const glm::ivec2 tile(glm::floor(glm::vec2(was.u, was.v)));
-    int frames = 0;
-    for (int v = std::max(tile.y - 1, 0); v <= std::min(tile.y + 1, camera.height - 1); ++v) {
-      for (int u = std::max(tile.x - 1, 0); u <= std::min(tile.x + 1, camera.width - 1); ++u) {
-        const Newcomers::Tile& other = tiles[v * camera.width + u];
-        if (std::abs(other.depth - was.depth) < kMostApproach * was.depth) {
-          frames = std::max<int>(frames, other.frames);
-        }
-      }
-    }
-    return frames;
   }
 
   // A new thing is solid for two cells behind its surface, whatever was seen there before.
   void HideBehind(Pixel pixel) {
     const Field& field = draft_.field();
-    const Vec3 point = image_.PointAt(pixel);
+    const Vec3 point = PointAt(pixel);
     const Vec3 onward = NormalizeOr(point - image_.camera().origin, Vec3(0));
     for (const float cells : {0.75F, 1.5F, 2.25F}) {
       const VoxelPlace place = field.Locate(point + cells * kCellSide / per_spacing_ * onward);
@@ -220,6 +220,22 @@ class Explainer {
 };
 
 }  // namespace
+
+int Newcomers::FramesNear(Vec3 point) const {
+  const ImagePoint was = camera.Project(point);
+  if (!(was.depth > 0 && std::abs(was.u) + std::abs(was.v) < DepthFrame::kMaxSide)) return 0;
+  const glm::ivec2 tile(glm::floor(glm::vec2(was.u, was.v)));
+  int frames = 0;
+  for (int v = std::max(tile.y - 1, 0); v <= std::min(tile.y + 1, camera.height - 1); ++v) {
+    for (int u = std::max(tile.x - 1, 0); u <= std::min(tile.x + 1, camera.width - 1); ++u) {
+      const Tile& other = tiles[v * camera.width + u];
+      if (std::abs(other.depth - was.depth) < kMostApproach * was.depth) {
+        frames = std::max<int>(frames, other.frames);
+      }
+    }
+  }
+  return frames;
+}
 
 std::shared_ptr<const Newcomers> FindUnexplained(const Explanation& explanation, FieldDraft& draft,
                                                  FrameSurface& frame) {

@@ -3,6 +3,7 @@
 
 #include "scene/field/field_draft.h"
 #include "scene/frames/frame_surface.h"
+#include "scene/fusion/attention.h"
 #include "scene/fusion/resolution.h"
 #include "scene/fusion/sensor_image.h"
 
@@ -11,10 +12,16 @@ namespace splatcollide {
 // The parts of a frame that show surface where memory has empty space. They are followed from frame
 // to frame in the image, since a moving thing stays in no voxel long enough to be learnt there.
 struct Newcomers {
+  // A newcomer's depth changes by less than this share from frame to frame.
+  static constexpr float kMostApproach = 0.1F;
+
   struct Tile {
     float depth = 0;
     uint8_t frames = 0;  // For how many in a row it has been there; 0 if it is not.
   };
+
+  // For how many frames one has been at about this place in the world.
+  [[nodiscard]] int FramesNear(Vec3 point) const;
 
   FrameCamera camera;       // With a pixel for each tile.
   std::vector<Tile> tiles;  // Row by row.
@@ -23,6 +30,7 @@ struct Newcomers {
 struct Explanation {
   const SensorImage& sensor;
   const Resolution& resolution;
+  const Attention& attention;
   const Newcomers* before;  // Of the source's last frame; may be null.
   bool is_complete;         // Memory had room for all of the frame.
 };

@@ -4,6 +4,7 @@
 #include "scene/fusion/brick_update.h"
 
 #include <algorithm>
+#include <cassert>
 #include <optional>
 
 #include "scene/fusion/vote.h"
@@ -12,9 +13,7 @@ namespace splatcollide {
 namespace {
 
 constexpr int kMostEmptiness = (fusion::kStreakToChange - 1) * static_cast<int>(kEmptinessUnit);
-
-// Votes that are sure to outweigh an earlier one from the same viewpoint.
-constexpr int kRetractions = 3;
+static_assert(kMostEmptiness <= kEmptinessBits);
 
 bool Has(uint64_t mask, int cell) { return ((mask >> cell) & 1U) != 0; }
 void Assign(uint64_t& mask, int cell, bool value) {
@@ -26,11 +25,19 @@ Voxel EmptyPrior(const Noise& noise) {
   return PackVoxel(fusion::kTruncation, std::max(evidence, 1 / kEvidenceUnit), Vec3(0));
 }
 
+template <class T>
+void Prefetch(std::span<const T> items) {
+  constexpr size_t kCacheLine = 64;
+  const std::span bytes = std::as_bytes(items);
+  for (size_t i = 0; i < bytes.size(); i += kCacheLine) __builtin_prefetch(&bytes[i]);
+}
+
 // Kept by each thread, so that an update allocates only its result.
 struct Scratch {
   Reading reading{};
   std::array<Cell, kCellSize> cells;
   std::vector<Anchor> seen_anchors, anchors;
+  std::vector<Pixel> anchor_pixels;                                 // Of seen_anchors.
   std::array<uint16_t, size_t{kCellSize} * kCellSize> anchor_of{};  // An index plus 1, or 0.
 };
 
@@ -44,25 +51,30 @@ class BrickUpdater {
         update_{before.space, before.shell, before.witnesses} {}
 
   BrickUpdate Run() {
-    const CellSurvey survey = SurveyCells(task_.view, task_.placing == Placing::kAmong);
-    for (int cell = 0; cell < kCellSize; ++cell) {
-      Space& space = update_.space[cell];
-      if (Has(survey.hidden, cell) && (space & kSeenEmpty) == 0) space |= kSeenHidden;
-      if (Has(survey.seen, cell)) space = (space & kEmptinessBits) | kSeenEmpty;
-      if (Has(survey.empty, cell)) AddEmptiness(cell, 1);
+    if (shell_.mask == 0 && task_.placing == Placing::kInFront && IsSurelyEmpty()) {
+      return std::move(update_);
     }
+    // These arrive while the cells are surveyed.
+    if (before_.witnesses) Prefetch(std::span(before_.witnesses.get(), 1));
+    Prefetch(std::span(shell_.cells));
+    const CellSurvey survey = SurveyCells(task_.view, task_.placing == Placing::kAmong);
+    RecordSpace(survey, kMostEmptiness, update_.space);
     const uint64_t outlined = ListAnchors();
     const uint64_t shown = survey.near | outlined;
     const uint64_t wanted = (shell_.mask & (survey.open | shown)) | (task_.may_grow ? shown : 0);
-    if (wanted == 0) return update_;
+    if (wanted == 0) return std::move(update_);
 
     FindViewpoint();
     FindChange(wanted & shell_.mask);
     uint64_t mask = 0;
     size_t count = 0;
     scratch_.anchors.clear();
+    std::span<const Anchor> later_old_anchors = shell_.anchors;
+    std::span<const Anchor> later_seen_anchors = scratch_.seen_anchors;
     for (uint64_t cells = wanted | shell_.mask; cells != 0; cells &= cells - 1) {
       const int cell = std::countr_zero(cells);
+      old_anchors_ = TakeAnchors(cell, later_old_anchors);
+      seen_anchors_ = TakeAnchors(cell, later_seen_anchors);
       Cell& after = scratch_.cells[count];
       if (Has(wanted, cell) ? UpdateCell(cell, after) : KeepCell(cell, after)) {
         Assign(mask, cell, true);
@@ -77,8 +89,10 @@ class BrickUpdater {
     if (mask == 0) {
       update_.shell = nullptr;
       update_.witnesses = nullptr;
-      return update_;
+      return std::move(update_);
     }
+    assert(count == static_cast<size_t>(std::popcount(mask)));
+    assert(edited_ || mask == shell_.mask);
     if (edited_) {
       update_.shell = std::make_shared<Shell>(
           Shell{mask, {scratch_.cells.begin(), scratch_.cells.begin() + count}, scratch_.anchors});
@@ -86,11 +100,16 @@ class BrickUpdater {
     if (!before_.witnesses || witnesses_ != *before_.witnesses) {
       update_.witnesses = std::make_shared<Witnesses>(witnesses_);
     }
-    return update_;
+    return std::move(update_);
   }
 
  private:
   static inline const Shell kNoShell;
+
+  // One more view of it as empty would add nothing.
+  [[nodiscard]] bool IsSurelyEmpty() const {
+    return std::ranges::count(before_.space, kSeenEmpty | kMostEmptiness) == kCellSize;
+  }
 
   // Returns whether any is left.
   bool AddEmptiness(int cell, float frames) {
@@ -105,6 +124,7 @@ class BrickUpdater {
   uint64_t ListAnchors() {
     std::vector<Anchor>& anchors = scratch_.seen_anchors;
     anchors.clear();
+    scratch_.anchor_pixels.clear();
     uint64_t cells = 0;
     for (const OutlinePoint& outline : task_.outline) {
       const Vec3 place = glm::clamp((outline.point - task_.bounds.min) / task_.view.spacing, 0.0F,
@@ -112,19 +132,25 @@ class BrickUpdater {
       const Index3 voxel(place);
       const int cell = IndexInCube(voxel >> 2);
       const glm::i8vec3 offset((place - Vec3(voxel) - 0.5F) * Anchor::kOffsetUnit);
-      const Anchor anchor{outline.normal,
+      const Anchor anchor{outline.flags,
                           static_cast<uint16_t>(kCellSize * cell + IndexInCube(voxel)),
                           {offset.x, offset.y, offset.z}};
       uint16_t& index = scratch_.anchor_of[anchor.voxel];
       if (index == 0) {
         anchors.push_back(anchor);
+        scratch_.anchor_pixels.push_back(outline.in_frame);
         index = static_cast<uint16_t>(anchors.size());
       } else if (Rank(anchor) > Rank(anchors[index - 1])) {
         anchors[index - 1] = anchor;
+        scratch_.anchor_pixels[index - 1] = outline.in_frame;
       }
       Assign(cells, cell, true);
     }
-    for (const Anchor& anchor : anchors) scratch_.anchor_of[anchor.voxel] = 0;
+    const DepthImage& frame = *task_.view.sensor.frame;
+    for (size_t i = 0; i < anchors.size(); ++i) {
+      anchors[i].normal |= PackNormal(frame.FootprintAt(scratch_.anchor_pixels[i]).normal);
+      scratch_.anchor_of[anchors[i].voxel] = 0;
+    }
     std::ranges::sort(anchors, {}, &Anchor::voxel);
     return cells;
   }
@@ -134,9 +160,15 @@ class BrickUpdater {
     return static_cast<float>(anchor.normal & kOnOutline) - LengthSquared(anchor.Offset());
   }
 
-  static std::span<const Anchor> AnchorsIn(int cell, std::span<const Anchor> anchors) {
-    return std::ranges::equal_range(anchors, cell, {},
-                                    [](const Anchor& anchor) { return anchor.voxel / kCellSize; });
+  // Returns those of `cell`, and leaves those of later cells in `anchors`.
+  static std::span<const Anchor> TakeAnchors(int cell, std::span<const Anchor>& anchors) {
+    const auto from = [&](int first_cell) {
+      return std::ranges::find_if(
+          anchors, [&](const Anchor& anchor) { return anchor.voxel >= kCellSize * first_cell; });
+    };
+    const std::span<const Anchor> taken(from(cell), from(cell + 1));
+    anchors = {taken.end(), anchors.end()};
+    return taken;
   }
 
   void FindViewpoint() {
@@ -163,7 +195,7 @@ class BrickUpdater {
 
   bool KeepCell(int cell, Cell& after) {
     after = *shell_.Find(cell);
-    for (const Anchor& anchor : AnchorsIn(cell, shell_.anchors)) scratch_.anchors.push_back(anchor);
+    for (const Anchor& anchor : old_anchors_) scratch_.anchors.push_back(anchor);
     return true;
   }
 
@@ -183,9 +215,8 @@ class BrickUpdater {
   // Returns whether the cell is kept.
   bool UpdateCell(int cell, Cell& after) {
     Reading& reading = scratch_.reading;
-    const std::span<const Anchor> seen_anchors = AnchorsIn(cell, scratch_.seen_anchors);
     ReadCell(task_.view, cell, reading);
-    ReadAnchors(seen_anchors, reading);
+    ReadAnchors(seen_anchors_, reading);
     const Cell* old = shell_.Find(cell);
     if (old == nullptr) unmeasured_ = {};
     const Cell& before = old != nullptr ? *old : unmeasured_;
@@ -214,10 +245,8 @@ class BrickUpdater {
       tally = Vote(reading, say, task_.view.noise, before, after);
     }
     const size_t anchor_count = scratch_.anchors.size();
-    const bool anchored =
-        tally.holds_surface && MergeAnchors(cell, seen_anchors, say, before, after);
-    const bool lost_anchors =
-        scratch_.anchors.size() - anchor_count < AnchorsIn(cell, shell_.anchors).size();
+    const bool anchored = tally.holds_surface && MergeAnchors(say, before, after);
+    const bool lost_anchors = scratch_.anchors.size() - anchor_count < old_anchors_.size();
     if (tally.moved || anchored || lost_anchors) Assign(update_.moved_cells, cell, true);
     edited_ |= anchored || lost_anchors || !tally.holds_surface || after != before;
     return tally.holds_surface;
@@ -241,7 +270,7 @@ class BrickUpdater {
       const float convincing =
           (faces_old ? tally.vanished + shifted : 0) + (agreed || faces_new ? tally.appeared : 0);
       Assign(witnesses_.convincing, cell, convincing > tolerated);
-      streak = static_cast<uint8_t>(std::min(streak + 1, fusion::kStreakToChange + kRetractions));
+      streak = static_cast<uint8_t>(std::min(streak + 1, fusion::kLongestStreak));
     } else if (tally.confirmed > 0) {
       streak = 0;
     }
@@ -258,28 +287,26 @@ class BrickUpdater {
     update_.is_in_doubt |= contradicts && streak >= fusion::kStreakToChange;
     // A grazing view may at least take back what it showed itself.
     const bool retracts = contradicts && agreed && !Has(task_.held_cells, cell) &&
-                          streak >= fusion::kStreakToChange &&
-                          streak < fusion::kStreakToChange + kRetractions;
+                          streak >= fusion::kStreakToChange && streak < fusion::kLongestStreak;
     return retracts ? std::optional(Say::kOneVote) : std::nullopt;
   }
 
   // An anchor lasts while its voxel is at the surface. Returns whether any was added.
-  bool MergeAnchors(int cell, std::span<const Anchor> seen, Say say, const Cell& before,
-                    const Cell& after) {
+  bool MergeAnchors(Say say, const Cell& before, const Cell& after) {
     const auto is_at_surface = [](Voxel voxel) {
       return EvidenceOf(voxel) > 0 && std::abs(DistanceOf(voxel)) < 1;
     };
     std::vector<Anchor>& anchors = scratch_.anchors;
     const auto first = static_cast<ptrdiff_t>(anchors.size());
     uint64_t taken = 0;
-    for (const Anchor& anchor : AnchorsIn(cell, shell_.anchors)) {
+    for (const Anchor& anchor : old_anchors_) {
       const int i = anchor.voxel % kCellSize;
       if (!is_at_surface(after[i]) || (say == Say::kOverrule && after[i] != before[i])) continue;
       anchors.push_back(anchor);
       Assign(taken, i, true);
     }
     const auto kept = static_cast<ptrdiff_t>(anchors.size());
-    for (const Anchor& anchor : seen) {
+    for (const Anchor& anchor : seen_anchors_) {
       const int i = anchor.voxel % kCellSize;
       if (!Has(taken, i) && is_at_surface(after[i]) && after[i] != before[i])
         anchors.push_back(anchor);
@@ -294,7 +321,8 @@ class BrickUpdater {
   const Shell& shell_;
   Scratch& scratch_;
   BrickUpdate update_;
-  Cell unmeasured_;  // Stands for a cell that is not kept yet.
+  std::span<const Anchor> old_anchors_, seen_anchors_;  // Of the cell at hand.
+  Cell unmeasured_;                                     // Stands for a cell that is not kept yet.
   Witnesses witnesses_;
   Witnesses::Viewpoint* viewpoint_ = nullptr;
   uint64_t flipped_ = 0;      // Cells that were taken for empty.

@@ -59,14 +59,16 @@ void NoteViewpoint(Vec3 eye, float spacing, std::vector<Vec3>& viewpoints) {
 
 }  // namespace
 
-bool Fuser::Fuse(FrameSurface& frame, std::span<const Aabb> supports, LatestFrame& latest,
-                 SceneState& state) {
+bool Fuser::Fuse(FrameSurface& frame, bool is_repeat, std::span<const Aabb> supports,
+                 LatestFrame& latest, SceneState& state) {
   FusionHistory& history = state.history;
   MemoryInfo& info = state.memory_info;
   SmoothFrame(*frame.image, frame.max_depth, sensor_);
   history.widest_view = std::max(history.widest_view, sensor_.median_depth);
   const Resolution resolution = ChooseResolution(sensor_, state);
-  FindNormals(*frame.image, resolution.NoiseAt(kInfinity), sensor_);
+  FindNormals(resolution.NoiseAt(kInfinity), sensor_);
+  attention_.Plan(sensor_, resolution, is_repeat || !latest.last_fused ? nullptr : &latest,
+                  info.frames_fused);
 
   const Vec3 eye = frame.image->camera().origin;
   const uint64_t frame_id = state.stamp.frame_id;
@@ -82,12 +84,14 @@ bool Fuser::Fuse(FrameSurface& frame, std::span<const Aabb> supports, LatestFram
       std::max(fusion::kReachPerDepth * frame.survey.diagnostics.max_depth,
                fusion::kLeastReach * std::max(resolution.median_spacing, info.voxel_size));
   const FusionResult result =
-      Integrate({resolution, reach, supports, frame_id, budget}, sensor_, draft);
-  RecordSeenVoxels(frame, resolution, SeenMargin(state.settings, resolution.noise), draft);
+      Integrate({resolution, attention_, reach, supports, frame_id, budget}, sensor_, draft);
+  RecordSeenVoxels(frame, resolution, attention_, SeenMargin(state.settings, resolution.noise),
+                   draft);
   const bool fits = draft.Publish()->root->bytes <= budget;
   if (!fits) info.evicted_bytes += EvictDownTo(budget, supports, frame_id, eye, draft);
   latest.newcomers = FindUnexplained(
-      {sensor_, resolution, latest.newcomers.get(), fits && result.had_room}, draft, frame);
+      {sensor_, resolution, attention_, latest.newcomers.get(), fits && result.had_room}, draft,
+      frame);
   state.field = draft.Publish();
 
   if (result.disagreement) {

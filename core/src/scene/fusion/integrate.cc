@@ -28,6 +28,14 @@ std::array<Outline, 8> ByOctant(Outline outline, Vec3 center) {
   return parts;
 }
 
+// The walk would otherwise wait for memory at each node.
+void PrefetchNode(const Node* node) {
+  constexpr size_t kCacheLine = 64;
+  for (size_t byte = 0; node != nullptr && byte < sizeof(Brick); byte += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const char*>(node) + byte);
+  }
+}
+
 class Integrator {
  public:
   Integrator(const FusionTask& task, const SensorImage& sensor, FieldDraft& draft)
@@ -51,7 +59,8 @@ class Integrator {
     std::ranges::sort(stale_);
     stale_.erase(std::ranges::unique(stale_).begin(), stale_.end());
     for (const CubeKey& key : stale_) {
-      if (AsBrick(field_.Find(key)) == nullptr) continue;
+      const Brick* brick = AsBrick(field_.Find(key));
+      if (brick == nullptr || (!brick->shell && !brick->surface)) continue;
       draft_.SetSurface(key, ExtractSurface(field_, key, NoiseIn(key), draft_.revision()));
     }
     // The median, so that a part of the scene that really changed does not pass for noise.
@@ -76,18 +85,44 @@ class Integrator {
     return task_.resolution.NoiseAt(field_.Spacing(key.level));
   }
 
-  // None if the frame knows nothing of the cube.
-  [[nodiscard]] std::optional<Placing> PlacingOf(Vec3 center, float spacing) const {
+  // What a brick covers in the frame, with the reach of its shell around it.
+  struct Cover {
+    PixelBox pixels;
+    DepthRange depths;
+  };
+
+  [[nodiscard]] Cover CoverOf(Vec3 center, float spacing) const {
     const Vec3 in_camera = camera_.ToCamera(center);
     const Vec3 extents = spread_ * (0.5F * kBrickSide * spacing);
-    const DepthRange range = sensor_.RangeOver(in_camera, extents + fusion::kShellReach * spacing);
-    if (range.farthest == 0) return std::nullopt;
     const float depth = camera_.panorama ? glm::length(in_camera) : in_camera.z;
-    const float half = (camera_.panorama ? 0.87F * kBrickSide * spacing : extents.z) +
-                       fusion::kShellReach * spacing;
-    if (depth - half > range.farthest) return Placing::kBehind;
-    return depth + half < range.nearest || range.nearest > sensor_.max_depth ? Placing::kInFront
-                                                                             : Placing::kAmong;
+    constexpr float kHalfDiagonal = 0.87F * kBrickSide;
+    const float half =
+        (camera_.panorama ? kHalfDiagonal * spacing : extents.z) + fusion::kShellReach * spacing;
+    return {sensor_.PixelsOver(in_camera, extents + fusion::kShellReach * spacing),
+            {depth - half, depth + half}};
+  }
+
+  // None if the frame knows nothing of the cube.
+  [[nodiscard]] std::optional<Placing> PlacingOf(const Cover& cover) const {
+    const DepthRange range = sensor_.RangeOver(cover.pixels);
+    if (range.farthest == 0) return std::nullopt;
+    if (cover.depths.nearest > range.farthest) return Placing::kBehind;
+    return cover.depths.farthest < range.nearest || range.nearest > sensor_.max_depth
+               ? Placing::kInFront
+               : Placing::kAmong;
+  }
+
+  // A brick that frames are contradicting needs each of them, since its streaks count frames.
+  [[nodiscard]] bool MayWait(const CubeKey& key, const Brick* brick, const Cover& cover) const {
+    if (brick == nullptr || task_.attention.HasTurn(key)) return false;
+    const auto is_running = [](uint8_t streak) {
+      return streak > 0 && streak < fusion::kLongestStreak;
+    };
+    if (brick->shell &&
+        (!brick->witnesses || std::ranges::any_of(brick->witnesses->streaks, is_running))) {
+      return false;
+    }
+    return !task_.attention.ShowsChange(cover.pixels, cover.depths);
   }
 
   void Visit(const CubeKey& key, const Node* node, Outline outline) {
@@ -99,7 +134,8 @@ class Integrator {
     }
     const int wanted = task_.resolution.LevelAt(glm::distance(Center(bounds), eye));
     if (AsBranch(node) == nullptr) {
-      const std::optional<Placing> placing = PlacingOf(Center(bounds), field_.Spacing(key.level));
+      const Cover cover = CoverOf(Center(bounds), field_.Spacing(key.level));
+      const std::optional<Placing> placing = PlacingOf(cover);
       if (!placing) return;
       const Brick* brick = AsBrick(node);
       const bool has_voxels = brick != nullptr && brick->shell;
@@ -108,13 +144,20 @@ class Integrator {
           *placing == Placing::kAmong ? wanted : std::max(wanted, task_.resolution.usual) + 1;
       if (key.level <= fine_enough || (has_voxels && *placing == Placing::kBehind) ||
           (brick != nullptr && !HasRoom())) {
-        if (brick != nullptr || HasRoom()) Update(key, brick, *placing, outline);
+        if (MayWait(key, brick, cover)) {
+          result_.changed = true;
+        } else if (brick != nullptr || HasRoom()) {
+          Update(key, brick, *placing, outline);
+        }
         return;
       }
       if (brick != nullptr) Split(key);
       node = field_.Find(key);
     } else if (key.level <= wanted - fusion::kMostFinerLevels) {
       return;
+    }
+    if (node != nullptr) {
+      for (const auto& child : AsBranch(node)->children) PrefetchNode(child.get());
     }
     const std::array<Outline, 8> parts = ByOctant(outline, Center(bounds));
     for (int octant = 0; octant < 8; ++octant) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scene/field/field_draft.h"
+#include "scene/fusion/attention.h"
 #include "scene/fusion/resolution.h"
 #include "scene/fusion/sensor_image.h"
 
@@ -9,6 +10,7 @@ namespace splatcollide {
 
 struct FusionTask {
   Resolution resolution;
+  const Attention& attention;
   float reach = 0;                 // From the camera.
   std::span<const Aabb> supports;  // Where bodies rest. Only a real change moves the surface there.
   uint64_t frame_id = 0;
@@ -16,7 +18,7 @@ struct FusionTask {
 };
 
 struct FusionResult {
-  bool changed = false;
+  bool changed = false;  // Or it might have, in a brick that was left for a later frame.
   bool had_room = true;
   // How far the frame was from what other views had shown, in scene units at its median depth.
   std::optional<float> disagreement;

@@ -16,6 +16,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 
+// The cells of the brick across `face` that touch any of `cells`.
+inline uint64_t CellsAcross(int face, uint64_t cells) {
+  const int shift = (kCellSide - 1) << (face / 2 * 2);
+  const uint64_t on_face = cells & kCellsOnFace[face];
+  return face % 2 == 0 ? on_face << shift : on_face >> shift;
+}
+
 // A brick's voxels, and those that touch its faces, in one array.
 class Neighbourhood {
  public:
@@ -27,18 +34,16 @@ class Neighbourhood {
     const Cell* cell = shell.cells.data();
     ForEachBit(shell.mask, [&](int index) {
       Voxel* first = &voxels_[IndexOf(kCellSide * PlaceInCube(index))];
+      HWY_UNROLL(16)
       for (size_t row = 0; row < size_t{kCellSide} * kCellSide; ++row) {
         std::memcpy(first + row % kCellSide * kStrides[1] + row / kCellSide * kStrides[2],
                     &(*cell)[kCellSide * row], kCellSide * sizeof(Voxel));
       }
       ++cell;
     });
-    for (int face = 0; face < 6; ++face) {
-      const Index3 step = FaceStep(face);
-      if ((shell.mask & kCellsOnFace[face]) == 0) continue;
-      const Brick* other = AsBrick(field.Find(key.Beside(step)));
-      if (other != nullptr && other->shell) CopyFace(*other->shell, face, step);
-    }
+    CopyFaces<0>(field, key, shell.mask);
+    CopyFaces<1>(field, key, shell.mask);
+    CopyFaces<2>(field, key, shell.mask);
   }
 
   static int32_t IndexOf(Index3 voxel) {
@@ -53,21 +58,31 @@ class Neighbourhood {
   }
 
  private:
-  void CopyFace(const Shell& other, int face, Index3 step) {
-    const int axis = face / 2;
-    const int across = (axis + 1) % 3;
-    const int down = (axis + 2) % 3;
-    const int layer = face % 2 == 0 ? kCellSide - 1 : 0;
-    ForEachBit(other.mask & kCellsOnFace[face ^ 1], [&](int index) {
-      const Voxel* from = other.Find(index)->data() + (layer << 2 * axis);
-      Voxel* to = &voxels_[IndexOf(kCellSide * PlaceInCube(index) + kBrickSide * step +
-                                   layer * glm::abs(step))];
-      for (int v = 0; v < kCellSide; ++v) {
-        for (int u = 0; u < kCellSide; ++u) {
-          to[u * kStrides[across] + v * kStrides[down]] = from[(u << 2 * across) + (v << 2 * down)];
+  // Across both faces on one axis, but only beside `own_cells`, since nothing else is read.
+  template <int kAxis>
+  void CopyFaces(const Field& field, const CubeKey& key, uint64_t own_cells) {
+    constexpr int kAcross = (kAxis + 1) % 3;
+    constexpr int kDown = (kAxis + 2) % 3;
+    for (const int face : {2 * kAxis, 2 * kAxis + 1}) {
+      const uint64_t wanted = CellsAcross(face, own_cells);
+      if (wanted == 0) continue;
+      const Index3 step = FaceStep(face);
+      const Brick* other = AsBrick(field.Find(key.Beside(step)));
+      if (other == nullptr || !other->shell) continue;
+      const int layer = face % 2 == 0 ? kCellSide - 1 : 0;
+      const Index3 shift = kBrickSide * step + layer * glm::abs(step);
+      ForEachBit(other->shell->mask & wanted, [&](int index) {
+        const Voxel* from = other->shell->Find(index)->data() + (layer << 2 * kAxis);
+        Voxel* to = &voxels_[IndexOf(kCellSide * PlaceInCube(index) + shift)];
+        HWY_UNROLL(16)
+        for (int i = 0; i < kCellSide * kCellSide; ++i) {
+          const int u = i % kCellSide;
+          const int v = i / kCellSide;
+          to[u * kStrides[kAcross] + v * kStrides[kDown]] =
+              from[(u << 2 * kAcross) + (v << 2 * kDown)];
         }
-      }
-    });
+      });
+    }
   }
 
   std::array<Voxel, kSize> voxels_{};

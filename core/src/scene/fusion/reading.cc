@@ -12,6 +12,27 @@ HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
+// One gather of 64 bits costs about half as much as two of 32.
+HWY_INLINE void GatherPairs(const Grid<std::array<int32_t, 2>>& grid, Ints u, Ints v, Ints& first,
+                            Ints& second) {
+#if HWY_TARGET == HWY_SCALAR
+  const std::array<int32_t, 2>& pair = grid.At(hn::GetLane(u), hn::GetLane(v));
+  first = SplatInt(pair[0]);
+  second = SplatInt(pair[1]);
+#else
+  const hn::Repartition<int64_t, IntTag> wide;
+  const hn::Half<IntTag> half;
+  const auto* pairs = reinterpret_cast<const int64_t*>(grid.Row(0));
+  const Ints index = v * SplatInt(static_cast<int32_t>(grid.stride())) + u;
+  const Ints lower = hn::BitCast(
+      IntTag(), hn::GatherIndex(wide, pairs, hn::PromoteTo(wide, hn::LowerHalf(half, index))));
+  const Ints upper = hn::BitCast(
+      IntTag(), hn::GatherIndex(wide, pairs, hn::PromoteTo(wide, hn::UpperHalf(half, index))));
+  first = hn::ConcatEven(IntTag(), upper, lower);
+  second = hn::ConcatOdd(IntTag(), upper, lower);
+#endif
+}
+
 // Looks up points of the camera's frame in a sensor image.
 class Probe {
  public:
@@ -29,17 +50,18 @@ class Probe {
   struct Sight {
     Projection pixel;
     Floats depth;  // kHole outside the image.
+    Ints normal;   // Packed; 0 outside the image.
   };
   HWY_INLINE Sight Look(const Points& point) const {
     const Projection pixel = Project(camera_, point);
-    return {pixel, hn::IfThenElseZero(pixel.seen, Gather(sensor_.image.depth(), pixel.u, pixel.v))};
+    if (!Any(pixel.seen)) return {pixel, Splat(kHole), SplatInt(0)};
+    Ints depth, normal;
+    GatherPairs(sensor_.planes, pixel.u, pixel.v, depth, normal);
+    return {pixel, hn::IfThenElseZero(pixel.seen, hn::BitCast(FloatTag(), depth)),
+            Choose(pixel.seen, normal, SplatInt(0))};
   }
   HWY_INLINE Mask IsSurface(Floats depth) const {
     return hn::And(depth > Splat(kHole), depth <= Splat(sensor_.max_depth));
-  }
-  HWY_INLINE Ints NormalsAt(const Sight& sight) const {
-    return Choose(sight.pixel.seen, Gather(sensor_.normals, sight.pixel.u, sight.pixel.v),
-                  SplatInt(0));
   }
   // In voxels, from the plane with this normal through the point that `sight` shows.
   HWY_INLINE Floats Height(const Points& point, const Sight& sight, const Points& normal) const {
@@ -57,7 +79,7 @@ class Probe {
     const Points foot =
         TimesPlus(normal, hn::IfThenElseZero(measured, distance * Splat(-spacing_)), point);
     const Sight sight = Look(foot);
-    const Ints packed = NormalsAt(sight);
+    const Ints packed = sight.normal;
     const Points foot_normal = UnpackNormals(packed);
     // A curved surface falls away from its plane.
     measured = AllOf(
@@ -90,7 +112,7 @@ class Probe {
 
  private:
   const SensorImage& sensor_;
-  FrameCamera camera_;
+  const FrameCamera& camera_;
   float spacing_;
   int level_;
 };
@@ -124,7 +146,7 @@ CellSurvey SurveyBrick(const BrickInView& brick, bool may_hold_surface) {
     if (may_hold_surface) {
       // A far, grazing pixel spans more depth than its one value tells, and its plane tells the
       // rest.
-      const Ints packed = probe.NormalsAt(middle);
+      const Ints packed = middle.normal;
       const Mask is_above = probe.Height(center, middle, UnpackNormals(packed)) > Splat(0);
       seen = hn::Or(seen, hn::AndNot(IsZero(packed), is_above));
     }
@@ -141,7 +163,7 @@ CellSurvey SurveyBrick(const BrickInView& brick, bool may_hold_surface) {
         empty = sight.pixel.seen;
         continue;
       }
-      const Ints packed = probe.NormalsAt(sight);
+      const Ints packed = sight.normal;
       const Floats height =
           OnlyWhere(hn::Not(IsZero(packed)), probe.Height(point, sight, UnpackNormals(packed)));
       near = hn::Or(near, hn::Abs(height) < Splat(0.5F + fusion::kShellReach));
@@ -160,6 +182,27 @@ CellSurvey SurveyBrick(const BrickInView& brick, bool may_hold_surface) {
   return survey;
 }
 
+void AddToSpace(const CellSurvey& survey, Space most_emptiness,
+                std::array<Space, kCellSize>& space) {
+  const hn::CappedTag<Space, kCellSize> tag;
+  const auto all = [&](Space value) HWY_ATTR { return hn::Set(tag, value); };
+  for (size_t first = 0; first < kCellSize; first += hn::MaxLanes(tag)) {
+    const auto in = [&](uint64_t cells) HWY_ATTR {
+      cells >>= first;
+      return hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&cells));
+    };
+    const auto old = hn::LoadU(tag, &space[first]);
+    const auto hides = hn::And(in(survey.hidden), (old & all(kSeenEmpty)) == all(0));
+    const auto side = hn::IfThenElse(
+        in(survey.seen), all(kSeenEmpty),
+        hn::AndNot(all(kEmptinessBits), old) | hn::IfThenElseZero(hides, all(kSeenHidden)));
+    const auto emptiness = old & all(kEmptinessBits);
+    const auto more =
+        hn::Min(emptiness + all(static_cast<Space>(kEmptinessUnit)), all(most_emptiness));
+    hn::StoreU(side | hn::IfThenElse(in(survey.empty), more, emptiness), tag, &space[first]);
+  }
+}
+
 void ReadVoxels(const BrickInView& brick, int cell, Reading& reading) {
   const Vec3 first = brick.first_voxel + brick.voxel_axes * Vec3(kCellSide * PlaceInCube(cell));
   const Vec3 center = first + brick.voxel_axes * Vec3(1.5F);
@@ -176,7 +219,7 @@ void ReadVoxels(const BrickInView& brick, int cell, Reading& reading) {
   for (int i = 0; i < kCellSize; i += kLanes) {
     const Points point = Plus(FromFrame(brick.voxel_axes, PlacesInCube(i)), Splat(first));
     const Probe::Sight sight = probe.Look(point);
-    const Ints packed = probe.NormalsAt(sight);
+    const Ints packed = sight.normal;
     Points normal = UnpackNormals(packed);
     Floats distance = probe.Height(point, sight, normal);
     Mask measured = hn::AndNot(IsZero(packed), hn::Abs(distance) < Splat(fusion::kTruncation));
@@ -213,10 +256,16 @@ HWY_AFTER_NAMESPACE();
 namespace splatcollide {
 
 HWY_EXPORT(SurveyBrick);
+HWY_EXPORT(AddToSpace);
 HWY_EXPORT(ReadVoxels);
 
 CellSurvey SurveyCells(const BrickInView& brick, bool may_hold_surface) {
   return HWY_DYNAMIC_DISPATCH(SurveyBrick)(brick, may_hold_surface);
+}
+
+void RecordSpace(const CellSurvey& survey, Space most_emptiness,
+                 std::array<Space, kCellSize>& space) {
+  HWY_DYNAMIC_DISPATCH(AddToSpace)(survey, most_emptiness, space);
 }
 
 void ReadCell(const BrickInView& brick, int cell, Reading& reading) {

@@ -28,6 +28,10 @@ struct CellSurvey {
 // Unless `may_hold_surface`, the centres speak for their cells.
 CellSurvey SurveyCells(const BrickInView& brick, bool may_hold_surface);
 
+// Adds one frame's survey to what is known of a brick's space.
+void RecordSpace(const CellSurvey& survey, Space most_emptiness,
+                 std::array<Space, kCellSize>& space);
+
 struct alignas(64) Reading {
   using Lanes = std::array<float, kCellSize>;
 

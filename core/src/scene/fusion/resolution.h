@@ -2,16 +2,20 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "scene/fusion/noise.h"
 
 namespace splatcollide {
 
-// The least whole n with 2^n >= ratio, for a ratio above 0.
+// The least whole n with 2^n >= ratio, for a ratio above 0. Any bit of the fraction carries into
+// the exponent.
 inline int LevelsToSpan(float ratio) {
-  int exponent = 0;
-  return std::frexp(ratio, &exponent) == 0.5F ? exponent - 1 : exponent;
+  constexpr uint32_t kFractionBits = 23;
+  constexpr int kExponentBias = 127;
+  const uint32_t rounded_up = std::bit_cast<uint32_t>(ratio) + ((1U << kFractionBits) - 1);
+  return static_cast<int>(rounded_up >> kFractionBits) - kExponentBias;
 }
 
 struct Resolution {

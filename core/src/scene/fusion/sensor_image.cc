@@ -192,6 +192,7 @@ void SmoothFrame(const DepthImage& frame, float max_depth, SensorImage& sensor) 
     camera = camera.Thinned(2);
   }
   sensor.image.Reset(camera, frame.resolution());
+  sensor.frame = &frame;
   sensor.max_depth = max_depth;
   const size_t levels =
       std::bit_width(static_cast<unsigned>(std::max(camera.width, camera.height)));
@@ -201,7 +202,7 @@ void SmoothFrame(const DepthImage& frame, float max_depth, SensorImage& sensor) 
   HWY_DYNAMIC_DISPATCH(SmoothSensor)(frame, sensor);
 }
 
-DepthRange SensorImage::RangeOver(Vec3 center, Vec3 extents) const {
+PixelBox SensorImage::PixelsOver(Vec3 center, Vec3 extents) const {
   const FrameCamera& camera = image.camera();
   const glm::vec2 last(camera.width - 1, camera.height - 1);
   const glm::vec2 focal(camera.fx, camera.fy);
@@ -222,8 +223,11 @@ DepthRange SensorImage::RangeOver(Vec3 center, Vec3 extents) const {
     high = glm::vec2(middle.u, middle.v) + reach;
     if (low.x < 0 || high.x > last.x) std::tie(low.x, high.x) = std::pair(0.0F, last.x);
   }
-  const glm::ivec2 first(glm::clamp(low, glm::vec2(0), last));
-  const glm::ivec2 end(glm::clamp(high + 1.0F, glm::vec2(0), last));
+  return {glm::clamp(low, glm::vec2(0), last), glm::clamp(high + 1.0F, glm::vec2(0), last)};
+}
+
+DepthRange SensorImage::RangeOver(const PixelBox& pixels) const {
+  const auto [first, end] = pixels;
   // The level at which that spans 3 to 5 cells.
   const auto span = static_cast<unsigned>(std::max(end.x - first.x, end.y - first.y));
   const int level = std::max(1, static_cast<int>(std::bit_width(span)) - 2);

@@ -90,20 +90,24 @@ HWY_INLINE Mask IsThin(const float* pixel, ptrdiff_t stride) {
 // The frame's pixel that a sensor's pixel was taken from.
 std::optional<Pixel> OriginOf(Pixel pixel, const SensorImage& sensor, const DepthImage& frame) {
   std::optional<Pixel> origin;
-  float least = frame.jump() * sensor.image.At(pixel);
-  for (int i = 0; i < sensor.stride * sensor.stride; ++i) {
-    const Pixel other{pixel.u * sensor.stride + i % sensor.stride,
-                      pixel.v * sensor.stride + i / sensor.stride};
-    if (other.u >= frame.camera().width || other.v >= frame.camera().height) continue;
-    const float miss = std::abs(frame.At(other) - sensor.image.At(pixel));
-    if (miss < least) std::tie(origin, least) = std::pair(other, miss);
+  const float depth = sensor.image.At(pixel);
+  float least = frame.jump() * depth;
+  const Pixel first{pixel.u * sensor.stride, pixel.v * sensor.stride};
+  const Pixel end{std::min(first.u + sensor.stride, frame.camera().width),
+                  std::min(first.v + sensor.stride, frame.camera().height)};
+  for (Pixel other = first; other.v < end.v; ++other.v) {
+    for (other.u = first.u; other.u < end.u; ++other.u) {
+      const float miss = std::abs(frame.At(other) - depth);
+      if (miss < least) std::tie(origin, least) = std::pair(other, miss);
+    }
   }
   return origin;
 }
 
 }  // namespace
 
-void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, SensorImage& sensor) {
+void FindSensorNormals(const Noise& frame_noise, SensorImage& sensor) {
+  const DepthImage& frame = *sensor.frame;
   const bool is_exact = frame_noise.IsExact();
   const float lean = fusion::kLeanToCamera * frame_noise.share;
   const float least_cosine = fusion::kLeastCosine * (1 - frame_noise.blur / fusion::kWorstBlur);
@@ -150,9 +154,9 @@ void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, Sensor
                                : AllOf(is_whole(across, 1), is_whole(down, image.depth().stride()),
                                        Dot(normal, Normalized(ray)) < Splat(-least_cosine)));
       Mask on_outline = hn::AndNot(hn::And(across.smooth, down.smooth), is_surface);
-      Write(Choose(usable, packed | Choose(on_outline, SplatInt(kOnOutline), SplatInt(0)),
-                   SplatInt(0)),
-            &sensor.normals.At(u, v));
+      const Ints flags = Choose(on_outline, SplatInt(kOnOutline), SplatInt(0));
+      hn::StoreInterleaved2(hn::BitCast(IntTag(), z), Choose(usable, packed | flags, SplatInt(0)),
+                            IntTag(), sensor.planes.At(u, v).data());
       // Noisy edges are no truer than the voxels, so there only thin things are worth an outline.
       if (!Any(on_outline)) continue;
       const Mask is_thin = IsThin(pixel, inverse.stride());
@@ -166,13 +170,13 @@ void FindSensorNormals(const DepthImage& frame, const Noise& frame_noise, Sensor
         if (inset < (((thin >> i) & 1U) != 0 ? kThinReach : 1)) return;
         const std::optional<Pixel> origin = OriginOf({u + i, v}, sensor, frame);
         if (!origin) return;
-        const Footprint seen = frame.FootprintAt(*origin);
-        sensor.outline.push_back({seen.point, PackNormal(seen.normal) |
-                                                  (((convex >> i) & 1U) != 0 ? kOnOutline : 0) |
-                                                  (((thin >> i) & 1U) != 0 ? kOnWire : 0)});
+        sensor.outline.push_back(
+            {frame.PointAt(*origin),
+             (((convex >> i) & 1U) != 0 ? kOnOutline : 0) | (((thin >> i) & 1U) != 0 ? kOnWire : 0),
+             *origin});
       });
     }
-    sensor.normals.FinishRow(v, false);
+    sensor.planes.FinishRow(v, false);
   }
 }
 
@@ -184,10 +188,10 @@ namespace splatcollide {
 
 HWY_EXPORT(FindSensorNormals);
 
-void FindNormals(const DepthImage& frame, const Noise& noise, SensorImage& sensor) {
-  sensor.normals.Resize(sensor.image.camera().width, sensor.image.camera().height);
+void FindNormals(const Noise& noise, SensorImage& sensor) {
+  sensor.planes.Resize(sensor.image.camera().width, sensor.image.camera().height);
   sensor.outline.clear();
-  HWY_DYNAMIC_DISPATCH(FindSensorNormals)(frame, noise, sensor);
+  HWY_DYNAMIC_DISPATCH(FindSensorNormals)(noise, sensor);
 }
 
 }  // namespace splatcollide

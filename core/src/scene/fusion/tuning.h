@@ -111,6 +111,9 @@ inline constexpr float kFewestNeighbours = 2;
 inline constexpr float kNewViewAngle = 0.04F;
 // This many frames in a row overrule all earlier views: the scene has changed.
 inline constexpr int kStreakToChange = 12;
+// Streaks are counted for three frames more, whose votes are sure to outweigh an earlier one from
+// the same viewpoint.
+inline constexpr int kLongestStreak = kStreakToChange + 3;
 // A change must be at least this large, beyond the noise.
 inline constexpr float kLeastChange = 0.4F;
 // A view at a smaller cosine to a surface cannot overrule others: glossy floors mirror there.
@@ -121,6 +124,16 @@ inline constexpr float kSupportMargin = 2;
 // this many were fused.
 inline constexpr float kAlike = 0.1F;
 inline constexpr unsigned kUsefulRepeats = 32;
+
+// A camera that has barely moved.
+
+// It has moved by less than kNewViewAngle of the frame's median depth, and turned by less than this
+// many radians.
+inline constexpr float kSmallTurn = 0.1F;
+// What has not changed in its view is fused once while it moves by this share of that depth,
+inline constexpr float kTravelPerTurn = 2 * kNewViewAngle;
+// and in at least this share of the frames. From 0.146 up, no brick waits more than 8 of them.
+inline constexpr float kLeastTurnShare = 0.15F;
 
 // What the latest frame adds.
 

@@ -19,7 +19,7 @@ const float kFarFromSurface = 0.75F * fusion::kTruncation;
 // In voxels: smaller moves are not worth new surfels.
 constexpr float kSmallestMove = 1.0F / 200;
 
-HWY_INLINE Floats Count(Mask mask) { return hn::IfThenElseZero(mask, Splat(1)); }
+HWY_INLINE size_t Count(Mask mask) { return hn::CountTrue(FloatTag(), mask); }
 
 }  // namespace
 
@@ -27,17 +27,20 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
                  Cell& after) {
   const Floats zero = Splat(0);
   const Floats one = Splat(1);
-  Floats confirmed = zero, shifted = zero, appeared = zero, vanished = zero;
+  size_t confirmed = 0, shifted = 0, appeared = 0, vanished = 0;
   Floats appeared_facing = zero, vanished_facing = zero, misfit = zero;
   Mask moved = hn::FirstN(FloatTag(), 0);
   Mask holds_surface = moved;
   const float kept_reach = fusion::kShellReach + fusion::kKeptPerBlur * noise.blur;
+  const auto is_worth_keeping = [kept_reach](Floats distance) HWY_ATTR {
+    return hn::And(distance > Splat(-fusion::kShellReach), distance < Splat(kept_reach));
+  };
   for (int i = 0; i < kCellSize; i += kLanes) {
     const Ints old = Read(&before[i]);
     const Floats distance = Distances(old);
     const Floats evidence = Evidences(old);
-    const Points facing = Facings(old);
     const Floats weight = Read(&reading.weight[i]);
+    const Points facing = Facings(old);
     const Floats measure = Read(&reading.distance[i]);
     const Points normal{Read(&reading.normal[0][i]), Read(&reading.normal[1][i]),
                         Read(&reading.normal[2][i])};
@@ -61,13 +64,21 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
     // A noisy view that is only biased may see through the voxels just outside.
     const Mask vanishes = AllOf(was_surface, through, distance < Splat(1 - 0.5F * noise.share));
     const Mask recedes = hn::AndNot(vanishes, hn::And(was_surface, hn::Or(through, passed)));
-    confirmed = confirmed + Count(hn::And(compared, agrees));
-    shifted = shifted + Count(hn::Or(recedes, hn::AndNot(agrees, compared)));
+    confirmed += Count(hn::And(compared, agrees));
+    shifted += Count(hn::Or(recedes, hn::AndNot(agrees, compared)));
     misfit = misfit + hn::IfThenElseZero(compared, miss);
-    appeared = appeared + Count(appears);
+    appeared += Count(appears);
     appeared_facing = appeared_facing + hn::IfThenElseZero(appears, Dot(normal, reading.to_eye));
-    vanished = vanished + Count(vanishes);
+    vanished += Count(vanishes);
     vanished_facing = vanished_facing + hn::IfThenElseZero(vanishes, slant);
+
+    const Mask has_say =
+        say == Say::kWhereUnknown ? hn::And(IsZero(old), weight != zero) : weight != zero;
+    if (say != Say::kOverrule && !Any(has_say)) {
+      Write(old, &after[i]);
+      holds_surface = hn::Or(holds_surface, hn::And(known, is_worth_keeping(distance)));
+      continue;
+    }
 
     // A view that grazes a surface says little against it.
     const Floats against =
@@ -110,16 +121,20 @@ Tally VoteOnCell(const Reading& reading, Say say, const Noise& noise, const Cell
     const Mask stays_known = Evidences(next) > zero;
     const Floats kept_distance = Distances(next);
     const Mask in_shell = hn::Abs(kept_distance) < Splat(fusion::kShellReach);
-    holds_surface =
-        hn::Or(holds_surface, AllOf(stays_known, kept_distance > Splat(-fusion::kShellReach),
-                                    kept_distance < Splat(kept_reach)));
+    holds_surface = hn::Or(holds_surface, hn::And(stays_known, is_worth_keeping(kept_distance)));
     moved = hn::Or(moved,
                    hn::Or(hn::Xor(known, stays_known), AllOf(stays_known, kept_distance != distance,
                                                              hn::Or(in_shell, was_surface))));
   }
-  return {Sum(confirmed), Sum(shifted),         Sum(appeared),
-          Sum(vanished),  Sum(appeared_facing), Sum(vanished_facing),
-          Sum(misfit),    Any(moved),           Any(holds_surface)};
+  return {static_cast<float>(confirmed),
+          static_cast<float>(shifted),
+          static_cast<float>(appeared),
+          static_cast<float>(vanished),
+          appeared > 0 ? Sum(appeared_facing) : 0,
+          vanished > 0 ? Sum(vanished_facing) : 0,
+          Sum(misfit),
+          Any(moved),
+          Any(holds_surface)};
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes
