@@ -159,11 +159,7 @@ export class BodiesView extends Group {
       }
       const name = this.look.names ? body.name : "";
       if (name || body.isOnAssumedGround)
-        this.marks.place(
-          boundsOf(body.parts).applyMatrix4(bodyToWorld),
-          name,
-          body.isOnAssumedGround,
-        );
+        this.marks.place(boundsOf(body.parts, bodyToWorld), name, body.isOnAssumedGround);
     });
   }
 }

@@ -1,4 +1,5 @@
 import {
+  Box3,
   type BufferGeometry,
   type Color,
   Group,
@@ -6,13 +7,12 @@ import {
   InstancedMesh,
   type Material,
   type Matrix4,
-  Sphere,
 } from "three";
 
 /** Copies of one geometry in one draw call, listed afresh for each frame. */
 export class Instances extends Group {
   /** Around the geometry. */
-  readonly bounds: Sphere;
+  readonly bounds: Box3;
   private mesh: InstancedMesh;
 
   constructor(
@@ -23,8 +23,8 @@ export class Instances extends Group {
     >,
   ) {
     super();
-    geometry.computeBoundingSphere();
-    this.bounds = geometry.boundingSphere ?? new Sphere();
+    geometry.computeBoundingBox();
+    this.bounds = geometry.boundingBox ?? new Box3();
     this.mesh = this.allocate(geometry, material, 16);
   }
 

@@ -1,12 +1,4 @@
-import {
-  Color,
-  Group,
-  Matrix4,
-  MeshBasicMaterial,
-  type Sphere,
-  TorusGeometry,
-  Vector3,
-} from "three";
+import { Color, Group, Matrix4, MeshBasicMaterial, type Box3, TorusGeometry, Vector3 } from "three";
 
 import { element } from "./dom.js";
 import { Instances } from "./instances.js";
@@ -47,9 +39,13 @@ export class Marks extends Group {
     this.marks = [];
   }
 
-  place({ center, radius }: Sphere, name: string, isOnAssumedGround: boolean): void {
+  place(bounds: Box3, name: string, isOnAssumedGround: boolean): void {
     const { up, upright } = this.stage;
-    this.marks.push({ top: center.clone().addScaledVector(up, radius), name, isOnAssumedGround });
+    const center = bounds.getCenter(new Vector3());
+    const half = bounds.max.clone().sub(center);
+    const radius = Math.max(...half);
+    const rise = half.dot({ x: Math.abs(up.x), y: Math.abs(up.y), z: Math.abs(up.z) });
+    this.marks.push({ top: center.clone().addScaledVector(up, rise), name, isOnAssumedGround });
     if (!isOnAssumedGround) return;
     this.rings.place(
       new Matrix4().compose(center, upright, new Vector3().setScalar(radius)),

@@ -1,5 +1,6 @@
 /** Draws shapes as instances of shared geometries. */
 import {
+  Box3,
   BoxGeometry,
   BufferAttribute,
   BufferGeometry,
@@ -30,6 +31,7 @@ export interface Part {
   partToBody: Matrix4;
   /** A plane has no size of its own, and is drawn as wide as the scene. */
   isPlane: boolean;
+  isRound: boolean;
 }
 
 function vector(row: number | Row): Vector3 {
@@ -50,11 +52,18 @@ function meshGeometry({ vertices, triangles }: TriangleMesh): BufferGeometry {
     .setIndex(new BufferAttribute(triangles, 1));
 }
 
-/** Around the parts, in their body's frame. */
-export function boundsOf(parts: readonly Part[]): Sphere {
-  const bounds = new Sphere();
-  for (const { instances, partToBody } of parts)
-    bounds.union(instances.bounds.clone().applyMatrix4(partToBody));
+/** Around the parts, in the world. */
+export function boundsOf(parts: readonly Part[], bodyToWorld: Matrix4): Box3 {
+  const bounds = new Box3();
+  for (const { instances, partToBody, isRound } of parts) {
+    const partToWorld = bodyToWorld.clone().multiply(partToBody);
+    // The box around a ball's own box would swell and shrink as it rolls.
+    bounds.union(
+      isRound
+        ? new Sphere(new Vector3(), 1).applyMatrix4(partToWorld).getBoundingBox(new Box3())
+        : instances.bounds.clone().applyMatrix4(partToWorld),
+    );
+  }
   return bounds;
 }
 
@@ -92,7 +101,12 @@ export class ShapeParts extends Group {
     const instances = this.instances.get(key) ?? new Instances(geometry(), material, look);
     this.instances.set(key, instances);
     if (!instances.parent) this.add(instances);
-    return { instances, partToBody: new Matrix4().scale(scale), isPlane };
+    return {
+      instances,
+      partToBody: new Matrix4().scale(scale),
+      isPlane,
+      isRound: key === "sphere",
+    };
   }
 
   private build(shape: Shape): Part[] {
