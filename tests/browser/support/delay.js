@@ -120,12 +120,15 @@ export class LockstepNetwork {
     );
   }
 
-  /** The server would keep to the rate by the wall clock, so it sends all, and ticks are skipped here. */
+  /**
+   * The server would keep to the rate by the wall clock, so it sends all, and ticks are skipped here.
+   * Only whole states can be skipped, not changes.
+   */
   async watch(method, signal, timeoutMs, headers, requests) {
     const { value: request } = await requests.next();
     const ticksPerState = Math.round(1 / (request.maxRateHz * DT));
     const unlimited = async function* () {
-      yield { ...request, maxRateHz: 1e6 };
+      yield { ...request, maxRateHz: 1e6, changesOnly: false };
     };
     let states;
     let page;
