@@ -307,7 +307,7 @@ TEST_F(ClientTest, ErrorsAreStatuses) {
   EXPECT_TRUE(absl::IsInvalidArgument(Client::Connect(Address(), {.token = "a\nb"}).status()));
 }
 
-// test_replicas.py runs it through a proxy, which gives most of these names to another server.
+// test_sharing.py runs it through a proxy, which gives most of these names to another server.
 TEST(DISABLED_Proxy, ForksAreFoundByTheirOwnNames) {
   const Client client = Client::Connect(Address()).value();
   const Session level = client.OpenSession("level").value();

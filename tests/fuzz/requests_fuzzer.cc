@@ -14,6 +14,7 @@ using server::testing::Outcome;
 using server::testing::TestServer;
 
 constexpr server::Limits kLimits{.max_bodies = 64,
+                                 .max_joints = 16,
                                  .max_shapes = 8,
                                  .max_work_per_call = 20'000,
                                  .max_sessions = 3,

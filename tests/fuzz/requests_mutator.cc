@@ -52,6 +52,9 @@ class Mutator {
 
   uint64_t Integer() { return Below(4) > 0 ? Below(9) : (UINT64_MAX >> Below(64)) + Below(2); }
 
+  // Such as a world, of which -1 is the only one below 0.
+  int32_t Signed() { return static_cast<int32_t>(Integer() - 1); }
+
   std::string Bytes(std::string old) {
     if (Below(3) == 0 || old.empty())
       return std::string(Below(4) * 4, static_cast<char>('s' + Below(2)));
@@ -123,16 +126,24 @@ class Mutator {
         if (index < 0) return fields.AddDouble(&message, field, Number(1));
         return fields.SetRepeatedDouble(&message, field, index,
                                         Number(fields.GetRepeatedDouble(message, field, index)));
+      case FieldDescriptor::CPPTYPE_INT32:
+        if (index < 0) return fields.AddInt32(&message, field, Signed());
+        return fields.SetRepeatedInt32(&message, field, index, Signed());
+      case FieldDescriptor::CPPTYPE_UINT32:
+        if (index < 0) return fields.AddUInt32(&message, field, static_cast<uint32_t>(Integer()));
+        return fields.SetRepeatedUInt32(&message, field, index, static_cast<uint32_t>(Integer()));
+      case FieldDescriptor::CPPTYPE_UINT64:
+        if (index < 0) return fields.AddUInt64(&message, field, Integer());
+        return fields.SetRepeatedUInt64(&message, field, index, Integer());
+      case FieldDescriptor::CPPTYPE_BOOL:
+        if (index < 0) return fields.AddBool(&message, field, Below(2) == 0);
+        return fields.SetRepeatedBool(&message, field, index, Below(2) == 0);
+      case FieldDescriptor::CPPTYPE_STRING:
+        if (index < 0) return fields.AddString(&message, field, Bytes(""));
+        return fields.SetRepeatedString(&message, field, index,
+                                        Bytes(fields.GetRepeatedString(message, field, index)));
       default:
-        break;
-    }
-    if (index >= 0) fields.RemoveLast(&message, field);
-    if (field->cpp_type() == FieldDescriptor::CPPTYPE_UINT64) {
-      fields.AddUInt64(&message, field, Integer());
-    } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_UINT32) {
-      fields.AddUInt32(&message, field, static_cast<uint32_t>(Integer()));
-    } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
-      fields.AddBool(&message, field, Below(2) == 0);
+        return;
     }
   }
 

@@ -5,7 +5,8 @@ target_link_libraries(splatcollide_test_server PUBLIC splatcollide_service absl:
 
 splatcollide_add_test(
   server_test
-  SOURCES calls_test.cc overload_test.cc refusals_test.cc state_test.cc
+  SOURCES bodies_test.cc calls_test.cc fork_test.cc overload_test.cc play_test.cc refusals_test.cc
+          state_test.cc watch_test.cc
   LIBRARIES splatcollide_test_server)
 
 # Apart from the rest, because it replaces operator new.

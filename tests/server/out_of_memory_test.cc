@@ -65,6 +65,11 @@ void ExpectAppliedOnce(const std::string& method, const std::string& text) {
 }
 
 TEST(OutOfMemory, ARetriedStepIsAppliedOnce) { ExpectAppliedOnce("Step", "dt: 0.01"); }
+TEST(OutOfMemory, ARetriedStepWithEditsAndRaysIsAppliedOnce) {
+  ExpectAppliedOnce("Step",
+                    "dt: 0.01 " + AddBalls(50) + "raycasts { origins { " + Repeat("0,0,0", 300) +
+                        " } directions { values: [0,0,1] } targets { include_bodies: true } }");
+}
 TEST(OutOfMemory, ARetriedEditIsAppliedOnce) { ExpectAppliedOnce("EditBodies", AddBalls(300)); }
 
 }  // namespace
