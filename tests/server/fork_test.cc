@@ -8,6 +8,13 @@ namespace {
 
 const std::string kCorner = "region { min { x: 0 y: 0 z: 0 } max { x: 0.3 y: 0.3 z: 3 } } ";
 
+// A wall before a camera that stands `x` to the side.
+std::string WallBeside(int x, int width, int height, const std::string& more_fields = "") {
+  const std::string first_row = "[1,0,0,0,";
+  std::string frame = Wall(2, width, height, more_fields);
+  return frame.replace(frame.find(first_row), first_row.size(), "[1,0,0," + std::to_string(x) + ",");
+}
+
 void MakeLevel(TestServer& server) {
   server.Do("OpenSession", "settings { gravity { z: 10 } }");
   server.Do("PushFrame", Wall(2, 200, 150));
@@ -60,6 +67,8 @@ TEST(ForkTest, SixtyFourHoldOneSurfaceHoweverTheyCame) {
   {
     TestServer server(options);
     MakeLevel(server);
+    // So that the surface outweighs 64 copies of the bodies.
+    for (int x = 4; x <= 24; x += 4) server.Do("PushFrame", WallBeside(x, 200, 150));
     one = Held(server);
     const std::string level = server.Snapshot();
     for (int i = 0; i < 64; ++i) {
@@ -88,9 +97,7 @@ TEST(ForkTest, OneThatGrewFarSharesWithItsSourceInEitherOrder) {
   TestServer server;
   MakeLevel(server);
   const std::string near = server.Snapshot();
-  std::string far_frame = Wall(2, 16, 12, "source: 'far'");
-  far_frame.replace(far_frame.find("[1,0,0,0,"), 9, "[1,0,0,500,");
-  server.Do("PushFrame", far_frame);
+  server.Do("PushFrame", WallBeside(500, 16, 12, "source: 'far'"));
   const std::string far = server.Snapshot();
   for (const auto& [first, second] : {std::pair(near, far), std::pair(far, near)}) {
     TestServer fresh;
