@@ -98,6 +98,11 @@ Status EditBodies(Call& call, const v1::EditBodiesRequest& request,
   std::vector<BodyId> added;
   RETURN_IF_ERROR(call.ChangeWorld([&](WorldChange& change) {
     RETURN_IF_ERROR(edits.CheckFor(change.world));
+    // A tick that is too much work pauses the clock, which is not a player's to do.
+    if (call.grant().player != 0 && edits.added_parts() > 0) {
+      const StepOrder tick{.dt = change.clock.dt, .added_parts = edits.added_parts()};
+      RETURN_IF_ERROR(StepWork(call.limits(), change.world, tick).status());
+    }
     absl::StatusOr<std::vector<BodyId>> ids = Apply(call, edits, change);
     RETURN_IF_ERROR(edits.NameSource(ids.status()));
     added = *std::move(ids);

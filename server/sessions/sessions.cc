@@ -235,10 +235,14 @@ absl::StatusOr<Sessions::Decoded> Sessions::Decode(const std::string& snapshot,
 void Sessions::End(Session& session, absl::Status reason) {
   const bool had_relative = session.has_relative();
   session.End(std::move(reason));
-  if (!had_relative) return;
-  // If this fails, the next round of housekeeping counts.
+  if (had_relative) RecountSharing();
+}
+
+// If it fails, the next round of housekeeping tries again.
+void Sessions::RecountSharing() {
+  const std::lock_guard lock(sharing_mutex_);
   CatchExhaustion([&] {
-    CountSharing();
+    CountSharing(nullptr);
     return absl::OkStatus();
   }).IgnoreError();
 }
@@ -246,7 +250,6 @@ void Sessions::End(Session& session, absl::Status reason) {
 // Scenes come to share memory only when a session arrives, so between arrivals only those that did
 // need counting.
 void Sessions::CountSharing(const std::shared_ptr<Session>& newcomer) {
-  const std::lock_guard lock(sharing_mutex_);
   host_.sharing_changed = false;
   absl::Cleanup try_again = [this] { host_.sharing_changed = true; };
   std::vector<std::shared_ptr<Session>> sessions = table_.All();
@@ -267,7 +270,12 @@ void Sessions::CountSharing(const std::shared_ptr<Session>& newcomer) {
 
 absl::StatusOr<Lease> Sessions::Admit(const std::shared_ptr<Session>& session) {
   const std::string& name = session->name();
-  if (session->from_snapshot()) CountSharing(session);
+  // Until it is in the table, or a count without it would take its relatives for loners.
+  std::unique_lock sharing(sharing_mutex_, std::defer_lock);
+  if (session->from_snapshot()) {
+    sharing.lock();
+    CountSharing(session);
+  }
   const uint64_t overdraft = session->from_snapshot() ? host_.options.limits.OverdraftBytes() : 0;
   RETURN_IF_ERROR(
       session->held_memory().CheckRoom("the bytes held with this session", 0, overdraft));
@@ -279,6 +287,7 @@ absl::StatusOr<Lease> Sessions::Admit(const std::shared_ptr<Session>& session) {
         CountOneMore(count_, kSessionCount, "max_sessions", host_.options.limits.max_sessions));
   }
   table_.Put(session);
+  if (sharing.owns_lock()) sharing.unlock();
   if (replaced != nullptr) {
     End(*replaced, absl::AbortedError(absl::StrCat(
                        Subject(name), " was replaced by a snapshot or a fork; open it again")));
@@ -342,14 +351,12 @@ void Sessions::Tend() {
   SteadyClock::time_point recount_due = SteadyClock::now();
   for (const auto& session : table_.All()) {
     if (housekeeping_.stopped()) return;
-    CatchExhaustion([&] {
-      // Within the loop, since a round that saves many sessions is long.
-      if (host_.sharing_changed && SteadyClock::now() >= recount_due) {
-        CountSharing();
-        recount_due = SteadyClock::now() + kRecountPeriod;
-      }
-      return Tend(*session);
-    }).IgnoreError();
+    // Within the loop, since a round that saves many sessions is long.
+    if (host_.sharing_changed && SteadyClock::now() >= recount_due) {
+      RecountSharing();
+      recount_due = SteadyClock::now() + kRecountPeriod;
+    }
+    CatchExhaustion([&] { return Tend(*session); }).IgnoreError();
   }
 }
 

@@ -83,8 +83,10 @@ class Sessions {
                          const CancelCheck& cancelled, Describe describe);
   // Ends a session that has left the table.
   void End(Session& session, absl::Status reason);
-  // Counts memory that scenes share once. `newcomer` is a session that is not in the table yet.
-  void CountSharing(const std::shared_ptr<Session>& newcomer = nullptr);
+  void RecountSharing();
+  // Counts memory that scenes share once. `newcomer` is a session that is not in the table yet, or
+  // null. It needs `sharing_mutex_`.
+  void CountSharing(const std::shared_ptr<Session>& newcomer);
   absl::Status SaveChanged(const CancelCheck& cancelled);
   void LoadAtStart();
   void Tend();

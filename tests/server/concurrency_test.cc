@@ -296,5 +296,33 @@ TEST(LifeTest, EveryKindOfCallAtOnce) {
   EXPECT_EQ(server.service().stats().streams, 0);
 }
 
+TEST(LifeTest, ForksComeChangeAndGoWhileTheirSourceChanges) {
+  TestServer server;
+  server.Do("OpenSession");
+  server.Do("PushFrame", Wall(2));
+  const std::string snapshot = server.Snapshot();
+  InParallel(4, [&](int index) {
+    const std::string name = "fork" + std::to_string(index);
+    const CallContext player{.grant = {.player = 1 + static_cast<uint64_t>(index)}};
+    for (int turn = 0; turn < 6; ++turn) {
+      const auto call = [&](const char* method, const std::string& text) {
+        return server.Call(method, "session: '" + name + "' " + text).status;
+      };
+      EXPECT_TRUE(Succeeds(turn % 2 == 0 ? call("ForkSession", "source: 's' replace: true")
+                                         : server.Restore(name, snapshot, true)));
+      EXPECT_TRUE(Succeeds(call("PushFrame", Wall(2.1))));
+      EXPECT_TRUE(Succeeds(server.Try("PushFrame", Wall(1.9))));
+      const std::string id = "request_id: '" + std::to_string(turn) + "' ";
+      EXPECT_TRUE(Succeeds(server.Try("EditBodies", id + AddBalls(1), player)));
+      if (turn % 3 == 2) {
+        EXPECT_TRUE(Succeeds(call("CloseSession", "")));
+      }
+    }
+  });
+  EXPECT_EQ(server.Info().body_count(), 24);
+  server.Do("CloseSession");
+  EXPECT_TRUE(Eventually([&] { return server.service().stats().memory_bytes == 0; }));
+}
+
 }  // namespace
 }  // namespace splatcollide::server::testing

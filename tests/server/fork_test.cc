@@ -12,7 +12,8 @@ const std::string kCorner = "region { min { x: 0 y: 0 z: 0 } max { x: 0.3 y: 0.3
 std::string WallBeside(int x, int width, int height, const std::string& more_fields = "") {
   const std::string first_row = "[1,0,0,0,";
   std::string frame = Wall(2, width, height, more_fields);
-  return frame.replace(frame.find(first_row), first_row.size(), "[1,0,0," + std::to_string(x) + ",");
+  return frame.replace(frame.find(first_row), first_row.size(),
+                       "[1,0,0," + std::to_string(x) + ",");
 }
 
 void MakeLevel(TestServer& server) {

@@ -196,5 +196,13 @@ TEST_F(PlayTest, RequestIdsAreEachPlayersOwn) {
   EXPECT_EQ(server.Do("Step", "dt: 0.01 request_id: 'r'").As<v1::StepResponse>().tick(), 1);
 }
 
+TEST(PlayLimitsTest, APlayerCannotAddMoreWorkThanTheClockCanDo) {
+  TestServer server({.limits = {.max_work_per_call = 800}});
+  server.Do("OpenSession");
+  EXPECT_TRUE(Succeeds(server.Try("EditBodies", AddBalls(200), kAnn)));
+  EXPECT_TRUE(Fails(server.Try("EditBodies", AddBalls(1), kAnn), kResourceExhausted));
+  EXPECT_TRUE(Succeeds(server.Try("ControlClock", "action: CLOCK_ACTION_STEP")));
+}
+
 }  // namespace
 }  // namespace splatcollide::server::testing
