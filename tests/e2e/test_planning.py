@@ -65,7 +65,9 @@ def test_rays_and_sweeps_say_where_they_ended(walled):
         free, solid = cast("free"), cast("solid")
         assert free.state.tolist() == solid.state.tolist() == [CONTACT, CLEAR, UNKNOWN]
         assert (free.hit.tolist(), solid.hit.tolist()) == ([1, 0, 0], [1, 0, 1])
-        assert solid.distance[0] == pytest.approx(2 - radius, abs=0.02)
+        assert free.distance[0] == pytest.approx(2 - radius, abs=0.005)
+        # Where unseen space is solid, a shape stops short, at a place that it can leave again.
+        assert -0.001 < free.distance[0] - solid.distance[0] < (0.05 if radius else 0.001)
         edge = 3 * HALF_VIEW[0] - radius * np.hypot(1, HALF_VIEW[0])
         assert edge - 0.25 < solid.distance[2] <= edge
 
