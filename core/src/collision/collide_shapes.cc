@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "collision/collide_boxes.h"
 #include "collision/convex_pair.h"
 #include "collision/separating_axis.h"
 #include "collision/shape_search.h"
@@ -11,6 +12,7 @@ namespace splatcollide {
 namespace {
 
 constexpr size_t kRowsPerTask = 1024;
+constexpr float kSameAxisCosine = 0.9999F;  // 0.8 degrees.
 
 void CopyPoints(const Manifold& manifold, PairContact& contact) {
   for (uint32_t i = 0; i < manifold.count; ++i) contact.points[i] = manifold.points[i].point;
@@ -27,7 +29,7 @@ PairContact Describe(const Convex& a, const Convex& b, const Separation& separat
   if (!contact.overlap) return contact;
   // The solver's manifold may settle for a nearly as good axis; its points then do not fit ours.
   const Manifold manifold = FindManifold(a, b, 0);
-  if (manifold.count == 0 || glm::dot(manifold.normal, separation.normal) < 0.9999F) {
+  if (manifold.count == 0 || glm::dot(manifold.normal, separation.normal) < kSameAxisCosine) {
     contact.points[contact.point_count++] = 0.5F * (separation.point_on_a + separation.point_on_b);
     return contact;
   }
@@ -54,8 +56,9 @@ PairContact CollideWithMesh(const PlacedShape& mesh, const PlacedShape& other) {
     least = FindNearest(mesh.shape, mesh.pose, piece, least.distance).value_or(least);
   });
   PairContact contact{least.distance <= 0, -least.distance, least.normal};
-  if (contact.overlap)
+  if (contact.overlap) {
     contact.points[contact.point_count++] = 0.5F * (least.point_on_a + least.point_on_b);
+  }
   return contact;
 }
 
@@ -77,7 +80,8 @@ PairContact Collide(const PlacedShape& a, const PlacedShape& b, const CancelChec
   Separation least{.distance = kInfinity};
   ForEachConvex(a.shape, a.pose, [&](const Convex& part_a) {
     if (poll && cancelled()) return;
-    ForEachConvex(b.shape, b.pose, [&](const Convex& part_b) {
+    const float reach = part_a.BoundingRadius() + std::max(least.distance, 0.F);
+    ForEachConvexNear(b.shape, b.pose, part_a.Center(), reach, [&](const Convex& part_b) {
       const float between_balls = glm::distance(part_a.Center(), part_b.Center()) -
                                   part_a.BoundingRadius() - part_b.BoundingRadius();
       if (between_balls >= least.distance) return;
@@ -112,19 +116,19 @@ absl::Status CollideShapes(std::span<const PlacedShape> a, std::span<const Place
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRowCount("contacts", contacts.size(), rows));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSide("a", a));
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSide("b", b));
+  const PairRows pairs{a, b, contacts};
   for (size_t row = 0; row < rows; ++row) {
-    const size_t row_of_b = b.size() == 1 ? 0 : row;
-    if (IsMesh(a[a.size() == 1 ? 0 : row]) && IsMesh(b[row_of_b])) {
-      return Invalid(RowField("b", row_of_b), "a triangle mesh, as is its partner in a",
+    if (IsMesh(pairs.A(row)) && IsMesh(pairs.B(row))) {
+      return Invalid(RowField("b", b.size() == 1 ? 0 : row),
+                     "a triangle mesh, as is its partner in a",
                      "a mesh on one side of a pair at most");
     }
   }
   SPLATCOLLIDE_RETURN_IF_ERROR(
       ForEachRange(rows, kRowsPerTask, cancelled, [&](size_t begin, size_t end) {
-        for (size_t row = begin; row < end; ++row) {
-          contacts[row] =
-              Collide(a[a.size() == 1 ? 0 : row], b[b.size() == 1 ? 0 : row], cancelled);
-        }
+        CollideBoxes(pairs, begin, end, [&](size_t row) {
+          contacts[row] = Collide(pairs.A(row), pairs.B(row), cancelled);
+        });
       }));
   return cancelled && cancelled() ? absl::CancelledError("the call was cancelled")
                                   : absl::OkStatus();

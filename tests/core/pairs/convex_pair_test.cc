@@ -6,6 +6,7 @@
 
 #include "splatcollide/pairs.h"
 #include "support/random.h"
+#include "support/simd_targets.h"
 
 namespace splatcollide::testing {
 namespace {
@@ -136,6 +137,74 @@ TEST(CollideShapes, AgreesWithBruteForceForEveryPairOfKinds) {
       EXPECT_LE(BruteDistance(b, PointAt(point)), contact.depth / 2 + kTolerance);
     }
   });
+}
+
+TEST(CollideShapes, BatchesOfBoxesAgreeWithBruteForceAndWithHullsOnEverySimdTarget) {
+  const auto as_hull = [](const PlacedShape& box) {
+    std::vector<Vec3> corners;
+    for (int i = 0; i < 8; ++i) {
+      corners.push_back(box.shape.half_extents() *
+                        Vec3(i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1));
+    }
+    return PlacedShape{Shape::Hull(corners).value_or(box.shape), box.pose};
+  };
+  Random random(4);
+  std::vector<PlacedShape> a;
+  std::vector<PlacedShape> b;
+  std::vector<PlacedShape> hulls;
+  std::vector<double> distances;
+  for (int i = 0; i < 1500; ++i) {
+    a.push_back(Draw(i % 7 == 0 ? ShapeKind::kSphere : ShapeKind::kBox, i % 3 == 0, random));
+    b.push_back(Draw(ShapeKind::kBox, i % 3 == 0, random));
+    hulls.push_back(as_hull(b.back()));
+    distances.push_back(BruteDistance(a.back(), b.back()));
+  }
+  std::vector<PairContact> of_hulls(a.size());
+  ASSERT_TRUE(CollideShapes(a, hulls, of_hulls).ok());
+  ForEachSimdTarget([&](const char* target) {
+    std::vector<PairContact> contacts(a.size());
+    ASSERT_TRUE(CollideShapes(a, b, contacts).ok());
+    size_t compared = 0;
+    size_t alike = 0;
+    for (size_t i = 0; i < a.size(); ++i) {
+      const PairContact& contact = contacts[i];
+      ASSERT_NEAR(-contact.depth, distances[i], kTolerance) << target << " " << i;
+      ASSERT_NEAR(GapAlong(CloudOf(ConvexOf(a[i])), CloudOf(ConvexOf(b[i])), contact.normal),
+                  distances[i], kTolerance);
+      ASSERT_EQ(contact.overlap, contact.point_count > 0);
+      for (const Vec3 point : std::span(contact.points).first(contact.point_count)) {
+        for (const PlacedShape& side : {a[i], b[i]}) {
+          ASSERT_LE(NearestOnCore(ConvexOf(side), point).distance - side.shape.radius(),
+                    contact.depth / 2 + kTolerance);
+        }
+      }
+      compared += contact.overlap ? 1 : 0;
+      alike += contact.overlap && contact.point_count == of_hulls[i].point_count ? 1 : 0;
+    }
+    // A hull may take another face where a box has two that are turned alike.
+    EXPECT_GT(alike, 0.8 * compared) << target;
+    EXPECT_GT(compared, 300);
+  });
+}
+
+TEST(CollideShapes, ABoxOnABoxGetsTheCornersOfWhatTheyShare) {
+  const PlacedShape below{*Shape::Box({1, 0.5F, 1}), {}};
+  for (const float half : {0.5F, 1.F, 3.F}) {
+    for (const float shift : {0.F, 0.5F, 1.25F}) {
+      const PlacedShape above{*Shape::Box({half, 0.5F, 1}), {{shift, 0.99F, 0}}};
+      PairContact contact;
+      ASSERT_TRUE(CollideShapes({&below, 1}, {&above, 1}, {&contact, 1}).ok());
+      ASSERT_EQ(contact.point_count, 4);
+      for (const float x : {std::max(shift - half, -1.F), std::min(shift + half, 1.F)}) {
+        for (const float z : {-1.F, 1.F}) {
+          const auto distance_to = [&](Vec3 point) {
+            return glm::distance(point, Vec3(x, 0.495F, z));
+          };
+          EXPECT_LT(distance_to(std::ranges::min(contact.points, {}, distance_to)), kTolerance);
+        }
+      }
+    }
+  }
 }
 
 TEST(CollideShapes, BroadcastsChecksAndCancels) {
