@@ -6,9 +6,8 @@
 namespace splatcollide {
 namespace {
 
-// Normals within 3 degrees are one. Much more would let a ball rest on the side of a bowl.
-constexpr float kSameCosine = 0.99863F;
-// When all groups are taken, so are those within 25 degrees: a rough normal still carries its load.
+// When all groups are taken, normals within 25 degrees are one: a rough normal still carries its
+// load.
 constexpr float kAlikeCosine = 0.9F;
 // An outline is the points that reach furthest in eight directions, less their separation times a
 // weight. The first weight finds those that touch, and the second those that may come to.

@@ -12,6 +12,8 @@ namespace splatcollide {
 
 class ManifoldMerger {
  public:
+  // Normals within 3 degrees are one. Much more would let a ball rest on the side of a bowl.
+  static constexpr float kSameCosine = 0.99863F;
   static constexpr size_t kMaxGroups = 12;
   static constexpr size_t kMaxManifolds = 2 * kMaxGroups;
 

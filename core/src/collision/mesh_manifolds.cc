@@ -8,7 +8,8 @@
 namespace splatcollide {
 namespace {
 
-constexpr size_t kMaxGrounds = 4;  // A floor, two walls and a ceiling.
+constexpr size_t kUsualTriangles = 256;  // More are kept on the heap.
+constexpr size_t kMaxGrounds = 4;        // A floor, two walls and a ceiling.
 // Under a ground, a triangle at over 60 degrees to it is an inner wall or the side of a slab.
 constexpr float kSteepCosine = 0.5F;
 // A capsule lies along an edge if both of its ends meet that within 8 degrees of one normal.
@@ -17,6 +18,14 @@ constexpr float kLyingCosine = 0.99F;
 constexpr float kSunkPerDeep = 4;
 // A body that only slides over a hidden edge overlaps it by less than this many seams.
 constexpr float kOverlapPerSeam = 2;
+
+// Turned to the piece.
+struct NearTriangle : Triangle {
+  Vec3 lowest;   // The point of the piece's core that is furthest against the normal.
+  float height;  // Of the piece there.
+  // A sliver within a seam's width may stand at any angle in smooth ground, and is met as an edge.
+  bool has_face;
+};
 
 class ContactFinder {
  public:
@@ -28,21 +37,19 @@ class ContactFinder {
   }
 
   void Find() {
-    mesh_.ForEachTriangleIn(Inflate(piece_.Bounds(), search_.margin), [&](Triangle triangle) {
-      triangle.TurnTowards(center_);
-      const float height = HeightOver(triangle, piece_);
-      if (height > search_.margin) return true;
-      triangles_.push_back(triangle);
-      if (triangle.Covers(center_)) NoteGround(triangle, height);
-      return true;
-    });
+    Convex core = piece_;
+    core.radius = 0;
+    mesh_.ForEachTriangleNear(core.Bounds(), piece_.radius + search_.margin,
+                              [&](const Triangle& triangle) {
+                                Gather(triangle);
+                                return true;
+                              });
     if (triangles_.empty()) return;
     ListCorners();
     for (const HalfSpace& ground : grounds_) LayOn(ground);
-    for (const Triangle& triangle : triangles_) {
+    for (const NearTriangle& triangle : triangles_) {
       Allowance::CountWork(corners().size());
-      const Vec3 lowest = piece_.CoreSupport(-triangle.normal);
-      if (triangle.Height(lowest) - piece_.radius >= -search_.deep && triangle.Covers(lowest)) {
+      if (MeetsOnlyWithFace(triangle)) {
         AddFace(triangle);
       } else if (HasFaces()) {
         MeetFaces(triangle);
@@ -53,6 +60,25 @@ class ContactFinder {
   }
 
  private:
+  void Gather(Triangle triangle) {
+    triangle.TurnTowards(center_);
+    const Vec3 lowest = piece_.CoreSupport(-triangle.normal);
+    const float height = triangle.Height(lowest) - piece_.radius;
+    if (height > search_.margin) return;
+    const bool has_face = !triangle.IsThinnerThan(search_.seam + RoundingAt(triangle.Extent()));
+    triangles_.push_back({triangle, lowest, height, has_face});
+    if (has_face && triangle.Covers(center_)) NoteGround(triangle, height);
+  }
+
+  // The piece's lowest point is over it, or the piece is wholly in front of it and held there by
+  // ground that faces alike.
+  [[nodiscard]] bool MeetsOnlyWithFace(const NearTriangle& triangle) const {
+    if (!triangle.has_face || triangle.height < -search_.deep) return false;
+    return triangle.Covers(triangle.lowest) ||
+           (!grounds_.empty() && triangle.height >= -kOverlapPerSeam * search_.seam &&
+            glm::dot(triangle.normal, up_) > ManifoldMerger::kSameCosine);
+  }
+
   [[nodiscard]] bool HasFaces() const {
     return piece_.kind == ShapeKind::kBox || piece_.kind == ShapeKind::kHull;
   }
@@ -147,11 +173,11 @@ class ContactFinder {
                      triangles_.end());
   }
 
-  void MeetFaces(const Triangle& triangle) {
+  void MeetFaces(const NearTriangle& triangle) {
     const SeparatingAxis axis = FindSeparatingAxis(triangle, piece_, search_.margin, search_.seam);
     if (axis.separation > search_.margin) return;
-    const bool is_face =
-        std::abs(glm::dot(axis.normal, triangle.normal)) > MeshSearch::kHidingCosine;
+    const bool is_face = triangle.has_face && std::abs(glm::dot(axis.normal, triangle.normal)) >
+                                                  MeshSearch::kHidingCosine;
     if (is_face && AddFace(triangle) <= axis.separation + search_.deep) return;
     const Manifold manifold =
         is_face ? Manifold{} : ClipFaces(triangle, piece_, axis.normal, search_.margin);
@@ -170,10 +196,11 @@ class ContactFinder {
     }
   }
 
-  void MeetNearest(const Triangle& triangle, const Separation& nearest) {
+  void MeetNearest(const NearTriangle& triangle, const Separation& nearest) {
     if (nearest.distance > search_.margin) return;
     const Vec3 on_core = nearest.point_on_b + piece_.radius * nearest.normal;
-    if (glm::dot(nearest.normal, triangle.normal) > MeshSearch::kHidingCosine) {
+    if (triangle.has_face &&
+        glm::dot(nearest.normal, triangle.normal) > MeshSearch::kHidingCosine) {
       AddOnFace(triangle, on_core, nearest.distance);
       AddFace(triangle);
     } else if (mesh_.Hides(triangle, nearest.point_on_a, nearest.normal, search_.seam)) {
@@ -185,12 +212,14 @@ class ContactFinder {
     }
   }
 
-  void MeetHidden(const Triangle& triangle, Vec3 on_mesh, float separation) {
+  void MeetHidden(const NearTriangle& triangle, Vec3 on_mesh, float separation) {
+    // Slivers matter only where there is nothing else.
+    if (!triangle.has_face && up_ != Vec3(0)) return;
     // What has been driven into the mesh must leave by the front.
     if (separation < -kOverlapPerSeam * search_.seam) {
       AddOnFace(triangle, on_mesh + (piece_.radius + separation) * triangle.normal, separation);
     }
-    if (separation < -search_.deep) {
+    if (separation < -search_.deep && triangle.has_face) {
       AddFace(triangle);
     } else {
       AddCorners(triangle, separation);
@@ -198,22 +227,25 @@ class ContactFinder {
   }
 
   // Those that are over the triangle, or may come to be. `separation` is that of the whole piece.
-  void AddCorners(const Triangle& triangle, float separation) {
+  void AddCorners(const NearTriangle& triangle, float separation) {
+    if (!triangle.has_face) return;
     const float lowest = separation > 0 ? 0 : -kSunkPerDeep * search_.deep;
     for (const Vec3 corner : corners()) {
       const float height = triangle.Height(corner) - piece_.radius;
       if (height > search_.margin || height < lowest) continue;
-      if (triangle.Covers(corner) || (height >= 0 && MayComeOver(triangle, corner, height))) {
+      if (height >= 0 ? MayReach(triangle, corner, height) : triangle.Covers(corner)) {
         AddOnFace(triangle, corner, height);
       }
     }
   }
 
-  // And may then reach it, too.
-  [[nodiscard]] bool MayComeOver(const Triangle& triangle, Vec3 corner, float height) const {
-    const Vec3 foot = corner - triangle.Height(corner) * triangle.normal;
-    const CorePoint nearest = NearestOnTriangle(triangle, foot);
-    const Vec3 way = nearest.point - foot - height * triangle.normal;
+  // Whether a corner in front of the triangle is over it, or may come to touch it.
+  [[nodiscard]] bool MayReach(const Triangle& triangle, Vec3 corner, float height) const {
+    const float descent = std::max(-glm::dot(triangle.normal, search_.travel), 0.F);
+    if (triangle.Covers(corner)) return true;
+    if (height > search_.drift + descent) return false;
+    const Vec3 touching = corner - piece_.radius * triangle.normal;
+    const Vec3 way = NearestOnTriangle(triangle, touching).point - touching;
     const float length = glm::length(way);
     return length * (length - search_.drift) <= std::max(glm::dot(way, search_.travel), 0.F);
   }
@@ -263,7 +295,7 @@ class ContactFinder {
   Vec3 center_{0};
   Vec3 up_{0};  // The normal of the nearest triangle that covers the centre...
   float height_of_center_ = kInfinity;  // ...and the centre's height over it.
-  absl::InlinedVector<Triangle, 128, Metered<Triangle>> triangles_;  // Turned to the piece.
+  absl::InlinedVector<NearTriangle, kUsualTriangles, Metered<NearTriangle>> triangles_;
   absl::InlinedVector<HalfSpace, kMaxGrounds> grounds_;
   size_t corner_count_ = 0;
   std::array<Vec3, Shape::kMaxHullVertices> corners_;  // Of the core.

@@ -37,7 +37,7 @@ bool RisesFrom(const Triangle& triangle, Vec3 point, Vec3 normal, float reach) {
 bool MeshSearch::Hides(const Triangle& triangle, Vec3 point, Vec3 normal, float seam) const {
   const float reach = seam + RoundingOf(triangle);
   if (last_to_hide_ && RisesFrom(*last_to_hide_, point, normal, reach)) return true;
-  return !ForEachTriangleIn(Inflate({point, point}, reach), [&](const Triangle& other) {
+  return !ForEachTriangleNear({point, point}, reach, [&](const Triangle& other) {
     if (!RisesFrom(other, point, normal, reach)) return true;
     last_to_hide_ = other;
     return false;
@@ -133,6 +133,7 @@ std::optional<CastHit> MeshSearch::CastAt(Triangle triangle, const Convex& movin
   const Vec3 leaning = glm::normalize(hit->normal - kLeanShare * kHidingSine * direction);
   if (!is_on_face && !Hides(triangle, hit->point, leaning, 0)) return hit;
   if (glm::dot(triangle.normal, direction) > -kAlongCosine) return std::nullopt;
+  if (!is_on_face && triangle.IsThinnerThan(RoundingOf(triangle))) return std::nullopt;
   // Only a piece that starts on or in the mesh can come to a face that lies under other ones.
   const auto screen = FindScreen(center, triangle, hit->point, 0);
   if (screen && triangle.HighAlong(screen->normal) <= glm::dot(screen->normal, screen->corners[0]) +

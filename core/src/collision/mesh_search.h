@@ -20,12 +20,13 @@ class MeshSearch {
 
   MeshSearch(const Shape& mesh, const LocalFrame& frame) : data_(*mesh.data()), frame_(frame) {}
 
-  // Calls visit(Triangle) for those whose bounds overlap `region`, until one returns false.
+  // Calls visit(Triangle) for those whose bounds come within `reach` of a box, until one returns
+  // false. Returns whether none did.
   template <class Visit>
-  bool ForEachTriangleIn(const Aabb& region, Visit&& visit) const {
-    const Aabb in_mesh = frame_.ToShape(region);
-    return ForEachItemIn(data_.tree, in_mesh, [&](uint32_t index) {
-      return !Overlaps(BoundsOf(index), in_mesh) || visit(TriangleAt(index));
+  bool ForEachTriangleNear(const Aabb& box, float reach, Visit&& visit) const {
+    const GapFrom gap_to{frame_.ToShape(box)};
+    return ForEachItemIn(data_.tree, Inflate(gap_to.box, reach), [&](uint32_t index) {
+      return gap_to(BoundsOf(index)) > reach || visit(TriangleAt(index));
     });
   }
 

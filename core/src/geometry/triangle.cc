@@ -3,10 +3,18 @@
 namespace splatcollide {
 
 CorePoint NearestOnTriangle(const Triangle& triangle, Vec3 point) {
+  const float height = triangle.Height(point);
+  const Vec3 front = height < 0 ? -triangle.normal : triangle.normal;
+  const std::array is_beyond = {triangle.IsBeyondSide(0, point), triangle.IsBeyondSide(1, point),
+                                triangle.IsBeyondSide(2, point)};
+  const bool is_outside = is_beyond[0] || is_beyond[1] || is_beyond[2];
+  if (!is_outside && triangle.BoundsCover(point)) {
+    return {std::abs(height), point - height * triangle.normal, front};
+  }
   float least_squared = kInfinity;
   Vec3 nearest(0);
   for (int i = 0; i < 3; ++i) {
-    if (!triangle.IsBeyondSide(i, point)) continue;
+    if (is_outside && !is_beyond[i]) continue;
     const Vec3 side = triangle.Side(i);
     const float length_squared = LengthSquared(side);
     const float along =
@@ -17,10 +25,6 @@ CorePoint NearestOnTriangle(const Triangle& triangle, Vec3 point) {
       nearest = on_side;
     }
   }
-  const float height = triangle.Height(point);
-  const Vec3 front = height < 0 ? -triangle.normal : triangle.normal;
-  if (least_squared == kInfinity)
-    return {std::abs(height), point - height * triangle.normal, front};
   return {std::sqrt(least_squared), nearest, NormalizeOr(point - nearest, front)};
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "geometry/box_tree_search.h"
 #include "geometry/convex.h"
 
 namespace splatcollide {
@@ -27,7 +28,19 @@ struct Triangle {
   }
   // Whether the point lies straight in front of it, or straight behind.
   [[nodiscard]] bool Covers(Vec3 point) const {
-    return !IsBeyondSide(0, point) && !IsBeyondSide(1, point) && !IsBeyondSide(2, point);
+    return !IsBeyondSide(0, point) && !IsBeyondSide(1, point) && !IsBeyondSide(2, point) &&
+           BoundsCover(point);
+  }
+  // Rounding can flatten a sliver to a line or a point, whose sides leave out too little.
+  [[nodiscard]] bool BoundsCover(Vec3 point) const {
+    const float rounding = RoundingAt(point) + RoundingAt(Extent());
+    return Contains(Inflate(Bounds(), rounding), point - Height(point) * normal);
+  }
+  // Whether it is no wider than this across its longest side.
+  [[nodiscard]] bool IsThinnerThan(float width) const {
+    const float longest_squared =
+        std::max({LengthSquared(Side(0)), LengthSquared(Side(1)), LengthSquared(Side(2))});
+    return glm::dot(glm::cross(Side(0), Side(1)), normal) <= width * std::sqrt(longest_squared);
   }
   // The least and the greatest product of a corner with `direction`.
   [[nodiscard]] float LowAlong(Vec3 direction) const {

@@ -77,6 +77,11 @@ TEST(MeshBodiesTest, NothingSnagsOnTheInnerEdgesOfAFloor) {
     unjoined.AddQuad({x, 0, -0.5F}, {0.5F, 0, 0}, {0, 0, 1}, 2, 3 + i % 5);
     blocks.AddBox({x, -0.5F, -0.5F}, {x + 0.5F, 0, 0.5F});
   }
+  Random random(5);  // Every other cell is a sliver that stands at any angle.
+  const Soup slivered = Soup().AddGrid(440, 10, [&](float u, float v) {
+    const float x = 0.1F * std::floor(220.001F * u) - 1;
+    return Vec3(x, 0, v - 0.5F) + 1e-6F * random.Gaussian();
+  });
   const Quat tilt = glm::angleAxis(0.6F, glm::normalize(Vec3(1, 2, 3)));
   const std::vector<std::tuple<std::string, Soup, Quat>> floors = {
       {"fine", fine, kUnturned},
@@ -84,6 +89,7 @@ TEST(MeshBodiesTest, NothingSnagsOnTheInnerEdgesOfAFloor) {
       {"scattered", Soup(fine).Scatter(), kUnturned},
       {"tilted", Soup(fine).Scatter().Turn(tilt), tilt},
       {"unjoined", unjoined.Turn(tilt), tilt},
+      {"slivered", slivered, kUnturned},
       {"blocks", blocks, kUnturned},
       {"narrow", Soup().AddQuad({-1, 0, -0.06F}, {22, 0, 0}, {0, 0, 0.12F}, 440, 3), kUnturned}};
   for (const auto& [name, floor, turn] : floors) {
@@ -164,6 +170,21 @@ TEST(MeshBodiesTest, EveryShapeSleepsOnEitherSideOfRoughAndFlatMeshes) {
       ASSERT_TRUE(sim.world.Query(sim.scene.settings(), shapes, 1, {.ignore = ids}, gaps).ok());
       for (const QueryResult& gap : gaps) EXPECT_NEAR(gap.distance, 0, 0.001F);
     }
+  }
+}
+
+TEST(MeshBodiesTest, EveryShapeRestsOnAFloorOfNothingButSlivers) {
+  Simulation sim;
+  AddMesh(sim, Soup().AddQuad({-0.1F, 0, -1}, {0.2F, 0, 0}, {0, 0, 2}, 4000, 1));
+  Random random(6);
+  float z = -0.8F;
+  for (const Shape& shape : EveryShape(0.04F)) {
+    sim.Add(shape, {0, 0.06F, z += 0.3F}, {.rolling_resistance = 0.3F}, random.Rotation());
+  }
+  sim.Run(1.5);
+  EXPECT_EQ(CountAwake(sim), 0);
+  for (const BodyState& state : sim.world.States()) {
+    EXPECT_GT(state.pose.position.y, state.id == 1 ? -1 : 0.014F) << state.id;
   }
 }
 

@@ -231,6 +231,14 @@ TEST(MeshSearchTest, AFineTableTopAnswersAsAPlaneDoes) {
   }
 }
 
+TEST(MeshSearchTest, ASpeckIsNoPlane) {
+  const PlacedShape speck{Soup().AddFloor(1e-9F, 1).Mesh(), {}};
+  const PlacedShape point{Shape(), {{3, 1e-3F, 4}}};
+  PairContact contact;
+  ASSERT_TRUE(CollideShapes({&speck, 1}, {&point, 1}, {&contact, 1}).ok());
+  EXPECT_FLOAT_EQ(contact.depth, -5);
+}
+
 TEST(MeshSearchTest, ACompoundAnswersAsItsPartsDo) {
   Random random(2);
   const Pose pose{{5, 1, -2}, random.Rotation()};
