@@ -267,7 +267,8 @@ void AddQueryRows(const Lazy<Stage>& stage, const Lazy<Place>& place, Suite& sui
   }
   for (const QueryKind& kind : {rays, Sweeps(stage)}) Compare("", kind, surfaces, view_mesh, suite);
 
-  const Surface whole{"ours", "whole place", Lazy<Scene>([=] { return place->scene; }), 0.8};
+  // Simplifying moves a wall a little, and so the end of a ray that runs down along it a lot.
+  const Surface whole{"ours", "whole place", Lazy<Scene>([=] { return place->scene; }), 0.7};
   const Lazy<Mesh> place_mesh([=] { return place->mesh; });
   const auto image = [](const Stage& at) {
     return RaysOfView(at.view(), 1, kSightLength * at.meter);

@@ -75,15 +75,14 @@ std::optional<SeenVoxels> WithSeen(const Sight& sight, const CubeBlock& cells, c
 
 }  // namespace
 
-void RecordSeenVoxels(const FrameSurface& frame, const Resolution& resolution,
-                      const Attention& attention, float margin, FieldDraft& draft) {
+void RecordSeenVoxels(const FrameSurface& frame, const Resolution& resolution, float margin,
+                      FieldDraft& draft) {
   const Sight& sight = frame.sight();
   const FrameCamera& camera = frame.image->camera();
   const Frustum frustum(camera);
   const Field& field = draft.field();
   const bool is_exact = resolution.NoiseAt(kInfinity).IsExact();
   const auto may_change = [&](const CubeKey& key, const Node& node) {
-    if (node.is_brick && !attention.HasTurn(key)) return false;
     const Aabb bounds = field.Bounds(key);
     if (!frustum.MaySee(bounds)) return false;
     if (const Brick* brick = AsBrick(&node)) return brick->shell || ~brick->seen.whole_cells() != 0;

@@ -3,7 +3,6 @@
 
 #include "scene/field/field_draft.h"
 #include "scene/frames/frame_surface.h"
-#include "scene/fusion/attention.h"
 #include "scene/fusion/resolution.h"
 
 namespace splatcollide {
@@ -13,8 +12,8 @@ inline float SeenMargin(const Settings& settings, float noise) {
   return settings.Tolerance() + noise;
 }
 
-// It changes the bricks that are there and have their turn, and makes none.
-void RecordSeenVoxels(const FrameSurface& frame, const Resolution& resolution,
-                      const Attention& attention, float margin, FieldDraft& draft);
+// It changes the bricks that are there, and makes none.
+void RecordSeenVoxels(const FrameSurface& frame, const Resolution& resolution, float margin,
+                      FieldDraft& draft);
 
 }  // namespace splatcollide

@@ -10,10 +10,26 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
+namespace {
+
+constexpr int kSamplesAcross = Attention::kSide / 2;  // Of a tile.
+
+// The samples of a tile that have changed.
+struct Changes {
+  DepthRange depths;
+  int count = 0;
+};
+
+DepthRange Join(const DepthRange& a, const DepthRange& b) {
+  return {std::min(a.nearest, b.nearest), std::max(a.farthest, b.farthest)};
+}
+
+}  // namespace
 
 // Looks up the nearest of each 2x2 of the sensor's pixels in the frame before. It has changed if it
-// lies outside the depths around its place there, by more than `tolerance` at the median depth.
-void MarkChanges(const SensorImage& sensor, const DepthImage& before, float tolerance,
+// lies outside the depths around its place there, by more than `tolerance` at the median depth. A
+// tile with under `fewest` such samples wakes no brick, but its pixels are compared with memory.
+void MarkChanges(const SensorImage& sensor, const DepthImage& before, float tolerance, int fewest,
                  Grid<Attention::Tile>& tiles) {
   const FrameCamera& camera = sensor.image.camera();
   const FrameCamera then = before.camera();
@@ -23,6 +39,8 @@ void MarkChanges(const SensorImage& sensor, const DepthImage& before, float tole
   const int reach = std::min(sensor.stride + sensor.stride / 2 + 1, Grid<float>::kBorder);
   const Floats sky = Splat(2 * sensor.max_depth);
   const Grid<float>& closeness = sensor.closeness[1];
+  Grid<Changes> changes;
+  changes.Resize(tiles.width(), tiles.height());
   for (int v = 0; v < closeness.height(); ++v) {
     for (int u = 0; u < closeness.width(); u += kLanes) {
       const Mask shows = Read(&sensor.farthest[1].At(u, v)) > Splat(kHole);
@@ -52,12 +70,21 @@ void MarkChanges(const SensorImage& sensor, const DepthImage& before, float tole
       std::array<float, kLanes> nearest, farthest;
       Write(hn::Min(z, hn::IfThenElseZero(most > Splat(0), least)), nearest.data());
       Write(z, farthest.data());
+      const uint64_t was_in_view = ToBits(FloatTag(), place.seen);
       ForEachBit(ToBits(FloatTag(), differs), [&](int i) {
         if (u + i >= closeness.width()) return;
-        DepthRange& change =
-            tiles.At(2 * (u + i) / Attention::kSide, 2 * v / Attention::kSide).change;
-        change = {std::min(change.nearest, nearest[i]), std::max(change.farthest, farthest[i])};
+        auto& [depths, count] = changes.At((u + i) / kSamplesAcross, v / kSamplesAcross);
+        depths = Join(depths, {nearest[i], farthest[i]});
+        count += ((was_in_view >> i) & 1U) != 0 ? 1 : fewest;
       });
+    }
+  }
+  for (int v = 0; v < tiles.height(); ++v) {
+    for (int u = 0; u < tiles.width(); ++u) {
+      const auto& [depths, count] = changes.At(u, v);
+      Attention::Tile& tile = tiles.At(u, v);
+      if (count > 0) tile.was_explained = false;
+      if (count >= fewest) tile.change = Join(tile.change, depths);
     }
   }
 }
@@ -119,10 +146,13 @@ void Attention::Plan(const SensorImage& sensor, const Resolution& resolution,
   const FrameCamera& camera = sensor.image.camera();
   tiles_.Resize(DivideUp(camera.width, kSide), DivideUp(camera.height, kSide));
   CarryOver(sensor, *before);
+  const Noise noise = resolution.NoiseAt(kInfinity);
   // The least that memory itself takes for a change.
-  const float tolerance =
-      (fusion::kLeastChange + resolution.NoiseAt(kInfinity).spread) * resolution.median_spacing;
-  HWY_DYNAMIC_DISPATCH(MarkChanges)(sensor, *before->last_fused, tolerance, tiles_);
+  const float tolerance = (fusion::kLeastChange + noise.spread) * resolution.median_spacing;
+  // Splats flicker at their silhouettes, and single samples would wake most bricks in view. So on
+  // noisy depth a change takes as many as a wire across a tile makes.
+  const int fewest = noise.IsExact() ? 1 : kSide / 2;
+  HWY_DYNAMIC_DISPATCH(MarkChanges)(sensor, *before->last_fused, tolerance, fewest, tiles_);
 }
 
 // Starts each tile from the tiles around its place in the frame before.

@@ -85,8 +85,10 @@ bool Fuser::Fuse(FrameSurface& frame, bool is_repeat, std::span<const Aabb> supp
                fusion::kLeastReach * std::max(resolution.median_spacing, info.voxel_size));
   const FusionResult result =
       Integrate({resolution, attention_, reach, supports, frame_id, budget}, sensor_, draft);
-  RecordSeenVoxels(frame, resolution, attention_, SeenMargin(state.settings, resolution.noise),
-                   draft);
+  // All bricks share one turn for this, since readying the frame for it is a quarter of its cost.
+  if (attention_.HasTurn(CubeKey())) {
+    RecordSeenVoxels(frame, resolution, SeenMargin(state.settings, resolution.noise), draft);
+  }
   const bool fits = draft.Publish()->root->bytes <= budget;
   if (!fits) info.evicted_bytes += EvictDownTo(budget, supports, frame_id, eye, draft);
   latest.newcomers = FindUnexplained(

@@ -132,8 +132,9 @@ inline constexpr unsigned kUsefulRepeats = 32;
 inline constexpr float kSmallTurn = 0.1F;
 // What has not changed in its view is fused once while it moves by this share of that depth,
 inline constexpr float kTravelPerTurn = 2 * kNewViewAngle;
-// and in at least this share of the frames. From 0.146 up, no brick waits more than 8 of them.
-inline constexpr float kLeastTurnShare = 0.15F;
+// and in at least this share of the frames. From 0.237 up, a brick's turns are at most 5 frames
+// apart. At 0.15, a tenth more sight lines leak through a trained scene.
+inline constexpr float kLeastTurnShare = 0.24F;
 
 // What the latest frame adds.
 
