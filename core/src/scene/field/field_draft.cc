@@ -1,6 +1,7 @@
 #include "scene/field/field_draft.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace splatcollide {
 namespace {
@@ -13,6 +14,7 @@ constexpr size_t kOverheadBytes = 32;
 // The node in `slot`, as a draft that no published field shares.
 template <class Kind, class Held>
 Kind& Own(std::shared_ptr<const Held>& slot) {
+  assert((!slot || slot->is_brick == std::is_same_v<Kind, Brick>));
   if (!slot || !slot->is_draft) {
     const auto copy =
         slot ? std::make_shared<Kind>(static_cast<const Kind&>(*slot)) : std::make_shared<Kind>();
@@ -73,6 +75,7 @@ void FieldDraft::Cover(float reach) {
 }
 
 std::shared_ptr<const Node>& FieldDraft::SlotOf(const CubeKey& key) {
+  assert(key.level <= field_.top_level);
   Branch* branch = &Own<Branch>(field_.root);
   for (int level = field_.top_level; level > key.level; --level) {
     branch = &Own<Branch>(branch->children[key.Ancestor(level).Octant()]);

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "geometry/counting_sort.h"
 
@@ -12,6 +13,7 @@ namespace {
 size_t BlocksFor(size_t surfels) { return (surfels + kBlockSize - 1) / kBlockSize; }
 
 void Fill(std::span<const Surfel> surfels, SurfelBlock& block) {
+  assert(!surfels.empty() && surfels.size() <= kBlockSize);
   block.count = static_cast<int32_t>(surfels.size());
   std::fill(block.x.begin() + block.count, block.x.end(), kNowhere);
   for (int lane = 0; lane < block.count; ++lane) {

@@ -92,7 +92,7 @@ class BrickUpdater {
       return std::move(update_);
     }
     assert(count == static_cast<size_t>(std::popcount(mask)));
-    assert(edited_ || mask == shell_.mask);
+    assert(std::ranges::is_sorted(scratch_.anchors, {}, &Anchor::voxel));
     if (edited_) {
       update_.shell = std::make_shared<Shell>(
           Shell{mask, {scratch_.cells.begin(), scratch_.cells.begin() + count}, scratch_.anchors});
