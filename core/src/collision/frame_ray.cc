@@ -87,7 +87,8 @@ class Walk {
   [[nodiscard]] HWY_INLINE Vec3 ToScreen(Vec3 in_camera) const {
     const float inverse = 1 / in_camera.z;
     const auto within = [](float place, int size) {
-      return std::min(std::max(0.01F, place + 0.5F), static_cast<float>(size) - 0.01F);
+      constexpr float kInset = 0.01F;  // In pixels, so that rounding stays in the image.
+      return std::min(std::max(kInset, place + 0.5F), static_cast<float>(size) - kInset);
     };
     return {within(camera_.fx * in_camera.x * inverse + camera_.cx, camera_.width),
             within(camera_.fy * in_camera.y * inverse + camera_.cy, camera_.height), inverse};
@@ -113,11 +114,15 @@ class Walk {
   HWY_NOINLINE void CastInPanorama(const Stretch& stretch) {
     const Vec3 first = start_ + stretch.begin * along_;
     const Vec3 last = start_ + stretch.end * along_;
-    const float floor = 1e-3F * std::max(glm::length(first), glm::length(last));
+    // Of the far end's range, so that a ray through the camera takes a bounded number of steps.
+    constexpr float kLeastRangeShare = 1e-3F;
+    // The arc of a right angle is longer than its chord, and pixels narrow towards the poles.
+    constexpr float kStepsPerChord = 1.5F;
+    const float floor = kLeastRangeShare * std::max(glm::length(first), glm::length(last));
     if (stretch.begin >= stretch.end || floor <= 0) return;
     const float chord = glm::distance(NormalizeOr(first, along_), NormalizeOr(last, along_));
     SetSteps(stretch, std::max(glm::length(last), floor) / std::max(glm::length(first), floor),
-             1.5F * chord / camera_.Pitch());
+             kStepsPerChord * chord / camera_.Pitch());
     for (int step = 0; step < last_step_; step += kPanoramaRun - 1) {
       if (ResolveEntries(step, BehindInPanorama(step))) return;
     }
@@ -149,8 +154,9 @@ class Walk {
     const Floats most = hn::ConvertTo(FloatTag(), hn::ShiftRight<16>(range));
     const Floats least = hn::ConvertTo(FloatTag(), range & SplatInt(RayGuide::kFullScale));
     const Floats inverse = middle.z * Splat(guide.scale);
-    const Floats half =
-        Splat(0.51F * kStepsPerRun * std::abs(last_share_.z - first_share_.z) * guide.scale);
+    constexpr float kHalfRoundedUp = 0.51F;
+    const Floats half = Splat(kHalfRoundedUp * kStepsPerRun *
+                              std::abs(last_share_.z - first_share_.z) * guide.scale);
     return ToBits(FloatTag(), AllOf(inverse - half <= most, inverse + half >= least, least < most,
                                     step < Splat(static_cast<float>(last_step_))));
   }

@@ -4,6 +4,17 @@ namespace splatcollide {
 namespace {
 
 constexpr int kMostTrials = 6;
+// A descent ends when a step would gain less than this share of the spacing, and of the piece.
+constexpr float kPrecisionPerSpacing = 0.02F;
+constexpr float kPrecisionPerSize = 1e-3F;
+// A step of this many times the piece's size ends at its support point, as an endless one does.
+constexpr float kEndlessStep = 64;
+// In spacings: how much further than its nearest sample the blended surface is looked for.
+constexpr float kSearchSlack = 2;
+// How far a curved surface may fall from its plane, for each unit of a step.
+constexpr float kFallPerStep = 0.25F;
+// Normals within 60 degrees belong to one contact.
+constexpr float kSameContactCosine = 0.5F;
 
 std::optional<SurfaceSample> NearestSample(const SurfaceView& view, const Convex& convex,
                                            float reach) {
@@ -29,10 +40,11 @@ class Descent {
           const NearestPlace& at_start)
       : convex_(convex), sample_(sample), point_(start), best_(at_start) {
     const float size = convex.BoundingRadius();
-    const float precision = std::min(0.02F * sample.spacing, 1e-3F * size);
+    const float precision =
+        std::min(kPrecisionPerSpacing * sample.spacing, kPrecisionPerSize * size);
     float step = kInfinity;
     for (int trial = 0; trial < kMostTrials; ++trial) {
-      const Vec3 next = step > 64 * size
+      const Vec3 next = step > kEndlessStep * size
                             ? convex.CoreSupport(-best_.normal)
                             : NearestOnCore(convex, point_ - step * best_.normal).point;
       const Vec3 move = next - point_;
@@ -40,7 +52,8 @@ class Descent {
       if (gain <= precision) break;
       const float length = glm::length(move);
       const float reach = std::max(std::abs(best_.distance), std::abs(best_.distance - gain));
-      const auto there = view.Nearest(next, reach + 2 * sample.spacing + 0.25F * length);
+      const auto there =
+          view.Nearest(next, reach + kSearchSlack * sample.spacing + kFallPerStep * length);
       const bool usable = there && IsSameContact(*there);
       const float turn = usable ? glm::dot(move, there->normal - best_.normal) : 0;
       const float curved_step = turn > 0 ? Square(length) / turn : kInfinity;
@@ -63,7 +76,7 @@ class Descent {
     if (there.distance >= 0) return true;
     if (there.on_rim) return false;
     const bool is_in = sample_.distance < convex_.radius || best_.distance < 0;
-    return (is_in && glm::dot(there.normal, best_.normal) > 0.5F) ||
+    return (is_in && glm::dot(there.normal, best_.normal) > kSameContactCosine) ||
            NearestOnCore(convex_, there.point).distance <= convex_.radius + sample_.spacing;
   }
 
@@ -89,7 +102,7 @@ std::optional<PieceContact> NearestToPiece(const SurfaceView& view, const Convex
   SurfaceContact contact{start.distance, sample->point, -start.normal};
   float gap = start.distance;
   if (const auto at_start =
-          view.Nearest(start.point, std::abs(start.distance) + 2 * sample->spacing)) {
+          view.Nearest(start.point, std::abs(start.distance) + kSearchSlack * sample->spacing)) {
     const Descent descent(view, convex, *sample, start.point, *at_start);
     // Something thin, wholly inside the piece, is deeper in it than the piece is in it.
     if (descent.best().distance <= start.distance + sample->spacing) {

@@ -63,7 +63,9 @@ class Sweeper {
       // More of a surface that the piece already slides on is no obstacle; the rim of another is.
       const Vec3 lowest = convex_.CoreSupport(-sample.normal) + found.distance * direction_;
       const float depth = convex_.radius - glm::dot(sample.normal, lowest - sample.point);
-      if (depth <= 1.1F * StartDepth() + 0.1F * sample.spacing) return false;
+      constexpr float kSlidingSlack = 0.1F;  // Of that depth, and of the spacing.
+      if (depth <= (1 + kSlidingSlack) * StartDepth() + kSlidingSlack * sample.spacing)
+        return false;
     }
     const Vec3 contact_normal = ContactNormal(sample.point, found.distance);
     if (glm::dot(contact_normal, sample.normal) <= -kBehindCosine) return false;
@@ -109,28 +111,38 @@ class Sweeper {
 
   // A ball that is small beside the spacing may pass between samples; its centre cannot.
   void CastBall(Vec3 center) {
-    if (convex_.radius >= 2 * spacing_) return;
+    constexpr float kSmallBall = 2;  // In spacings.
+    // In radii: the centre of a ball that touches at a slant of 7 degrees is this far from the
+    // surface.
+    constexpr float kMostLag = 8;
+    if (convex_.radius >= kSmallBall * spacing_) return;
     CastCorner(center);
-    if (!hit_.hit) hit_ = view_.Raycast(center, direction_, range_ + 8 * convex_.radius);
+    if (!hit_.hit) hit_ = view_.Raycast(center, direction_, range_ + kMostLag * convex_.radius);
   }
 
   // Newton's method on the piece's distance, back from the first place where it is known to touch.
   void Polish() {
+    constexpr int kMostSteps = 4;
+    constexpr float kLeastSlope = 0.05F;  // Under 3 degrees, a step would overshoot.
+    // In spacings: an answer this much later belongs to another surface, and one this near is
+    // final.
+    constexpr float kMostLater = 0.25F;
+    constexpr float kPrecision = 0.02F;
     const float latest = hit_.distance;
     float distance = latest;
-    for (int i = 0; i < 4; ++i) {
+    for (int i = 0; i < kMostSteps; ++i) {
       Convex moved = convex_;
       moved.position += distance * direction_;
       const std::optional<PieceContact> nearest = NearestToPiece(view_, moved, spacing_);
       if (!nearest) return;
       const SurfaceContact& contact = nearest->contact;
       const float approach = Approach(contact.normal, direction_);
-      if (approach < 0.05F) return;
+      if (approach < kLeastSlope) return;
       const float next = distance + contact.distance / approach;
-      if (next > latest + 0.25F * spacing_) return;
+      if (next > latest + kMostLater * spacing_) return;
       distance = std::clamp(next, 0.0F, latest);
       hit_ = {true, distance, contact.normal, contact.point};
-      if (std::abs(contact.distance) < 0.02F * spacing_ || distance == 0 || distance == latest)
+      if (std::abs(contact.distance) < kPrecision * spacing_ || distance == 0 || distance == latest)
         return;
     }
   }

@@ -13,7 +13,10 @@ namespace {
 // A surfel is half a ball: its disc and the solid beneath. On rough ground, where neighbouring
 // discs do not meet, a ray that slips between two enters the side of one.
 struct RaySearch {
-  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return ray.Entry(boxes); }
+  // So that a hit right at the end of the range is not lost to rounding.
+  static constexpr float kPastRange = 1.000001F;
+
+  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return ray.Entry(boxes, from); }
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& surfels = static_cast<const SurfelBlock&>(block);
     const Floats widest = Splat(Square(kDiscRadius * block.spacing));
@@ -43,12 +46,14 @@ struct RaySearch {
       // A side yields to a disc just behind it.
       const Floats rank = distance + hn::IfThenElseZero(enter > at_plane, Splat(block.spacing));
       const Mask hit = AllOf(near, room > Splat(0), approach < Splat(0), at_plane >= Splat(0),
-                             rank < Splat(best_rank), at_plane <= closest + half_chord,
+                             rank <= Splat(best_rank), at_plane <= closest + half_chord,
                              distance >= Splat(from), distance <= Splat(range));
       if (!Any(hit)) continue;
-      best_rank = Least(hn::IfThenElse(hit, rank, Splat(kInfinity)));
-      limit = std::min(limit, best_rank);
-      const int best = std::countr_zero(ToBits(FloatTag(), hn::And(hit, rank == Splat(best_rank))));
+      const float least = Least(hn::IfThenElse(hit, rank, Splat(kInfinity)));
+      const int best = std::countr_zero(ToBits(FloatTag(), hn::And(hit, rank == Splat(least))));
+      if (least == best_rank && !found.LosesTieTo(block.Point(lane + best))) continue;
+      best_rank = least;
+      limit = std::min(limit, least);
       std::array<float, kLanes> distances;
       Write(distance, distances.data());
       found = {&block, lane + best, distances[best]};
@@ -60,7 +65,7 @@ struct RaySearch {
   MovingBox ray;
   FoundSample& found;
   float range = found.distance;
-  float limit = range * 1.000001F + std::numeric_limits<float>::min();
+  float limit = range * kPastRange + std::numeric_limits<float>::min();
   float best_rank = kInfinity;
 };
 
@@ -123,7 +128,8 @@ class SweepSearch {
     if (convex_.half_extents.y == 0) return enter;
     enter = hn::Min(enter, EnterRound({p.x, p.y + half_length, p.z}, along_));
     const Vec3 sideways(along_.x, 0, along_.z);
-    if (LengthSquared(sideways) < 1e-10F) return enter;
+    constexpr float kLeastSine = 1e-5F;  // Along its axis, a capsule meets things with its caps.
+    if (LengthSquared(sideways) < Square(kLeastSine)) return enter;
     const Floats side = EnterRound({p.x, Splat(0), p.z}, sideways);
     const Mask on_side = hn::Abs(hn::MulAdd(side, Splat(along_.y), p.y)) <= half_length;
     return hn::IfThenElse(on_side, hn::Min(enter, side), enter);
@@ -135,9 +141,10 @@ class SweepSearch {
     for (const HullFace& face : convex_.data != nullptr ? std::span(convex_.data->hull.faces)
                                                         : std::span<const HullFace>(box_faces_)) {
       const float rate = glm::dot(face.normal, along_);
+      constexpr float kLeastRate = 1e-12F;  // Keeps the crossing of a parallel face finite.
       const Floats crossing =
           (Splat(face.offset) - Dot(p, face.normal)) *
-          Splat(1 / (rate < 0 ? std::min(rate, -1e-12F) : std::max(rate, 1e-12F)));
+          Splat(1 / (rate < 0 ? std::min(rate, -kLeastRate) : std::max(rate, kLeastRate)));
       if (rate < 0) {
         enter = hn::Max(enter, crossing);
       } else {

@@ -24,11 +24,13 @@ struct PointSearch {
     }
     const auto tagged = std::bit_cast<int32_t>(Least(least));
     const auto square = std::bit_cast<float>(tagged & -kBlockSize);
-    if (square >= best || square > Square(reach + block.spacing)) return;
+    const int lane = tagged & (kBlockSize - 1);
+    if (square > best || square > Square(reach + block.spacing)) return;
+    if (square == best && !found.LosesTieTo(block.Point(lane))) return;
     best = square;
     limit = std::min(limit, square);
     found.block = &block;
-    found.lane = tagged & (kBlockSize - 1);
+    found.lane = lane;
   }
 
   Vec3 point;
@@ -148,7 +150,9 @@ struct ConvexSearch {
       return distances.Fill([&](int lane) HWY_ATTR { return measure.Of(PointsOf(block, lane)); });
     };
     // A hull takes a few rounds, since each exact distance raises its neighbours' bounds.
-    for (int round = 0; round < 3; ++round) {
+    constexpr int kMostRounds = 3;
+    constexpr float kNearEnough = 1e-3F;  // Of the bound.
+    for (int round = 0; round < kMostRounds; ++round) {
       const float bound = fill();
       if (bound >= std::min(found.distance, reach + block.spacing)) return;
       const int lane = distances.LaneOf(bound);
@@ -160,7 +164,7 @@ struct ConvexSearch {
         found = {&block, lane, distance};
         limit = std::min(limit, distance);
       }
-      if (distance <= bound + 1e-3F * std::abs(bound)) return;
+      if (distance <= bound + kNearEnough * std::abs(bound)) return;
     }
   }
 
@@ -201,26 +205,16 @@ struct GatherSearch {
 };
 
 struct BlendSearch {
-  // In each surfel's own spacings, so that a fine and a coarse patch weigh the same where they
-  // meet. It is wide enough that a plane always has surfels all round.
-  static constexpr float kRadius = 1.6F;
-  // In the seed's spacings, past the blocks' bounds, which hold the discs. A neighbouring block may
-  // be twice as coarse.
-  static constexpr float kSearchReach = 2 * (kRadius - kDiscRadius);
+  // Normals at a greater cosine, 53 degrees, belong to one face.
   static constexpr float kSameFacing = 0.6F;
 
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, place); }
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& tile = static_cast<const SurfelBlock&>(block);
-    const float radius_squared = Square(kRadius * block.spacing);
+    const float radius_squared = Square(kBlendRadius * block.spacing);
     const auto offset_at = [&](int lane)
                                HWY_ATTR { return Minus(PointsOf(tile, lane), Splat(place)); };
-    const uint64_t vectors = VectorsWhere([&](int lane) HWY_ATTR {
-      const Points offset = offset_at(lane);
-      return Dot(offset, offset) < Splat(radius_squared);
-    });
-    for (uint64_t bits = vectors; bits != 0; bits &= bits - 1) {
-      const int lane = std::countr_zero(bits);
+    const auto add = [&](int lane) HWY_ATTR {
       const Points offset = offset_at(lane);
       const Floats square = Dot(offset, offset);
       const Mask near = square < Splat(radius_squared);
@@ -234,6 +228,17 @@ struct BlendSearch {
       rise = hn::MulAdd(Dot(normal, offset), weight, rise);
       const Floats before = Dot(normal, Minus(Splat(query - place), offset));
       others = hn::IfThenElse(hn::AndNot(alike, near), hn::Max(others, before), others);
+    };
+    // Of four vectors most count, and a loop over only those would cost more in its branches.
+    if constexpr (kBlockSize / kLanes <= 4) {
+      HWY_UNROLL(4)
+      for (int lane = 0; lane < kBlockSize; lane += kLanes) add(lane);
+    } else {
+      ForEachBit(VectorsWhere([&](int lane) HWY_ATTR {
+                   const Points offset = offset_at(lane);
+                   return Dot(offset, offset) < Splat(radius_squared);
+                 }),
+                 add);
     }
   }
 
@@ -274,10 +279,9 @@ void NearConvex(TreeLink tree, const Convex& convex, float reach,
 
 SurfelBlend Blend(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query) {
   const Vec3 facing = seed.Normal();
-  BlendSearch search{
-      Splat(0),       Splat(0),       Splat(-kInfinity),
-      Splat(Vec3(0)), Splat(Vec3(0)), place,
-      query,          facing,         Square(BlendSearch::kSearchReach * seed.block->spacing)};
+  BlendSearch search{Splat(0),       Splat(0),       Splat(-kInfinity),
+                     Splat(Vec3(0)), Splat(Vec3(0)), place,
+                     query,          facing,         Square(kBlendReach * seed.block->spacing)};
   VisitAllWithin(tree, search);
   const float total = Sum(search.total);
   if (total <= 0) return {seed.Point(), facing};

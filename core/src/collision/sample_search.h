@@ -3,6 +3,8 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <tuple>
+
 #include "geometry/convex.h"
 #include "scene/field/field.h"
 
@@ -10,6 +12,12 @@ namespace splatcollide {
 
 // No two places are this far apart. An endless reach would meet the lanes that hold no sample.
 inline constexpr float kFarthest = 8 * kMaxCoordinate;
+
+// So slow a motion as the least here crosses nothing, and its inverse is still finite.
+inline float InverseSpeed(float speed) {
+  constexpr float kSlowest = 1e-18F;
+  return 1 / std::copysign(std::max(std::abs(speed), kSlowest), speed);
+}
 
 // A sample, and how far it is by the search's measure. Searches only ever replace it by a nearer.
 struct FoundSample {
@@ -20,6 +28,11 @@ struct FoundSample {
   }
   [[nodiscard]] bool Has(PackedNormal flag) const {
     return (static_cast<const SurfelBlock&>(*block).normals[lane] & flag) != 0;
+  }
+  // An order for samples that are equally far, so that no answer depends on the order of a search.
+  [[nodiscard]] bool LosesTieTo(Vec3 other) const {
+    return block != nullptr && std::tie(other.x, other.y, other.z) <
+                                   std::tie(block->x[lane], block->y[lane], block->z[lane]);
   }
 
   const SampleBlock* block = nullptr;
@@ -43,6 +56,12 @@ struct SurfelBlend {
   // How far `query` is in front of the surfels there that face another way; -inf with none.
   float before_others = -kInfinity;
 };
+// In each surfel's own spacings, so that a fine and a coarse patch weigh the same where they meet.
+// It is wide enough that a plane always has surfels all round.
+inline constexpr float kBlendRadius = 1.6F;
+// In the seed's spacings, past the blocks' bounds, which hold the discs. A neighbouring block may
+// be twice as coarse.
+inline constexpr float kBlendReach = 2 * (kBlendRadius - kDiscRadius);
 SurfelBlend BlendSurfels(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query);
 
 // The first surfel whose disc a ray meets from the front, between `from` and `first.distance`.

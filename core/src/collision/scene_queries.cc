@@ -1,6 +1,4 @@
 // The batched queries of a Scene.
-#include <atomic>
-
 #include "collision/piece_query.h"
 #include "collision/query_checks.h"
 #include "collision/row_order.h"
@@ -34,6 +32,12 @@ std::optional<PieceContact> NearestToShape(const SurfaceView& view, const Placed
 Vec3 CenterOf(const PlacedShape& placed) {
   const ShapeData* data = placed.shape.data();
   return data != nullptr ? ToWorld(placed.pose, data->center) : placed.pose.position;
+}
+
+// About its centre.
+float RadiusOf(const Shape& shape) {
+  return shape.data() != nullptr ? shape.data()->bounding_radius
+                                 : glm::length(shape.half_extents()) + shape.radius();
 }
 
 QueryResult QueryShape(const SurfaceView& view, const PlacedShape& placed, float margin) {
@@ -141,35 +145,33 @@ Hit CastShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displacem
   return hit;
 }
 
-Vec3 PlaceOf(const PlacedShape& placed) { return placed.pose.position; }
-Vec3 PlaceOf(const Ray& ray) { return ray.origin; }
-
-// Sets answers[row] to answer(row). Rows of hulls, compounds or large shapes can be slow, so
-// cancellation is also asked between rows.
-template <class Row, class Result, class Answer>
-absl::Status AnswerRows(std::span<const Row> rows, size_t grain, const CancelCheck& cancelled,
-                        std::span<Result> answers, const Answer& answer) {
-  constexpr size_t kAhead = 4;
-  const size_t rows_per_check = std::is_same_v<Row, Ray> ? kRayGrain : 32;
-  const std::vector<uint32_t> order =
-      OrderByPlace(rows.size(), [rows](size_t row) { return PlaceOf(rows[row]); });
-  std::atomic<bool> stopped = false;
-  const auto answer_range = [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      if (i % rows_per_check == rows_per_check - 1 && cancelled && cancelled()) {
-        stopped = true;
-        return;
+// Sets answers[row] to answer(view, row). The rows are taken in order of place_of(row), a few at a
+// time, and widen(row, bundle) adds what a row will search to the bundle of those few.
+template <class Result, class PlaceOf, class Widen, class Answer>
+absl::Status AnswerRows(const SceneState& scene, std::span<Result> answers, size_t grain,
+                        const CancelCheck& cancelled, const PlaceOf& place_of, const Widen& widen,
+                        const Answer& answer) {
+  // With more rows a bundle spreads over too many blocks, and with fewer it does not pay.
+  constexpr size_t kMostInBundle = 32;
+  constexpr size_t kFewestInBundle = 8;
+  const SurfaceView whole(scene, SurfaceView::For::kQueries);
+  const std::vector<uint32_t> order = OrderByPlace(answers.size(), place_of);
+  const auto row_at = [&order](size_t i) -> size_t { return order.empty() ? i : order[i]; };
+  return ForEachRange(answers.size(), grain, cancelled, [&](size_t begin, size_t end) {
+    for (size_t first = begin; first < end; first += kMostInBundle) {
+      const size_t last = std::min(first + kMostInBundle, end);
+      const auto answer_all = [&](const SurfaceView& view) {
+        for (size_t i = first; i < last; ++i) answers[row_at(i)] = answer(view, row_at(i));
+      };
+      Allowance::CountWork(last - first);
+      Bundle bundle;
+      for (size_t i = first; i < last && last - first >= kFewestInBundle; ++i) {
+        widen(row_at(i), bundle);
+        __builtin_prefetch(&answers[row_at(i)], /*rw=*/1);
       }
-      if (i + kAhead < order.size()) {
-        __builtin_prefetch(&rows[order[i + kAhead]]);
-        __builtin_prefetch(&answers[order[i + kAhead]], /*rw=*/1);
-      }
-      const size_t row = order.empty() ? i : order[i];
-      answers[row] = answer(row);
+      bundle.origins.empty() ? answer_all(whole) : whole.FocusOn(bundle, answer_all);
     }
-  };
-  SPLATCOLLIDE_RETURN_IF_ERROR(ForEachRange(rows.size(), grain, cancelled, answer_range));
-  return stopped ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+  });
 }
 
 }  // namespace
@@ -178,29 +180,52 @@ absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
                           std::span<QueryResult> results, const CancelCheck& cancelled,
                           UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckQueries(shapes, margin, results.size()));
-  const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return AnswerRows(shapes, kQueryGrain, cancelled, results, [&](size_t row) {
+  const float reach = std::min(std::max(margin, settings().Tolerance()), kFarthest);
+  const auto widen = [&](size_t row, Bundle& bundle) {
+    const Vec3 center = CenterOf(shapes[row]);
+    bundle.origins =
+        Union(bundle.origins, Inflate({center, center}, RadiusOf(shapes[row].shape) + reach));
+  };
+  const auto answer = [&](const SurfaceView& view, size_t row) {
     const QueryResult result = QueryShape(view, shapes[row], margin);
     return unknown == UnknownSpace::kSolid ? WithUnseenSolid(view, shapes[row], result) : result;
-  });
+  };
+  return AnswerRows(
+      *state_, results, kQueryGrain, cancelled,
+      [&](size_t row) { return shapes[row].pose.position; }, widen, answer);
 }
 
 absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
                             const CancelCheck& cancelled, UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRays(rays, hits.size()));
-  const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return AnswerRows(rays, kRayGrain, cancelled, hits,
-                    [&](size_t row) { return CastRay(view, rays[row], unknown); });
+  // A little way along, so that rays from one origin are ordered by their direction.
+  const auto place_of = [&, meter = settings().units_per_meter](size_t row) {
+    const Ray& ray = rays[row];
+    return ray.origin + std::min(ray.max_distance, meter) * NormalizeOr(ray.direction, Vec3(0));
+  };
+  const auto widen = [&](size_t row, Bundle& bundle) {
+    const Ray& ray = rays[row];
+    bundle.directions =
+        Union(bundle.origins.empty() ? Aabb() : bundle.directions, DirectionOf(ray.direction));
+    bundle.origins = Union(bundle.origins, ray.origin);
+    bundle.length = std::max(bundle.length, std::min(ray.max_distance, kFarthest));
+  };
+  return AnswerRows(
+      *state_, hits, kRayGrain, cancelled, place_of, widen,
+      [&](const SurfaceView& view, size_t row) { return CastRay(view, rays[row], unknown); });
 }
 
 absl::Status Scene::Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
                           std::span<Hit> hits, const CancelCheck& cancelled,
                           UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSweeps(shapes, displacements, hits.size()));
-  const SurfaceView view(*state_, SurfaceView::For::kQueries);
-  return AnswerRows(shapes, kSweepGrain, cancelled, hits, [&](size_t row) {
-    return CastShape(view, shapes[row], displacements[row], unknown);
-  });
+  // A sweep searches too widely to gain from a bundle.
+  return AnswerRows(
+      *state_, hits, kSweepGrain, cancelled, [&](size_t row) { return shapes[row].pose.position; },
+      [](size_t, Bundle&) {},
+      [&](const SurfaceView& view, size_t row) {
+        return CastShape(view, shapes[row], displacements[row], unknown);
+      });
 }
 
 }  // namespace splatcollide

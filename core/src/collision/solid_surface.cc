@@ -63,7 +63,9 @@ uint64_t SolidRevision(const SceneState& scene) { return scene.solid_revision; }
 
 uint64_t SolidRevision(const SceneState& scene, const Aabb& region) {
   const SurfaceView view = Solid(scene);
-  const Aabb near = Inflate(region, 4 * view.PixelSlack(Center(region)));
+  // As far as the stencils that give a pixel its normal reach.
+  constexpr float kSlacks = 4;
+  const Aabb near = Inflate(region, kSlacks * view.PixelSlack(Center(region)));
   uint64_t digest = 0;
   for (const TreeLink tree : view.trees()) {
     // A sum, so that a block that goes changes it too; the odd factor spreads small revisions.

@@ -74,15 +74,14 @@ State StateInFrame(const FrameSurface& frame, Vec3 point) { return ReadFrame(fra
 State StateOfSpace(const SurfaceView& view, Vec3 point,
                    const std::optional<NearestPlace>& nearest) {
   const SceneState& scene = view.scene();
-  const FrameReading frames = ReadFrames(scene, point);
   // While memory holds nothing but a latest frame, that frame knows all of it, and more finely.
   const uint64_t distinct = scene.history.distinct_frames;
   const auto is_fused = [](const LatestFrame& latest) { return latest.last_fused != nullptr; };
   if (distinct == 0 || (distinct == 1 && std::ranges::any_of(scene.frames, is_fused))) {
-    return frames.state;
+    return ReadFrames(scene, point).state;
   }
   const VoxelPlace place = scene.field->Locate(point);
-  if (place.brick == nullptr) return frames.state;
+  if (place.brick == nullptr) return ReadFrames(scene, point).state;
   const float spacing = scene.field->Spacing(place.key.level);
   const Space space = place.brick->space[place.cell()];
 
@@ -91,6 +90,7 @@ State StateOfSpace(const SurfaceView& view, Vec3 point,
   if (has_side && nearest->distance >= 0 && nearest->distance <= kCellSide * spacing)
     return State::kClear;
   const bool is_behind = has_side && nearest->distance < 0;
+  const FrameReading frames = ReadFrames(scene, point);
   // Memory overrules a frame only as far as views may disagree.
   if (frames.room > (is_behind ? kMaxDistance * spacing : 0)) return State::kClear;
   if (is_behind && nearest->distance > -0.5F * spacing) return State::kHidden;

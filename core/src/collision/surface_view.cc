@@ -52,7 +52,10 @@ NearestPlace RefineInFrame(const FrameSurface& frame, Pixel pixel, Vec3 point) {
     const float miss = std::abs(glm::dot(there, footprint.normal));
     const float span = glm::length(to_foot);
     const bool is_adjacent = std::max(std::abs(off_u), std::abs(off_v)) <= 1.5F;
-    const float bend = is_adjacent ? 0.05F * glm::length(there) : 0.02F * span;
+    // As slopes: a neighbour may bend away more than a plane that is carried far.
+    constexpr float kAdjacentBend = 0.05F;
+    constexpr float kDistantBend = 0.02F;
+    const float bend = is_adjacent ? kAdjacentBend * glm::length(there) : kDistantBend * span;
     if (miss <= image.resolution().StepAt(foot.depth) + bend &&
         frame.Reaches(Pixel::Holding(foot), over.point))
       return over;
@@ -88,13 +91,16 @@ std::optional<NearestPlace> BetweenPixels(const FrameSurface& frame, Vec3 point,
   const ImagePoint projected = image.camera().Project(point);
   if (!image.camera().Sees(projected)) return std::nullopt;
   const Pixel pixel = Pixel::Holding(projected);
+  // The set is far smaller than the image, so it is asked first.
+  if (!frame.solid.pixels.Contains(pixel) || !frame.IsSurface(image.At(pixel))) return std::nullopt;
   const float z = image.At(pixel);
-  if (!frame.IsSurface(z) || !frame.solid.pixels.Contains(pixel)) return std::nullopt;
   const auto step = [&](int du, int dv) {
     return std::min(std::abs(image.At({pixel.u + du, pixel.v + dv}) - z),
                     std::abs(image.At({pixel.u - du, pixel.v - dv}) - z));
   };
-  if (std::max(step(1, 0), step(0, 1)) < 3 * image.camera().Pitch() * z) return std::nullopt;
+  constexpr float kSparseStep = 3;  // In pixel widths: a surface at 72 degrees.
+  if (std::max(step(1, 0), step(0, 1)) < kSparseStep * image.camera().Pitch() * z)
+    return std::nullopt;
   const Footprint footprint = image.FootprintAt(pixel);
   const NearestPlace guess = Over(point, footprint.point, footprint.normal);
   const ImagePoint foot = image.camera().Project(guess.point);
@@ -123,11 +129,23 @@ SurfaceView::SurfaceView(const SceneState& scene, For audience)
   }
 }
 
+void SurfaceView::FocusOn(const Bundle& bundle,
+                          absl::FunctionRef<void(const SurfaceView&)> work) const {
+  if (!memory_ || memory_.is_block()) return work(*this);
+  // Enough for a blend of surfels that are twice as coarse as the usual.
+  constexpr float kPaddingVoxels = 2.1F * kBlendReach;
+  const Vicinity vicinity(memory_.node(), bundle, kPaddingVoxels * scene_.memory_info.voxel_size);
+  SurfaceView focused = *this;
+  focused.vicinity_ = &vicinity;
+  work(focused);
+}
+
 float SurfaceView::PixelSlack(Vec3 point) const {
+  constexpr float kSlackPixels = 2;  // Half of a pixel that is seen at 75 degrees.
   float slack = 0;
   for (const FrameSurface* frame : frames()) {
     const FrameCamera& camera = frame->image->camera();
-    slack = std::max(slack, 2 * camera.Pitch() * glm::distance(point, camera.origin));
+    slack = std::max(slack, kSlackPixels * camera.Pitch() * glm::distance(point, camera.origin));
   }
   return slack;
 }
@@ -136,19 +154,21 @@ SurfaceSample SurfaceView::Describe(const FoundSample& sample) const {
   if (sample.block->IsRemembered()) {
     return {sample.Point(), sample.Normal(), sample.distance, sample.block->spacing};
   }
+  constexpr float kSidePerRadius = 1.4F;  // Of a square.
   const Footprint footprint = sample.block->frame->image->FootprintAt(PixelOf(sample));
-  return {footprint.point, footprint.normal, sample.distance, 1.4F * footprint.Radius()};
+  return {footprint.point, footprint.normal, sample.distance, kSidePerRadius * footprint.Radius()};
 }
 
 // Moving least squares (Levin; Kolluri): the plane of the surfels around the point's foot.
 NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) const {
   // In spacings: how far the foot is followed from the nearest surfel; how far the surfels' mean
   // must lag behind it to show a rim; and how far the surface reaches past that mean, which amid
-  // the surface must span the gap to a coarser neighbour.
+  // the surface must span the gap to a coarser neighbour; and from where a point is afar.
   constexpr float kFollow = 0.8F;
   constexpr float kRimLag = 0.4F;
   constexpr float kInnerReach = 0.9F;
   constexpr float kRimReach = 0.3F;
+  constexpr float kAfar = 3;
   const float spacing = sample.block->spacing;
   const Vec3 seed = sample.Point();
   const Vec3 seed_normal = sample.Normal();
@@ -157,12 +177,13 @@ NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) 
   const float foot_distance = glm::length(to_foot);
   const Vec3 place =
       seed + to_foot * std::min(1.0F, kFollow * spacing / std::max(foot_distance, 1e-30F));
-  SurfelBlend blend = BlendSurfels(memory_, sample, place, point);
+  const bool is_held = vicinity_ != nullptr && vicinity_->HoldsBall(place, kBlendReach * spacing);
+  SurfelBlend blend = BlendSurfels(is_held ? vicinity_->tree() : memory_, sample, place, point);
   const bool lags =
       LengthSquared(Sideways(place - blend.center, blend.normal)) > Square(kRimLag * spacing);
 
   Vec3 sideways = Sideways(point - blend.center, blend.normal);
-  if (!lags && sample.distance > 3 * spacing && glm::dot(sideways, to_foot) < 0) {
+  if (!lags && sample.distance > kAfar * spacing && glm::dot(sideways, to_foot) < 0) {
     // From afar, the foot overshoots on a curved surface: the true one lies between the two.
     const Vec3 change = to_foot - sideways;
     const float share = glm::dot(to_foot, change) / LengthSquared(change);
@@ -203,7 +224,13 @@ std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float 
 std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const {
   std::optional<NearestPlace> nearest;
   FoundSample surfel;
-  if (memory_) FindNearestSample(memory_, point, reach, surfel);
+  if (vicinity_ != nullptr) FindNearestSample(vicinity_->tree(), point, reach, surfel);
+  // Something nearer may lie outside the vicinity.
+  if (memory_ &&
+      (vicinity_ == nullptr || !vicinity_->HoldsBall(point, std::min(surfel.distance, reach)))) {
+    surfel = {};
+    FindNearestSample(memory_, point, reach, surfel);
+  }
   if (surfel) KeepNearer(nearest, RefineInMemory(surfel, point), reach);
   if (frame_count_ > 0) {
     // Where both show one surface, memory's is the smoother.
@@ -219,9 +246,10 @@ std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const 
     if (sample)
       KeepNearer(nearest, RefineInFrame(*sample.block->frame, PixelOf(sample), point), reach);
     // A search that ended over the surface itself has missed nothing of that surface.
+    constexpr float kSameSurfaceCosine = 0.9F;  // 26 degrees.
     const auto between = NearestBetweenPixels(point, reach);
-    if (between &&
-        !(nearest && nearest->side_known && glm::dot(nearest->normal, between->normal) > 0.9F)) {
+    if (between && !(nearest && nearest->side_known &&
+                     glm::dot(nearest->normal, between->normal) > kSameSurfaceCosine)) {
       KeepNearer(nearest, between, reach);
     }
   }
@@ -235,21 +263,26 @@ std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const 
 }
 
 Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) const {
-  // In spacings: how far past a disc the blended surface is looked for, and how far from the
-  // surfels' mean it ends.
+  // In spacings: how far past a disc, and before it, the blended surface is looked for, and how far
+  // from the surfels' mean it ends.
   constexpr float kMostOnward = 1;
+  constexpr float kMostBack = 0.5F;
   constexpr float kRimReach = 0.5F;
   constexpr float kEvenReach = 0.3F;     // A mean this near has surfels on all sides.
   constexpr float kInsideProbe = 0.45F;  // A ray that is inside this far on has met the surface.
   // A ray that runs above the surface skips the discs beside the one it met, whose blend is alike.
   constexpr float kGrazingSkip = 0.6F;
   constexpr float kLeastSkip = 0.01F;
+  constexpr float kLeastApproach = 1e-6F;  // Keeps the way to a parallel plane finite.
   constexpr int kMostMisses = 3;
   if (!memory_) return {};
+  const bool is_in_bundle =
+      vicinity_ != nullptr && vicinity_->HoldsRay(origin, direction, max_distance);
+  const TreeLink tree = is_in_bundle ? vicinity_->tree() : memory_;
   float from = 0;
   for (int misses = 0;; ++misses) {
     FoundSample surfel{.distance = std::min(max_distance, kFarthest)};
-    CastAtSurfels(memory_, origin, direction, from, surfel);
+    CastAtSurfels(tree, origin, direction, from, surfel);
     if (!surfel) return {};
     // The first of several overlapping discs stands a little proud of the surface that they blend
     // to.
@@ -259,11 +292,13 @@ Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) 
     SurfelBlend blend = BlendSurfels(TreeLink(surfel.block), surfel, point, point);
     if (LengthSquared(Sideways(point - blend.center, blend.normal)) >
         Square(kEvenReach * spacing)) {
-      blend = BlendSurfels(memory_, surfel, point, point);
+      const bool is_held = is_in_bundle && kBlendReach * spacing < vicinity_->padding();
+      blend = BlendSurfels(is_held ? tree : memory_, surfel, point, point);
     }
     const float approach = glm::dot(blend.normal, direction);
-    const float onward = glm::dot(blend.normal, blend.center - point) / std::min(approach, -1e-6F);
-    const float step = std::clamp(onward, -0.5F * spacing, kMostOnward * spacing);
+    const float onward =
+        glm::dot(blend.normal, blend.center - point) / std::min(approach, -kLeastApproach);
+    const float step = std::clamp(onward, -kMostBack * spacing, kMostOnward * spacing);
     const Vec3 aside = Sideways(point + step * direction - blend.center, blend.normal);
     const bool passes = onward > step || (LengthSquared(aside) > Square(kRimReach * spacing) &&
                                           !surfel.Has(kOnOutline));

@@ -6,6 +6,7 @@
 
 #include "collision/sample_search.h"
 #include "collision/solid_surface.h"
+#include "collision/vicinity.h"
 #include "scene/scene_state.h"
 
 namespace splatcollide {
@@ -20,6 +21,9 @@ class SurfaceView {
   enum class For : uint8_t { kQueries, kBodies };
 
   SurfaceView(const SceneState& scene, For audience);
+
+  // Calls work(view) with a view that gives the same answers, and sooner near the bundle.
+  void FocusOn(const Bundle& bundle, absl::FunctionRef<void(const SurfaceView&)> work) const;
 
   [[nodiscard]] const SceneState& scene() const { return scene_; }
   [[nodiscard]] For audience() const { return audience_; }
@@ -46,6 +50,7 @@ class SurfaceView {
   const SceneState& scene_;
   For audience_;
   TreeLink memory_;
+  const Vicinity* vicinity_ = nullptr;  // Of the memory.
   std::array<TreeLink, 1 + 2 * Scene::kMaxSources> trees_;
   size_t tree_count_ = 0;
   std::array<const FrameSurface*, Scene::kMaxSources> frames_;  // Those with pixels that count.

@@ -9,6 +9,7 @@
 
 #include <bit>
 
+#include "collision/sample_search.h"
 #include "geometry/allowance.h"
 #include "scene/field/lanes-inl.h"
 
@@ -45,16 +46,15 @@ HWY_INLINE Octets GapSquared(const ChildBoxes& boxes, Vec3 point) {
 struct MovingBox {
   HWY_INLINE MovingBox(const Aabb& box, Vec3 direction) {
     for (int axis = 0; axis < 3; ++axis) {
-      const float along = direction[axis];
-      inverse[axis] = 1 / std::copysign(std::max(std::abs(along), 1e-18F), along);
+      inverse[axis] = InverseSpeed(direction[axis]);
       front[axis] = inverse[axis] > 0 ? box.max[axis] : box.min[axis];
       back[axis] = inverse[axis] > 0 ? box.min[axis] : box.max[axis];
     }
   }
 
-  // How far it travels before it meets each box; +inf if it never does.
-  HWY_INLINE Octets Entry(const ChildBoxes& boxes) const {
-    Octets enter = SplatOctets(0);
+  // How far it travels before it meets each box, counting from `from` on; +inf if it never does.
+  HWY_INLINE Octets Entry(const ChildBoxes& boxes, float from = 0) const {
+    Octets enter = SplatOctets(from);
     Octets leave = SplatOctets(kInfinity);
     const auto clip = [&](int axis, Octets low, Octets high) HWY_ATTR {
       const bool forward = inverse[axis] > 0;

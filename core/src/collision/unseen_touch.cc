@@ -31,12 +31,7 @@ class UnseenSearch {
         radius_(convex.BoundingRadius()),
         direction_(direction),
         limit_(max_distance) {
-    // So slow a motion crosses nothing, and its inverse is still finite.
-    constexpr float kSlowest = 1e-18F;
-    for (int axis = 0; axis < 3; ++axis) {
-      inverse_[axis] =
-          1 / std::copysign(std::max(std::abs(direction[axis]), kSlowest), direction[axis]);
-    }
+    for (int axis = 0; axis < 3; ++axis) inverse_[axis] = InverseSpeed(direction[axis]);
     const Aabb swept =
         Union(start_, {start_.min + limit_ * direction, start_.max + limit_ * direction});
     // Two cubes a side hold it, with room for rounding.

@@ -127,7 +127,7 @@ class UnseenTruthTest : public ::testing::TestWithParam<Setting> {
   const std::vector<Shape> shapes_ = SomeShapes(random_);
 };
 
-// 16,000 in each of the settings. Most only just reach unseen space, with one point.
+// 16,000 in each of the seven settings. Most only just reach unseen space, with one point.
 TEST_P(UnseenTruthTest, NothingThatTouchesUnseenSpaceIsClear) {
   constexpr int kEdges = 2000;
   std::vector<PlacedShape> still, moving;

@@ -164,7 +164,10 @@ void FrameSurface::BuildTrees() {
     const size_t used = words.size() - std::ranges::count(words, 0);
     part->tree = {};
     part->nodes.clear();
-    if (part->blocks.size() < used || part->blocks.size() > 4 * used + 256) {
+    // A recycled frame keeps its blocks, unless they are far too many.
+    constexpr size_t kMostSpareTimes = 4;
+    constexpr size_t kAlwaysKept = 256;
+    if (part->blocks.size() < used || part->blocks.size() > kMostSpareTimes * used + kAlwaysKept) {
       part->blocks = std::vector<SampleBlock>(used);
       part->nodes = {};
     }

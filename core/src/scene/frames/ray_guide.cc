@@ -48,6 +48,10 @@ namespace {
 
 // A ray is walked from this share of the frame's least depth.
 constexpr float kNearShare = 0.8F;
+// In pixels. Unlike a Frustum's, these sides lie just inside the image, since a walk reads pixels.
+constexpr float kHalfRoundedDown = 0.49F;
+// Leaves room for rounding a range outwards.
+constexpr int32_t kScaleHeadroom = 4;
 
 void SetPlanes(const FrameSurface& frame, RayGuide& guide) {
   const FrameCamera& camera = frame.image->camera();
@@ -69,8 +73,8 @@ void SetPlanes(const FrameSurface& frame, RayGuide& guide) {
   const Vec3 ahead = camera.axes[2];
   add(ahead, -kNearShare * seen.min_depth);
   const auto add_sides = [&](Vec3 across, float focal, float center, int size) {
-    add(across + (0.49F + center) / focal * ahead, 0);
-    add((static_cast<float>(size) - 0.51F - center) / focal * ahead - across, 0);
+    add(across + (kHalfRoundedDown + center) / focal * ahead, 0);
+    add((static_cast<float>(size - 1) + kHalfRoundedDown - center) / focal * ahead - across, 0);
   };
   add_sides(camera.axes[0], camera.fx, camera.cx, camera.width);
   add_sides(camera.axes[1], camera.fy, camera.cy, camera.height);
@@ -89,7 +93,7 @@ void BuildRayGuide(const FrameSurface& frame, RayGuide& guide) {
   for (int v = 0; v < down; ++v) {
     for (int u = 0; u < across; ++u) counts.At(u, v) = (*solid++ | *doubted++) != 0 ? 1 : 0;
   }
-  guide.scale = (RayGuide::kFullScale - 4) * frame.survey.diagnostics.min_depth;
+  guide.scale = (RayGuide::kFullScale - kScaleHeadroom) * frame.survey.diagnostics.min_depth;
   guide.ranges.Resize(across + 1, down + 1);
   HWY_DYNAMIC_DISPATCH(FillRanges)(frame.survey, counts, guide);
 }

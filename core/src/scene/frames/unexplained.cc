@@ -196,7 +196,9 @@ class Explainer {
     const Field& field = draft_.field();
     const Vec3 point = PointAt(pixel);
     const Vec3 onward = NormalizeOr(point - image_.camera().origin, Vec3(0));
-    for (const float cells : {0.75F, 1.5F, 2.25F}) {
+    // Closer together than a cell is wide, so that none is stepped over.
+    constexpr std::array kCellsBehind{0.75F, 1.5F, 2.25F};
+    for (const float cells : kCellsBehind) {
       const VoxelPlace place = field.Locate(point + cells * kCellSide / per_spacing_ * onward);
       if (place.brick == nullptr || (place.brick->space[place.cell()] & kSeenEmpty) == 0) continue;
       Space& space = draft_.Edit(place.key).space[place.cell()];
