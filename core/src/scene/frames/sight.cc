@@ -39,6 +39,8 @@ void ReduceRows(const DepthImage& image, float max_depth, int top, int rows, Gri
     Floats farthest = Splat(0);
     const float* pixel = &image.depth().At(u, top);
     for (int row = 0; row < rows; ++row, pixel += down) {
+      // Cache misses are the main cost, so each row fetches one of the next call's.
+      __builtin_prefetch(pixel + (rows + 1) * down);
       const Floats z = Read(pixel);
       const Floats left = Read(pixel - 1), right = Read(pixel + 1);
       const Floats above = Read(pixel - down), below = Read(pixel + down);
