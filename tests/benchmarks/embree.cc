@@ -75,7 +75,6 @@ class EmbreeSurface : public PeerSurface {
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): other peers keep the mesh.
 std::unique_ptr<PeerSurface> MakeEmbreeSurface(Mesh mesh, Tuning tuning) {
   return std::make_unique<EmbreeSurface>(mesh, tuning);
 }

@@ -143,7 +143,6 @@ bool FindContacts(const JoltBox& a, const JoltBox& b) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): other peers keep the mesh.
 std::unique_ptr<PeerSurface> MakeJoltSurface(Mesh mesh, Tuning tuning) {
   StartJolt();
   return std::make_unique<JoltSurface>(mesh, tuning);
