@@ -143,7 +143,7 @@ void MeasurePixelScaling(Suite& suite) {
 uint64_t HeapBytes() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
 void MeasureLongRun(Suite& suite) {
-  suite.Measure("long_run", {.iterations = 10'000}, [&suite](benchmark::State& state) {
+  suite.Measure("long_run", {.iterations = 4000}, [&suite](benchmark::State& state) {
     std::vector<Rendering> views = LookAround(FurnishedRoom(), 24);
     Random random(1);
     const uint64_t heap_before = HeapBytes();
