@@ -106,6 +106,10 @@ struct Body {
   Vec3 force{0};
   Vec3 torque{0};
   float rest_seconds = 0;
+  // Its net motion since it came to the spot where it is, and the time since.
+  Vec3 net_shift{0};
+  Vec3 net_turn{0};
+  float on_spot_seconds = 0;
   Shape shape;
 
   // Measures of the shape.

@@ -75,6 +75,9 @@ void MoveBody(const Round& round, uint32_t index, SolverMotion result, float sec
   body.LimitVelocity(round.tuning);
   motion.moved += shift;
   motion.swung += body.swing_radius * glm::length(result.turn);
+  if (!body.can_sleep || !body.dynamic()) return;
+  body.net_shift += shift;
+  body.net_turn += result.turn;
 }
 
 void MoveFreeBodies(const Round& round) {

@@ -38,14 +38,15 @@ void CarryImpulses(const Patch& old, std::span<Patch> patches) {
 
 // A scanned surface has small steps. Lifting a body onto each one that it comes upon would feed it
 // energy and keep it rocking, so it is held at its present depth instead, up to `slop`.
-void ForgiveSteps(const Patches& old_patches, std::span<Patch> patches, float max_slop) {
+void ForgiveSteps(const Patches& old_patches, std::span<Patch> patches, float surface_change) {
   std::optional<float> held_at;
   for (const Patch& old : old_patches) {
     if (old.round_impulse > 0) held_at = std::min(held_at.value_or(0), old.Separation());
   }
   if (!held_at) return;
   for (Patch& patch : patches) {
-    const float slop = std::min(kSlopPerSkin * patch.skin, max_slop);
+    const float slop = std::clamp(kSlopPerSkin * patch.skin, kLeastSlopPerChange * surface_change,
+                                  kMostSlopPerChange * surface_change);
     for (float& separation : std::span(patch.separations).first(patch.count)) {
       separation = std::clamp(*held_at, separation, separation + slop);
     }
@@ -72,7 +73,7 @@ void ReplacePatches(const Round& round, uint32_t index, std::span<Patch> found) 
   Patches& patches = round.data.patches[index];
   for (const Patch& old : patches) CarryImpulses(old, found);
   if (contact.b == Contact::kScene && !round.work.motions[contact.a].edited) {
-    ForgiveSteps(patches, found, 0.3F * round.tuning.surface_change);
+    ForgiveSteps(patches, found, round.tuning.surface_change);
   }
   patches.assign(found.begin(), found.end());
 }

@@ -27,7 +27,7 @@ void NoteScene(const Round& round, const Scene& scene) {
   for (Body& body : data.bodies) {
     if (!body.dynamic() || (body.stopped && same_bounds)) continue;
     body.asleep = body.stopped = false;
-    body.rest_seconds = 0;
+    body.rest_seconds = body.on_spot_seconds = 0;
     body.edited = true;
   }
 }

@@ -46,6 +46,22 @@ bool Joins(const Patches& patches, Vec3 travel, float swing) {
   });
 }
 
+// Also keeps the body's record of its time on the spot.
+bool IsAtRest(const Round& round, const Motion& motion, float speed, Body& body) {
+  const float sleep_speed = round.tuning.sleep_speed;
+  body.on_spot_seconds += round.seconds();
+  const float strayed =
+      glm::length(body.net_shift) + body.swing_radius * glm::length(body.net_turn);
+  if (strayed > std::min(kSkinPerSize * body.radius, round.tuning.max_skin) ||
+      !(speed < kRockingSpeedFactor * sleep_speed)) {
+    body.net_shift = body.net_turn = Vec3(0);
+    body.on_spot_seconds = 0;
+  }
+  if (motion.touching) return speed < sleep_speed || body.on_spot_seconds > kRockingSeconds;
+  // What drifts through free space goes on, however slowly.
+  return speed <= (motion.jointed ? kHangingSleepSpeedShare * sleep_speed : 0);
+}
+
 // Returns whether any body has rested long enough.
 bool TimeRest(const Round& round) {
   bool any = false;
@@ -62,10 +78,8 @@ bool TimeRest(const Round& round) {
     const float speed =
         std::max(glm::length(body.velocity), glm::length(motion.moved) / round.seconds()) +
         glm::length(body.angular_velocity) * body.radius;
-    // What drifts through free space goes on, however slowly.
-    const float share = motion.touching ? 1 : motion.jointed ? kHangingSleepSpeedShare : 0;
     const bool rests =
-        speed <= share * round.tuning.sleep_speed && !motion.driven && !body.has_lasting_force();
+        IsAtRest(round, motion, speed, body) && !motion.driven && !body.has_lasting_force();
     body.rest_seconds = rests ? body.rest_seconds + round.seconds() : 0;
     any |= body.rest_seconds >= kSleepSeconds;
   }

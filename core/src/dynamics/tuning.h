@@ -56,11 +56,20 @@ inline constexpr float kSkinPerSize = 0.25F;
 inline constexpr float kTouchPerSkin = 0.25F;  // Closer than this counts as touching.
 inline constexpr float kReusePerSkin = 0.4F;   // Contacts are reused until bodies move this far.
 inline constexpr float kSlopPerSkin = 0.5F;    // How deep a body may sit in a rough surface.
-inline constexpr float kFastPerSkin = 2;       // Travel in a round beyond which shapes are cast.
+// The steps of a surface do not shrink with the body, so that depth is kept between these shares of
+// Tuning::surface_change. With less, a coin rattles for ever on a real floor.
+inline constexpr float kLeastSlopPerChange = 0.15F;
+inline constexpr float kMostSlopPerChange = 0.3F;
+inline constexpr float kFastPerSkin = 2;  // Travel in a round beyond which shapes are cast.
 // A body that moves this share of its inner radius in a round might pass through a surface.
 inline constexpr float kTunnelPerInnerRadius = 0.75F;
 
 inline constexpr float kSleepSeconds = 0.5F;
+// A body that has only rocked on the spot for this long counts as resting at a higher speed. The
+// normals of a fused surface are not quite the slope of its heights, which keeps one ball in six
+// rolling to and fro in a hollow of a real floor.
+inline constexpr float kRockingSeconds = 0.5F;
+inline constexpr float kRockingSpeedFactor = 6;
 // What only hangs must be this much slower to sleep, or it would stop at the end of a swing.
 inline constexpr float kHangingSleepSpeedShare = 0.2F;
 // A surface that faces up at least this much (a slope of 60 degrees) can carry a body.

@@ -97,10 +97,9 @@ void CodeBody(auto& io, ShapeCodec& shapes, auto& body) {
   });
   CodeAll(io, body.asleep, body.stopped, body.edited, body.pressed);
   CodeWithin(io, body.rest_seconds, 0, kFinite);
-  if (io.version() < 3) {
-    std::array<float, 7> rocking{};  // How it had moved on the spot, which sleep no longer asks.
-    CodeArray(io, rocking);
-  }
+  CodeWithin(io, body.on_spot_seconds, 0, kFinite);
+  CodeWithin(io, body.net_shift, kMaxLength);
+  CodeWithin(io, body.net_turn, kFinite);
   CodeAll(io, body.anchor, body.scene_epoch, body.local_revision);
   if (CodePresence(io, body.support)) {
     CodeWithin(io, body.support->point, kMaxLength);

@@ -177,7 +177,7 @@ void Wake(Body& body, std::vector<BodyId>& waking_islands) {
   if (body.asleep && !body.stopped && body.dynamic()) waking_islands.push_back(body.anchor);
   body.asleep = body.kind == BodyKind::kStatic;
   body.stopped = false;
-  body.rest_seconds = 0;
+  body.rest_seconds = body.on_spot_seconds = 0;
   // The surface may have crept while it slept.
   body.scene_epoch = body.local_revision = ~uint64_t{0};
 }

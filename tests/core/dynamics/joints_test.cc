@@ -99,7 +99,9 @@ TEST_P(Joints, AChainThatCarriesTwentyLinksHardlyStretches) {
           longest = std::max(longest, length);
         }
         EXPECT_LT(longest / 1.05 - 1, 0.01);
-        if (angle == 0) EXPECT_VEC_NEAR(sim.world.Joints()[0].force, Vec3(0, 30 * kGravity, 0), 3);
+        if (angle == 0) {
+          EXPECT_VEC_NEAR(sim.world.Joints()[0].force, Vec3(0, 30 * kGravity, 0), 3);
+        }
         for (const BodyId id : links) sim.Edit(RemoveBody{id});
       }
     }
@@ -120,7 +122,7 @@ TEST_P(Joints, ADoorKeepsItsHingeAndItsLimits) {
       for (const float y : {-1.F, 1.F})
         EXPECT_VEC_NEAR(ToWorld(pose, {-0.45, y, 0}), Vec3(0, 1.05 + y, 0), 0.002);
       const float angle = std::atan2(-pose.position.z, pose.position.x);
-      EXPECT_NEAR(sim.JointOf(door.hinge).position, angle, 0.003);
+      EXPECT_NEAR(sim.JointOf(door.hinge).position, angle, 0.002 / 0.45);
       least = std::min(least, angle);
       most = std::max(most, angle);
     }
@@ -145,7 +147,7 @@ TEST_P(Joints, AMotorReachesItsSpeedAtTheRateOfItsTorqueAndCountsTurns) {
 
 TEST_P(Joints, AMotorStallsAtItsGreatestTorque) {
   // It lifts a weight on an arm until that pulls back as hard.
-  const BodyId weight = sim.Add(Ball(0.05F), {0, 1, 0}, {.mass = 2, .linear_damping = 4});
+  const BodyId weight = sim.Add(Ball(0.05F), {0, 1, 0}, {.mass = 2, .linear_damping = 1});
   const JointId hinge = sim.Join({JointKind::kHinge,
                                   weight,
                                   0,
@@ -153,7 +155,7 @@ TEST_P(Joints, AMotorStallsAtItsGreatestTorque) {
                                   {},
                                   Vec3(0, 0, 1),
                                   {.motor_speed = 0.5, .motor_max = kGravity}});
-  sim.Run(8);
+  sim.Run(14);
   EXPECT_NEAR(sim.JointOf(hinge).position, kPi / 6, 0.005);
   EXPECT_NEAR(sim.JointOf(hinge).torque.z, kGravity, 0.05);
   sim.Edit(UpdateJoint{hinge, {.motor_speed = 0}});

@@ -1,6 +1,6 @@
 // Worlds that share a scene and never meet.
 #include <gmock/gmock.h>
-#include <tbb/task_arena.h>
+#include <tbb/global_control.h>
 
 #include "simulation.h"
 #include "support/random.h"
@@ -63,19 +63,18 @@ TEST(ManyWorlds, GiveTheBitsOfALoneOne) {
 }
 
 TEST(ManyWorlds, AreTheSameOnAnyThreadsAndAfterARestore) {
-  const auto run = [](int threads, bool restores) {
-    return tbb::task_arena(threads).execute([&] {
-      Simulation sim = WithPaddle();
-      for (WorldId world = 0; world < 8; ++world) Populate(sim, 3 * world);
-      sim.Edit(PushBody{
-          .id = 4, .is_force = true, .linear = {9, 0, 0}, .point = Vec3(0, 1, 0), .lasting = true});
-      sim.Edit(UpdateBody{.id = 5, .properties = {.center_of_mass = Vec3(0.05), .name = "crate"}});
-      for (int i = 0; i < 6; ++i) {
-        sim.Run(0.25);
-        if (restores) sim.world = Restored(sim.world);
-      }
-      return sim.Bytes();
-    });
+  const auto run = [](size_t threads, bool restores) {
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+    Simulation sim = WithPaddle();
+    for (WorldId world = 0; world < 8; ++world) Populate(sim, 3 * world);
+    sim.Edit(PushBody{
+        .id = 4, .is_force = true, .linear = {9, 0, 0}, .point = Vec3(0, 1, 0), .lasting = true});
+    sim.Edit(UpdateBody{.id = 5, .properties = {.center_of_mass = Vec3(0.05), .name = "crate"}});
+    for (int i = 0; i < 6; ++i) {
+      sim.Run(0.25);
+      if (restores) sim.world = Restored(sim.world);
+    }
+    return sim.Bytes();
   };
   EXPECT_TRUE(run(1, false) == run(4, true));
 }

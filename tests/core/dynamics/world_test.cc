@@ -147,7 +147,8 @@ TEST(World, IslandsOfEverySizeRideOneLiftAlikeOnAnyThreads) {
 }
 
 TEST(World, EverySimdTargetSolvesAlike) {
-  ForEachSimdTarget([](const char* target) {
+  std::vector<BodyState> first;
+  ForEachSimdTarget([&](const char* target) {
     Simulation sim;
     sim.AddFloor(0.2F);
     for (int i = 0; i < 40; ++i)
@@ -160,6 +161,13 @@ TEST(World, EverySimdTargetSolvesAlike) {
       EXPECT_VEC_NEAR(sim.Position(i + 2), Vec3(i / 2, 0.1 + i % 2 * 0.2, 0), 0.001) << target;
     EXPECT_NEAR(sim.Get(slides).velocity.x, 3 - 0.2 * kGravity * 0.95, 0.01) << target;
     EXPECT_NEAR(sim.Position(bounces).y, 0.6, 0.005) << target;
+    // Targets with a fused multiply-add round differently, and no more than that may differ.
+    const std::vector<BodyState> states = sim.world.States();
+    if (first.empty()) first = states;
+    for (size_t i = 0; i < states.size(); ++i) {
+      EXPECT_VEC_NEAR(states[i].pose.position, first[i].pose.position, 2e-5) << target;
+      EXPECT_VEC_NEAR(states[i].velocity, first[i].velocity, 2e-4) << target;
+    }
   });
 }
 
