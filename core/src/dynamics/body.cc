@@ -73,7 +73,9 @@ double Body::MeasureShape() {
   const MassProperties properties = ComputeMassProperties(shape);
   local_center = extras().center_of_mass.value_or(properties.center);
   radius = inner_radius = 0;
+  has_hull = false;
   ForEachConvex(shape, Pose{}, [&](const Convex& piece) {
+    has_hull |= piece.kind == ShapeKind::kHull;
     radius = std::max(radius, glm::distance(piece.Center(), local_center) + piece.BoundingRadius());
     if (const float inner = InnerRadius(piece); inner > inner_radius) {
       inner_radius = inner;

@@ -97,6 +97,7 @@ struct Body {
   bool is_character = false;
   bool is_copy = false;  // Of a body of kEveryWorld.
   bool on_assumed_ground = false;
+  bool has_hull = false;  // As its shape or as a part.
   bool isotropic = true;  // Its inertia is the same about every axis.
 
   Pose pose;

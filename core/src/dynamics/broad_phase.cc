@@ -1,12 +1,19 @@
-#include <numeric>
+#include <ranges>
 
 #include "dynamics/round.h"
+#include "geometry/counting_sort.h"
 #include "geometry/parallel.h"
 
 namespace splatcollide {
 namespace {
 
 constexpr size_t kSearchersPerTask = 256;
+constexpr size_t kProxiesPerTask = 2048;
+// A proxy has room for this many rounds of travel, unless one round takes the body past its own
+// width.
+constexpr float kRoundsAhead = 3;
+constexpr float kMostSpareGirth =
+    1.25F;  // A larger proxy finds more neighbours than a refit costs.
 constexpr uint64_t kRoundsPerSort = 16;
 constexpr size_t kMinBodiesToSort = 2000;  // Fewer fit the cache in any order.
 
@@ -20,10 +27,11 @@ float Girth(const Aabb& box) { return glm::dot(box.max - box.min, Vec3(1)); }
 bool Refit(const Body& body, const Motion& motion, Proxy& proxy) {
   const Aabb bounds = Inflate(body.Bounds(), motion.swing + 0.5F * motion.skin);
   const Aabb needed = Sweep(bounds, motion.travel);
-  const float rounds_ahead = LengthSquared(motion.travel) < Square(2 * body.radius) ? 3 : 1;
+  const bool is_slow = LengthSquared(motion.travel) < Square(2 * body.radius);
+  const float rounds_ahead = is_slow ? kRoundsAhead : 1;
   const Aabb roomy = Inflate(Sweep(bounds, rounds_ahead * motion.travel), motion.skin);
   if (Contains(proxy.box, needed.min) && Contains(proxy.box, needed.max) &&
-      Girth(proxy.box) <= 1.25F * Girth(roomy)) {
+      Girth(proxy.box) <= kMostSpareGirth * Girth(roomy)) {
     return false;
   }
   proxy = {roomy, false};
@@ -32,7 +40,7 @@ bool Refit(const Body& body, const Motion& motion, Proxy& proxy) {
 
 void RefitProxies(const Round& round) {
   Workspace& work = round.work;
-  ForEachRange(work.awake_bodies.size(), 2048, {}, [&](size_t begin, size_t end) {
+  ForEachRange(work.awake_bodies.size(), kProxiesPerTask, {}, [&](size_t begin, size_t end) {
     for (const uint32_t i : std::span(work.awake_bodies).subspan(begin, end - begin)) {
       work.motions[i].refitted =
           Refit(round.data.bodies[i], work.motions[i], round.data.proxies[i]);
@@ -158,24 +166,18 @@ void AddNewContacts(const Round& round) {
 
 // Contacts in the order of their bodies are read from memory in order.
 void SortContacts(WorldData& data, Workspace& work) {
-  MeteredVector<uint32_t>& starts = work.sort_starts;
-  MeteredVector<uint32_t>& places = work.sort_places;
-  starts.assign(data.bodies.size() + 1, 0);
-  for (const Contact& contact : data.contacts) ++starts[contact.a + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  places.clear();
-  for (const Contact& contact : data.contacts) places.push_back(starts[contact.a]++);
-  for (uint32_t i = 0; i < places.size(); ++i) {
-    while (places[i] != i) {
-      Allowance::CountWork();
-      const uint32_t place = places[i];
-      if (data.contacts[i].has_patches || data.contacts[place].has_patches) {
-        data.patches[i].swap(data.patches[place]);
-      }
-      std::swap(data.contacts[i], data.contacts[place]);
-      std::swap(places[i], places[place]);
-    }
-  }
+  MeteredVector<uint32_t>& order = work.sort_order;
+  order.resize(data.contacts.size());
+  work.sort_starts.resize(data.bodies.size() + 1);
+  CountingSort(
+      std::views::iota(size_t{0}, order.size()), [&](size_t i) { return data.contacts[i].a; },
+      work.sort_starts, order);
+  Permute(order, [&](uint32_t i, uint32_t k) {
+    Allowance::CountWork();
+    if (data.contacts[i].has_patches || data.contacts[k].has_patches)
+      data.patches[i].swap(data.patches[k]);
+    std::swap(data.contacts[i], data.contacts[k]);
+  });
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
-#include <numeric>
 
+#include "geometry/counting_sort.h"
 #include "geometry/parallel.h"
 
 namespace splatcollide {
@@ -15,6 +15,8 @@ constexpr uint32_t kMaxSlabs = 32;
 constexpr uint32_t kMaxColors = 4096;
 constexpr uint32_t kMaskedColors = 64;
 constexpr size_t kBatchesPerRun = 1024;  // About a millisecond, between checks for cancellation.
+
+constexpr auto kKeyOfEdge = [](const Edge& edge) { return edge.sort_key; };
 
 Softness SoftnessOf(float hertz, float damping_ratio, float seconds) {
   const float omega = 2 * std::numbers::pi_v<float> * hertz;
@@ -129,7 +131,6 @@ void GroupSolver::LinkJoints(const SolverSlice& slice, std::span<const Edge> joi
 
 // Turns the edges' bodies into slots, and sorts the edges by slab, with the seams last.
 void GroupSolver::GroupEdges(const SolverSlice& slice) {
-  std::array<uint32_t, kMaxSlabs + 1> sizes{};
   bouncy_ = false;
   for (Edge& edge : edges_) {
     bouncy_ |= edge.bouncy;
@@ -137,19 +138,16 @@ void GroupSolver::GroupEdges(const SolverSlice& slice) {
     edge.b = SlotOf(slice, edge.b);
     const bool inside = !IsMember(edge.b) || slab_of_slot_[edge.a] == slab_of_slot_[edge.b];
     edge.sort_key = inside ? slab_of_slot_[edge.a] : slab_count_;
-    ++sizes[edge.sort_key];
   }
   unpushed_.end_slot = body_of_slot_.size();
-  const auto slab_of = [&](uint32_t key) -> Slab& {
-    return key < slab_count_ ? slabs_[key] : seams_;
-  };
-  uint32_t start = 0;
-  for (uint32_t key = 0; key <= slab_count_; ++key) {
-    slab_of(key).first_edge = slab_of(key).end_edge = start;
-    start += sizes[key];
-  }
+  std::array<uint32_t, kMaxSlabs + 2> starts{};
   grouped_edges_.resize(edges_.size());
-  for (const Edge& edge : edges_) grouped_edges_[slab_of(edge.sort_key).end_edge++] = edge;
+  CountingSort(edges_, kKeyOfEdge, starts, grouped_edges_);
+  for (uint32_t key = 0; key <= slab_count_; ++key) {
+    Slab& slab = key < slab_count_ ? slabs_[key] : seams_;
+    slab.first_edge = starts[key];
+    slab.end_edge = starts[key + 1];
+  }
 }
 
 // Colours greedily. Each kind of partner has colours of its own, after those of the kind before.
@@ -187,16 +185,14 @@ void GroupSolver::PlanBatches(Slab& slab) {
   const uint32_t first_static = free_colors + kinematic_colors;
   const uint32_t colors = first_static + static_colors;
   MeteredVector<uint32_t>& starts = slab.key_starts;
-  starts.assign((colors + 1) * kCounts + 2, 0);
+  starts.resize((colors + 1) * kCounts + 1);
   for (Edge& edge : edges) {
     const uint32_t first = edge.b == 0 ? first_static : IsMember(edge.b) ? 0 : free_colors;
     const uint32_t color = edge.sort_key >= kMaxColors ? colors : first + edge.sort_key;
     edge.sort_key = color * kCounts + (kCounts - edge.points);
-    ++starts[edge.sort_key + 2];
   }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
   Edge* sorted = edges_.data() + slab.first_edge;
-  for (const Edge& edge : edges) sorted[starts[edge.sort_key + 1]++] = edge;
+  CountingSort(edges, kKeyOfEdge, starts, sorted);
 
   slab.plans.clear();
   for (size_t color = 0; color < colors; ++color) {

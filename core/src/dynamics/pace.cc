@@ -23,7 +23,10 @@ float SlicesForTurning(const Body& body, float approach, float seconds) {
   if (body.swing_radius == 0) return 0;
   const float angle =
       std::max(seconds * glm::length(body.angular_velocity), approach / body.radius);
-  return angle * std::sqrt(body.radius / (2 * kArcErrorPerInnerRadius * body.inner_radius));
+  const float thinness = body.radius / body.inner_radius;
+  const float for_arc = angle * std::sqrt(thinness / (2 * kArcErrorPerInnerRadius));
+  // Four points do not hold all of a hull's rim, and those left out sink by up to radius * angle.
+  return body.has_hull ? std::max(for_arc, angle * thinness) : for_arc;
 }
 
 void NoteLayer(const Body& load, const Body& carrier, Vec3 up, IslandDemand& demand) {

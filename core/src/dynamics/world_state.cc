@@ -143,13 +143,10 @@ void WorldState::SortBodies() {
   std::vector<uint32_t> places(order.size());
   for (uint32_t place = 0; place < order.size(); ++place) places[order[place]] = place;
   Renumber(places);
-  for (uint32_t i = 0; i < places.size(); ++i) {
-    while (places[i] != i) {
-      std::swap(data.bodies[i], data.bodies[places[i]]);
-      std::swap(data.proxies[i], data.proxies[places[i]]);
-      std::swap(places[i], places[places[i]]);
-    }
-  }
+  Permute(order, [&](uint32_t i, uint32_t k) {
+    std::swap(data.bodies[i], data.bodies[k]);
+    std::swap(data.proxies[i], data.proxies[k]);
+  });
   std::ranges::sort(data.characters, {}, &Character::id);
 }
 

@@ -51,6 +51,18 @@ std::optional<uint32_t> IndexById(const auto& list, uint64_t id) {
   return found - list.begin();
 }
 
+// Brings item order[i] to place i of some lists, through swap(i, k). It uses up `order`.
+void Permute(std::span<uint32_t> order, const auto& swap) {
+  for (uint32_t first = 0; first < order.size(); ++first) {
+    uint32_t place = first;
+    while (order[place] != first) {
+      swap(place, order[place]);
+      place = std::exchange(order[place], place);
+    }
+    order[place] = place;
+  }
+}
+
 // What decides later steps. A snapshot stores exactly this.
 struct WorldData {
   [[nodiscard]] std::optional<uint32_t> IndexOf(BodyId id) const { return IndexById(bodies, id); }
@@ -143,7 +155,7 @@ struct Workspace {
   MeteredVector<MeteredVector<Contact>> found_contacts;
   MeteredVector<MeteredVector<TouchNote>> touch_notes;
   MeteredVector<uint32_t> sort_starts;
-  MeteredVector<uint32_t> sort_places;
+  MeteredVector<uint32_t> sort_order;
   MeteredVector<CharacterTurn> character_turns;  // In order of body.
   std::vector<BodyId> waking_islands;
   using Pair = std::pair<BodyId, BodyId>;

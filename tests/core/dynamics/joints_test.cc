@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 constexpr float kPi = std::numbers::pi_v<float>;
 
 using Joints = OnGround;
-INSTANTIATE_TEST_SUITE_P(, Joints, ::testing::Bool(), GroundName);
+INSTANTIATE_TEST_SUITE_P(, Joints, kEveryGround, GroundName);
 
 float Gap(const JointState& joint) { return glm::distance(joint.anchor, joint.anchor_b); }
 

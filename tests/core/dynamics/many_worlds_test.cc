@@ -156,9 +156,7 @@ TEST(ManyWorlds, CopiesOfSharedBodiesAreLimited) {
 TEST(ManyWorlds, SeededEditsWithAStepTakeEffectWholeOrNotAtAll) {
   Simulation sim;
   Random random(7);
-  const auto pick = [&](uint64_t count) {
-    return static_cast<uint64_t>(random.Uniform(0, 1) * static_cast<float>(count)) % count;
-  };
+  const auto pick = [&](size_t count) { return random.Below(count); };
   const StepGuard refuses{.accept = [](const StepEvents&) { return absl::AbortedError("no"); }};
   const uint64_t empty_bytes = sim.world.ByteSize();
   size_t applied = 0;

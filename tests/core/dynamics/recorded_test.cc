@@ -120,6 +120,7 @@ TEST_P(Rooms, MixedBodiesStayAboveTheGroundAndSleep) {
   // A body passes through if its origin crosses the surface from the seen side, and stays there.
   std::vector<Vec3> last = starts;
   std::map<BodyId, Hit> crossed;
+  std::map<BodyId, Vec3> last_ground;
   for (int i = 0; i < 600; ++i) {
     sim.Step();
     for (const BodyState& body : sim.world.States()) {
@@ -129,6 +130,9 @@ TEST_P(Rooms, MixedBodiesStayAboveTheGroundAndSleep) {
       Hit hit;
       ASSERT_TRUE(sim.scene.Raycast({&ray, 1}, {&hit, 1}).ok());
       if (hit.hit && IsAmidGround(hit)) crossed[body.id] = hit;
+      if (const std::optional<float> ground = GroundUnder(from + 0.05F * up_)) {
+        last_ground[body.id] = from + (*ground - glm::dot(from, up_)) * up_;
+      }
     }
   }
   for (const auto& [id, hit] : crossed) {
@@ -141,6 +145,11 @@ TEST_P(Rooms, MixedBodiesStayAboveTheGroundAndSleep) {
     if (!GroundUnder(body.pose.position + 0.05F * up_)) continue;
     ++on_ground;
     asleep += body.asleep ? 1 : 0;
+    last_ground.erase(body.id);
+  }
+  // The others, lost ones too, must each have gone over an edge of the ground.
+  for (const auto& [id, point] : last_ground) {
+    EXPECT_FALSE(IsAmidGround({.point = point})) << id << " at " << ToText(point);
   }
   RecordProperty("on_ground", on_ground);
   RecordProperty("asleep", asleep);

@@ -8,7 +8,7 @@ namespace splatcollide::testing {
 namespace {
 
 using Robustness = OnGround;
-INSTANTIATE_TEST_SUITE_P(, Robustness, ::testing::Bool(), GroundName);
+INSTANTIATE_TEST_SUITE_P(, Robustness, kEveryGround, GroundName);
 
 float TiltDegrees(const BodyState& body) {
   return glm::degrees(std::acos(std::min(1.F, (body.pose.rotation * Vec3(0, 1, 0)).y)));
@@ -19,13 +19,17 @@ TEST_P(Robustness, DroppedCoinsFallAsleepOnTheFloor) {
   Random random(1);
   std::vector<BodyId> coins;
   for (int i = 0; i < 49; ++i) {
-    const Vec3 place = 0.1F * Vec3(glm::ivec3(i % 7 - 3, 2, i / 7 - 3));
-    coins.push_back(sim.Add(coin, place, {.restitution = 0.3}, random.Rotation()));
+    // Apart in one world, and close enough to land on each other in another.
+    for (const auto& [world, spacing] : {std::pair(0, 0.1F), {1, 0.03F}}) {
+      const Vec3 place = spacing * Vec3(glm::ivec3(i % 7 - 3, 0, i / 7 - 3)) + Vec3(0, 0.2, 0);
+      coins.push_back(
+          sim.Add(coin, place, {.restitution = 0.3, .world = world}, random.Rotation()));
+    }
   }
   sim.Run(10);
   for (const BodyId id : coins) {
     EXPECT_TRUE(sim.Get(id).asleep) << id;
-    EXPECT_GT(sim.Position(id).y, 0) << id;
+    EXPECT_GT(sim.Position(id).y, -Roughness()) << id;
     EXPECT_LT(sim.Position(id).y, 0.013) << id;
   }
 }

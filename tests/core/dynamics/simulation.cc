@@ -4,6 +4,7 @@
 #include <map>
 
 #include "dynamics/world_codec.h"
+#include "support/random.h"
 
 namespace splatcollide::testing {
 
@@ -109,10 +110,17 @@ std::string Simulation::Bytes() const {
 }
 
 OnGround::OnGround() {
-  if (GetParam()) {
-    sim.Show(AnalyticScene().AddPlane({0, 0, 0}, {0, 1, 0}), View::LookAt({0, 4, 3}, {0, 0, 0}));
-  } else {
-    sim.AddFloor();
+  const AnalyticScene floor = AnalyticScene().AddPlane({0, 0, 0}, {0, 1, 0});
+  if (GetParam() == Ground::kPlane)
+    sim.Edit(UpdateBody{.id = sim.AddFloor(), .properties = {.world = kEveryWorld}});
+  if (GetParam() == Ground::kScanned) sim.Show(floor, View::LookAt({0, 4, 3}, {0, 0, 0}));
+  if (GetParam() != Ground::kNoisy) return;
+  constexpr float kNoiseMeters = 0.003F;
+  Random random(1);
+  for (const glm::dvec3 eye : {glm::dvec3(1.5, 3, 0), {0, 3, 1.5}, {-1.5, 3, 0}, {0, 3, -1.5}}) {
+    Rendering view = floor.Render(View::LookAt(eye, {0, 0, 0}));
+    for (float& depth : view.depth) depth += kNoiseMeters * random.Gaussian().x;
+    sim.Show(view.Frame());
   }
 }
 

@@ -80,16 +80,25 @@ inline std::string MemoryName(const ::testing::TestParamInfo<bool>& info) {
   return info.param ? "MemoryOn" : "MemoryOff";
 }
 
-// Runs each test on a static plane at y = 0, and on depth of that plane.
-class OnGround : public ::testing::TestWithParam<bool> {
+enum class Ground : uint8_t { kPlane, kScanned, kNoisy };
+
+// Runs each test on a static plane at y = 0, on exact depth of that plane, and on noisy views of
+// it.
+class OnGround : public ::testing::TestWithParam<Ground> {
  protected:
   OnGround();
+
+  // How far the ground may be from y = 0.
+  [[nodiscard]] static float Roughness() { return GetParam() == Ground::kNoisy ? 0.001F : 0; }
 
   Simulation sim;
 };
 
-inline std::string GroundName(const ::testing::TestParamInfo<bool>& info) {
-  return info.param ? "Scanned" : "Plane";
+inline const auto kEveryGround =
+    ::testing::Values(Ground::kPlane, Ground::kScanned, Ground::kNoisy);
+
+inline std::string GroundName(const ::testing::TestParamInfo<Ground>& info) {
+  return std::array{"Plane", "Scanned", "Noisy"}[static_cast<size_t>(info.param)];
 }
 
 #define EXPECT_VEC_NEAR(a, b, within) \
