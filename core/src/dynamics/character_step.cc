@@ -131,6 +131,12 @@ void Steer(const Round& round, CharacterTurn& turn) {
   turn.start = {body.pose.position, Upright(body.pose.rotation, UpOf(round.settings))};
 }
 
+ContactSource SourceUnder(const Round& round, Vec3 feet, float radius) {
+  if (IsOnBounds(round.settings, feet, round.tuning.surface_change)) return ContactSource::kBounds;
+  if (!NearestSolid(round.scene, feet, radius)) return ContactSource::kAssumed;
+  return SourceNear(round.scene, feet, radius);
+}
+
 // Replaces a contact's patches by one under the feet, which carries the weight and no more.
 void StandOn(const Round& round, uint32_t index, const CharacterTurn& turn) {
   Contact& contact = round.data.contacts[index];
@@ -140,11 +146,9 @@ void StandOn(const Round& round, uint32_t index, const CharacterTurn& turn) {
   patch.normal = (contact.a == turn.body ? 1.F : -1.F) * UpOf(round.settings);
   if (contact.b != Contact::kScene) {
     patch.arm_offset = center_a - round.data.bodies[contact.b].center;
-  } else if (IsOnBounds(round.settings, body.pose.position, round.tuning.surface_change)) {
-    patch.source = ContactSource::kBounds;
   } else {
     patch.source =
-        SourceNear(round.scene, body.pose.position, round.data.characters[turn.character].radius);
+        SourceUnder(round, body.pose.position, round.data.characters[turn.character].radius);
   }
   patch.skin = body.Skin(round.tuning);
   patch.count = 1;

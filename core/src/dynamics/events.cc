@@ -97,7 +97,7 @@ void NoteAssumedGround(const Round& round, uint32_t index) {
 }
 
 bool MayBeOnAssumedGround(const Body& body) {
-  return body.on_assumed_ground || (body.support && body.support->in_use);
+  return body.on_assumed_ground || body.is_character || (body.support && body.support->in_use);
 }
 
 }  // namespace

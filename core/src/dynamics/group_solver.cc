@@ -18,6 +18,11 @@ constexpr size_t kBatchesPerRun = 1024;  // About a millisecond, between checks 
 
 constexpr auto kKeyOfEdge = [](const Edge& edge) { return edge.sort_key; };
 
+void SetInverseInertia(const Mat3& inverse, SolverMass& mass) {
+  mass.inverse_inertia_diagonal = {inverse[0][0], inverse[1][1], inverse[2][2]};
+  mass.inverse_inertia_mixed = {inverse[0][1], inverse[0][2], inverse[1][2]};
+}
+
 Softness SoftnessOf(float hertz, float damping_ratio, float seconds) {
   const float omega = 2 * std::numbers::pi_v<float> * hertz;
   const float damping = 2 * damping_ratio + seconds * omega;
@@ -118,15 +123,22 @@ void GroupSolver::LinkJoints(const SolverSlice& slice, std::span<const Edge> joi
       side.end = side.end.Moved(slice.elapsed_seconds * body->velocity,
                                 slice.elapsed_seconds * body->angular_velocity);
     }
+    if (body != nullptr && IsMember(side.slot) && !body->isotropic && body->pushable() &&
+        body->response == ContactResponse::kBounce && body->FreeAxes(3) == Vec3(1)) {
+      turners_.push_back({side.slot, body->InverseInertia()});
+    }
     return side;
   };
   joints_.Clear();
+  turners_.clear();
   for (const Edge& edge : joints) {
     Joint& joint = slice.joints[edge.source];
     const auto [a, b] = slice.joint_bodies[edge.source];
     const JointSolver::Side side_a = side_of(a, joint.frame_a);
     joints_.Add(joint, side_a, side_of(b, joint.frame_b));
   }
+  std::ranges::sort(turners_, {}, &Turner::slot);
+  turners_.erase(std::ranges::unique(turners_, {}, &Turner::slot).begin(), turners_.end());
 }
 
 // Turns the edges' bodies into slots, and sorts the edges by slab, with the seams last.
@@ -222,12 +234,10 @@ void GroupSolver::LoadBodies(const SolverSlice& slice, const Slab& slab) {
     masses_[slot] = {};
     if (!body.dynamic() || body.stopped) continue;
     const bool slides = body.response == ContactResponse::kSlide;
-    const Mat3 inertia = slides ? Mat3(0) : body.InverseInertia();
-    masses_[slot] = {body.InverseMass(),
-                     slides ? 0.F : 1.F,
-                     {inertia[0][0], inertia[1][1], inertia[2][2]},
-                     {inertia[0][1], inertia[0][2], inertia[1][2]},
-                     drives_[slot].velocity_gain / context_.substep_seconds};
+    masses_[slot] = {.inverse_mass = body.InverseMass(),
+                     .leverage = slides ? 0.F : 1.F,
+                     .acceleration = drives_[slot].velocity_gain / context_.substep_seconds};
+    if (!slides) SetInverseInertia(body.InverseInertia(), masses_[slot]);
   }
 }
 
@@ -255,10 +265,24 @@ void GroupSolver::Advance(const Slab& slab) {
   }
 }
 
+// A joint's rows follow its bodies through the slice, and so must their inertia. Otherwise a pull
+// along a rod has a little leverage about its thin axis, and a swinging chain spins itself up.
+void GroupSolver::TurnInertias() {
+  for (const auto& [slot, at_start] : turners_) {
+    const Mat3 turn = glm::mat3_cast(glm::normalize(RotationBy(motions_[slot].turn)));
+    SetInverseInertia(turn * at_start * glm::transpose(turn), masses_[slot]);
+  }
+}
+
+bool GroupSolver::RunJoints(SolverPass pass) {
+  if (pass == SolverPass::kRelax) TurnInertias();
+  return joints_.Run(pass, context_);
+}
+
 bool GroupSolver::Run(SolverPass pass, const Slab& slab) {
   std::byte* storage = reinterpret_cast<std::byte*>(batch_storage_.data());
   const bool has_joints = !joints_.empty() && &slab == (slab_count_ == 1 ? slabs_.data() : &seams_);
-  bool any = has_joints && joints_.Run(pass, context_);
+  bool any = has_joints && RunJoints(pass);
   for (size_t first = 0; first < slab.plans.size(); first += kBatchesPerRun) {
     const size_t count = std::min(kBatchesPerRun, slab.plans.size() - first);
     Allowance::CountWork(count);

@@ -75,6 +75,11 @@ class GroupSolver {
     Vec3 linear{0};
     Vec3 angular{0};
   };
+  // A member whose inverse inertia, given here for the start of the slice, turns with it.
+  struct Turner {
+    uint32_t slot = 0;
+    Mat3 inverse_inertia{0};
+  };
   struct alignas(64) CacheLine {
     std::array<std::byte, 64> bytes;
   };
@@ -91,6 +96,8 @@ class GroupSolver {
   void LoadBodies(const SolverSlice& slice, const Slab& slab);
   void Accelerate(const Slab& slab, bool repeat_impulses);
   void Advance(const Slab& slab);
+  void TurnInertias();
+  bool RunJoints(SolverPass pass);
   bool Run(SolverPass pass, const Slab& slab);
   void Settle(SolverPass pass, const Slab& slab);
   template <class Work>
@@ -116,6 +123,7 @@ class GroupSolver {
   Slab seams_;
   Slab unpushed_;  // The slots of bodies that only push.
   JointSolver joints_;
+  MeteredVector<Turner> turners_;
   SolverContext context_;
   BatchLayout layout_;
 };

@@ -108,6 +108,16 @@ void JointSolver::Link::Factor(const SolverContext& context) {
     masses_[i] = scaled[i] > kLeastFreedom * freedom ? 1 / scaled[i] : 0;
     free_inverse_mass_ = scaled[i];
   }
+  along_free_row_ = {};
+  if (!acts_on_free_row_) return;
+  along_free_row_[locked_count_] = 1;
+  SolveUpper(row_count_, along_free_row_);
+}
+
+void JointSolver::Link::SolveUpper(size_t count, Column& values) const {
+  for (size_t i = count; i-- > 1;) {
+    for (size_t k = 0; k < i; ++k) values[k] -= lower_triangle_[i][k] * values[i];
+  }
 }
 
 JointSolver::Link::Column JointSolver::Link::Totals() const {
@@ -198,11 +208,6 @@ bool JointSolver::Link::Solve(const SolverContext& context, bool pushes) {
     return glm::dot(row.linear, velocity) + glm::dot(row.angular_a, spin_a) -
            glm::dot(row.angular_b, spin_b);
   };
-  const auto solve_upper = [&](size_t count, Column& values) {
-    for (size_t i = count; i-- > 1;) {
-      for (size_t k = 0; k < i; ++k) values[k] -= lower_triangle_[i][k] * values[i];
-    }
-  };
 
   Column speeds{};
   Column changes{};
@@ -215,10 +220,13 @@ bool JointSolver::Link::Solve(const SolverContext& context, bool pushes) {
     for (size_t k = 0; k < i; ++k) speeds[i] -= lower_triangle_[i][k] * speeds[k];
     changes[i] = -masses_[i] * speeds[i];
   }
-  solve_upper(locked_count_, changes);
+  SolveUpper(locked_count_, changes);
+  // The spring gives under the load, but not under what only turns the free row's impulse aside.
   const double scale = pushes ? context.joint_soft.mass_scale : 1;
+  const double free_impulse = Totals()[locked_count_];
   for (size_t i = 0; i < locked_count_; ++i) {
-    changes[i] = scale * changes[i] - (1 - scale) * impulses_.locked[i];
+    const double load = impulses_.locked[i] - free_impulse * along_free_row_[i];
+    changes[i] = scale * changes[i] - (1 - scale) * load;
   }
   const Vec3 velocity_before = a.velocity - b.velocity;
   if (locked_count_ > 0) Apply(context, changes);
@@ -229,9 +237,8 @@ bool JointSolver::Link::Solve(const SolverContext& context, bool pushes) {
                          glm::dot(row.angular_a, dvec3(a.spin)) -
                          glm::dot(row.angular_b, dvec3(b.spin));
     if (const double change = SolveFreeRow(context, speed, pushes); change != 0) {
-      Column along{};
-      along[locked_count_] = change;
-      solve_upper(row_count_, along);
+      Column along = along_free_row_;
+      for (double& impulse : along) impulse *= change;
       Apply(context, along);
       for (size_t i = 0; i < locked_count_; ++i) changes[i] += along[i];
     }

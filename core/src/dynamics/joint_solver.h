@@ -43,6 +43,8 @@ class JointSolver {
     [[nodiscard]] Column Totals() const;
     void Apply(const SolverContext& context, const Column& impulses) const;
     void Factor(const SolverContext& context);
+    // Multiplies the first `count` values by L^-T.
+    void SolveUpper(size_t count, Column& values) const;
     [[nodiscard]] double MotorSpeed(const SolverContext& context) const;
     double SolveFreeRow(const SolverContext& context, double speed, bool pushes);
 
@@ -58,6 +60,7 @@ class JointSolver {
     std::array<Column, kMaxRows> lower_triangle_{};
     Column masses_{};  // Of each row while those before it hold; 0 if they already decide it.
     double free_inverse_mass_ = 0;
+    Column along_free_row_{};  // A unit impulse on it, with those that keep the locked rows still.
     Joint::Impulses impulses_;
   };
 

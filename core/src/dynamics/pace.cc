@@ -64,7 +64,7 @@ void NoteJoint(const Round& round, const Edge& edge, IslandDemand& demand) {
   const auto [a, b] = round.work.joint_bodies[edge.source];
   const float stiffness = Square(2 * std::numbers::pi_v<float> * kJointHertz);
   float per_force = 0;
-  float per_torque = 0;
+  float for_twist = 0;  // Squared slices, as the joint gives by the spin that it keeps from a body.
   for (const auto& [index, frame] : {std::pair(a, &joint.frame_a), {b, &joint.frame_b}}) {
     if (index == Contact::kScene || !round.data.bodies[index].dynamic()) {
       demand.hangs = true;
@@ -82,13 +82,15 @@ void NoteJoint(const Round& round, const Edge& edge, IslandDemand& demand) {
         body.mass;
     per_force += std::max(1 / (body.mass * stiffness * kStretchPerReach * reach),
                           Square(round.substep_seconds) * arm * inverse_inertia);
-    per_torque += 1 / (body.mass * Square(reach) * stiffness * kStretchPerReach);
+    const Vec3 lever = body.pose.rotation * (frame->position - body.local_center);
+    const Vec3 torque = joint.torque + glm::cross(lever, joint.force);
+    for_twist += glm::length(torque) * inverse_inertia / (stiffness * kStretchPerReach);
     const float turn = round.seconds() * glm::length(body.angular_velocity);
     demand.slices = std::max(demand.slices, turn / kMaxTurnPerSlice);
   }
   demand.slices_squared_per_force = std::max(demand.slices_squared_per_force, per_force);
-  demand.slices = std::max(demand.slices, std::sqrt(per_force * glm::length(joint.force) +
-                                                    per_torque * glm::length(joint.torque)));
+  demand.slices =
+      std::max(demand.slices, std::sqrt(per_force * glm::length(joint.force) + for_twist));
 }
 
 // A slack chain bears nothing until it snaps taut, so it is paced for all the weight it may get.

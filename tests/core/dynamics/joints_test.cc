@@ -147,20 +147,24 @@ TEST_P(Joints, AMotorReachesItsSpeedAtTheRateOfItsTorqueAndCountsTurns) {
 
 TEST_P(Joints, AMotorStallsAtItsGreatestTorque) {
   // It lifts a weight on an arm until that pulls back as hard.
-  const BodyId weight = sim.Add(Ball(0.05F), {0, 1, 0}, {.mass = 2, .linear_damping = 1});
-  const JointId hinge = sim.Join({JointKind::kHinge,
-                                  weight,
-                                  0,
-                                  Vec3(0, 2, 0),
-                                  {},
-                                  Vec3(0, 0, 1),
-                                  {.motor_speed = 0.5, .motor_max = kGravity}});
-  sim.Run(14);
-  EXPECT_NEAR(sim.JointOf(hinge).position, kPi / 6, 0.005);
-  EXPECT_NEAR(sim.JointOf(hinge).torque.z, kGravity, 0.05);
-  sim.Edit(UpdateJoint{hinge, {.motor_speed = 0}});
-  sim.Run(2);
-  EXPECT_TRUE(sim.Get(weight).asleep);
+  for (const float radius : {0.005F, 0.02F, 0.2F}) {
+    const BodyId weight = sim.Add(Ball(radius), {0, 1, 0}, {.mass = 2, .linear_damping = 1});
+    const JointId hinge = sim.Join({JointKind::kHinge,
+                                    weight,
+                                    0,
+                                    Vec3(0, 2, 0),
+                                    {},
+                                    Vec3(0, 0, 1),
+                                    {.motor_speed = 0.5, .motor_max = kGravity}});
+    sim.Run(14);
+    EXPECT_NEAR(sim.JointOf(hinge).position, kPi / 6, 0.005) << radius;
+    EXPECT_NEAR(sim.JointOf(hinge).torque.z, kGravity, 0.05) << radius;
+    EXPECT_LT(Gap(sim.JointOf(hinge)), 0.002) << radius;
+    sim.Edit(UpdateJoint{hinge, {.motor_speed = 0}});
+    sim.Run(2);
+    EXPECT_TRUE(sim.Get(weight).asleep) << radius;
+    sim.Edit(RemoveBody{weight});
+  }
 }
 
 TEST_P(Joints, AMotorGoesToItsTargetAndSleepsThere) {
@@ -312,6 +316,23 @@ TEST(FreeJoints, KeepMomentum) {
     }
     EXPECT_VEC_NEAR(momentum, Vec3(3, 6, 0), 0.001) << kind;
     EXPECT_VEC_NEAR(angular, 0.04F / 6 * Vec3(1, 0, 4), 0.01) << kind;
+  }
+}
+
+TEST(FreeJoints, DoNotSpinTheLinksOfAWhirlingChainAboutTheirAxes) {
+  Simulation sim;
+  BodyId last = 0;
+  const Quat level = glm::angleAxis(kPi / 2, Vec3(0, 0, 1));
+  for (int i = 0; i <= 10; ++i) {
+    const float x = 0.1F * static_cast<float>(i);
+    const BodyId link =
+        sim.Add(*Shape::Capsule(0.02F, 0.03F), {x + 0.05, 0, 0},
+                {.velocity = Vec3(0, 0, 2 * x), .mass = i < 10 ? 1 : 20, .mask = 0}, level);
+    sim.Join({JointKind::kBall, link, std::exchange(last, link), Vec3(x, 0, 0)});
+  }
+  sim.Run(10);
+  for (const BodyState& link : sim.world.States()) {
+    EXPECT_NEAR(glm::dot(link.angular_velocity, link.pose.rotation * Vec3(0, 1, 0)), 0, 1);
   }
 }
 

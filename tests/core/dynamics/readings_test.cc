@@ -154,5 +154,18 @@ TEST_P(ContactReadings, ABallThatRollsBehindSomethingRestsOnAssumedGroundAndSays
   EXPECT_NEAR(events[0].point.x, -0.63, 0.06);
 }
 
+TEST_P(ContactReadings, ACharacterThatWalksOutOfViewIsOnAssumedGround) {
+  sim.Show(AnalyticScene().AddPlane({0, 0, 0}, {0, 1, 0}),
+           View::LookAt({0, 2, 0}, {0, 0, 0}, {0, 0, 1}));
+  const BodyEdit add = AddCharacter{};
+  const BodyId hero = sim.world.Edit(sim.scene, {&add, 1}).value().front();
+  sim.Edit(DriveCharacter{hero, {1, 0, 0}});
+  sim.Run(1);
+  EXPECT_FALSE(sim.Get(hero).on_assumed_ground);
+  sim.Run(0.8);  // The view ends at x = 1.28.
+  EXPECT_TRUE(sim.Get(hero).on_assumed_ground);
+  EXPECT_EQ(sim.EventsOf(EventKind::kAssumedGround).size(), 1);
+}
+
 }  // namespace
 }  // namespace splatcollide::testing
