@@ -19,8 +19,9 @@ struct Entry {
 // Goes by the line's nearest approach, which keeps its digits when the origin is far away.
 // `direction` may have any length.
 Entry EnterBall(float radius, Vec3 origin, Vec3 direction) {
+  constexpr float kLeastSpeedSquared = 1e-20F;  // A slower line runs along a capsule's axis.
   const float speed_squared = LengthSquared(direction);
-  if (speed_squared < 1e-20F) return {};
+  if (speed_squared < kLeastSpeedSquared) return {};
   const float nearest_at = -glm::dot(origin, direction) / speed_squared;
   const Vec3 nearest = origin + nearest_at * direction;
   const float half_chord_squared = (Square(radius) - LengthSquared(nearest)) / speed_squared;

@@ -163,8 +163,8 @@ struct AxisRange {
 Manifold CapsuleManifold(const Convex& a, const Convex& capsule, float margin) {
   constexpr float kLyingSine = 0.15F;    // 9 degrees; a steeper capsule stands on one end.
   constexpr float kFacingCosine = 0.5F;  // A face turned further away is met at its edge.
-  constexpr float kLeastStretch =
-      0.01F;  // In half lengths; the ends of a shorter one are one point.
+  // In half lengths; the ends of a shorter stretch are one point.
+  constexpr float kLeastStretch = 0.01F;
   constexpr float kSameDepthPerRadius = 1e-3F;
   const Separation nearest = FindSeparation(a, capsule);
   const Manifold single = SinglePoint(nearest, margin);
@@ -304,11 +304,12 @@ Manifold ClipAxis(const Triangle& a, const Convex& capsule, float margin) {
 
 Manifold FindManifold(const Convex& a, const Convex& b, float margin) {
   if (a.kind == ShapeKind::kSphere && b.kind == ShapeKind::kSphere) {
+    constexpr float kSameCenter = 1e-15F;  // The square of a shorter distance underflows.
     const Vec3 between = b.position - a.position;
     const float distance = glm::length(between);
     const float separation = distance - a.radius - b.radius;
     if (separation > margin) return {};
-    const Vec3 normal = distance > 1e-15F ? between / distance : Vec3(0, 1, 0);
+    const Vec3 normal = distance > kSameCenter ? between / distance : Vec3(0, 1, 0);
     return {normal, 1, {{{a.position + (a.radius + 0.5F * separation) * normal, separation}}}};
   }
   if (HasNoFace(a) || HasNoFace(b)) return SinglePoint(FindSeparation(a, b), margin);

@@ -98,6 +98,7 @@ Simplex Grow(const Simplex& simplex, const Difference& p) {
 // The distance algorithm of Gilbert, Johnson and Keerthi. It stops early within `touching`.
 Difference NearestDifference(const PreciseCore& a, const PreciseCore& b, double touching) {
   constexpr int kMaxIterations = 128;
+  constexpr double kLeastGain = 1e-12;  // A share of the distance; a smaller step is rounding.
   const auto support = [&](dvec3 direction) {
     const dvec3 on_a = a.Support(-direction);
     return Difference{b.Support(direction) - on_a, on_a};
@@ -108,7 +109,7 @@ Difference NearestDifference(const PreciseCore& a, const PreciseCore& b, double 
     const double distance_squared = simplex.DistanceSquared();
     if (distance_squared <= touching * touching) break;
     const Difference next = support(-simplex.nearest.gap);
-    if (glm::dot(next.gap, simplex.nearest.gap) >= (1 - 1e-12) * distance_squared) break;
+    if (glm::dot(next.gap, simplex.nearest.gap) >= (1 - kLeastGain) * distance_squared) break;
     const Simplex grown = Grow(simplex, next);
     if (!(grown.DistanceSquared() < distance_squared)) break;
     simplex = grown;

@@ -46,8 +46,9 @@ bool FlatBoxesOverlap(const float* a, const float* b) {
                             column(b, 0),   column(b, 1),   column(b, 2),
                             dvec3(1, 0, 0), dvec3(0, 1, 0), dvec3(0, 0, 1)};
   const dvec3 offset = column(b, 3) - column(a, 3);
-  dvec3 rounding = 1e-14 * glm::abs(offset);
-  for (size_t k = 0; k < 6; ++k) rounding += 1e-14 * glm::abs(edges[k]);
+  constexpr double kRounding = 1e-14;  // Of a product of three, as a share of its factors.
+  dvec3 rounding = kRounding * glm::abs(offset);
+  for (size_t k = 0; k < 6; ++k) rounding += kRounding * glm::abs(edges[k]);
   for (size_t i = 0; i < edges.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {
       const dvec3 normal = glm::cross(edges[i], edges[j]);

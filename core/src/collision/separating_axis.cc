@@ -11,6 +11,9 @@
 namespace splatcollide {
 namespace {
 
+// Edges that are more nearly parallel give no axis that the faces do not.
+constexpr float kParallelSineSquared = 1e-12F;
+
 // Piece b in the frame of piece a, where all the work is done.
 struct Relative {
   Relative(const Convex& a, const Convex& b)
@@ -46,7 +49,7 @@ void TryBoxEdges(Vec3 half_a, Vec3 half_b, const Relative& b, SeparatingAxis& be
       gaps * glm::abs(gaps) - best.separation * std::abs(best.separation) * lengths_squared;
   if (MaxComponent(leads) <= 0) return;
   for (int j = 0; j < 3; ++j) {
-    if (leads[j] <= 0 || lengths_squared[j] < 1e-12F) continue;
+    if (leads[j] <= 0 || lengths_squared[j] < kParallelSineSquared) continue;
     const float scale = 1 / std::sqrt(lengths_squared[j]);
     if (gaps[j] * scale <= best.separation) continue;
     best.separation = gaps[j] * scale;

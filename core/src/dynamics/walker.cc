@@ -11,6 +11,8 @@ namespace {
 constexpr float kSkinPerRadius = 1.F / 30;
 constexpr float kLeastApproach = 0.25F;  // A cosine; it caps how far a cast backs off.
 constexpr float kVeer = 0.02F;  // Off a wall that it slides along, or rounding would meet it again.
+constexpr int kVeerGrowth = 5;  // With each further slide, so that it gets out of a crease.
+constexpr float kLevelSine = 1e-4F;  // A move that rises less is level, but for rounding.
 constexpr int kMaxSlides = 4;
 constexpr int kMaxStrides = 64;  // Longer moves take longer strides.
 constexpr float kStridePerRadius = 0.5F;
@@ -49,7 +51,7 @@ class Walker {
   CharacterResult Walk(Vec3 start, Vec3 displacement, bool stood) {
     const float rise = Height(displacement);
     const Vec3 across = Flatten(displacement);
-    const bool jumps = rise > 1e-4F * glm::length(displacement);
+    const bool jumps = rise > kLevelSine * glm::length(displacement);
     std::optional<Vec3> freed = PushOut(start);
     // One that is set down in a heap of bumps may get free from the top of them.
     if (!freed) freed = PushOut(FindGround(start, 0, false).feet);
@@ -187,7 +189,8 @@ class Walker {
       }
       move *= 1 - share;
       move -= std::min(glm::dot(move, normal), 0.F) * normal;
-      move += kVeer * static_cast<float>(1 + 5 * i) * std::min(skin_, glm::length(move)) * normal;
+      move += kVeer * static_cast<float>(1 + kVeerGrowth * i) * std::min(skin_, glm::length(move)) *
+              normal;
     }
     return feet;
   }

@@ -7,19 +7,25 @@
 namespace splatcollide {
 namespace {
 
+// A shorter vector has no direction, as its square underflows.
+constexpr float kLeastLength = 1e-15F;
+// As shares of a hull's radius: how far rounding bends its merged faces, and moves a point.
+constexpr float kBendPerRadius = 1e-4F;
+constexpr float kRoundingPerRadius = 1e-6F;
+
 // These work in the piece's own frame.
 
 CorePoint NearestOnSegment(float half_length, Vec3 point) {
   const Vec3 nearest(0, std::clamp(point.y, -half_length, half_length), 0);
   const Vec3 away = point - nearest;
   const float distance = glm::length(away);
-  return {distance, nearest, distance > 1e-15F ? away / distance : Vec3(1, 0, 0)};
+  return {distance, nearest, distance > kLeastLength ? away / distance : Vec3(1, 0, 0)};
 }
 
 CorePoint NearestOnBox(Vec3 half_extents, Vec3 point) {
   Vec3 nearest = glm::clamp(point, -half_extents, half_extents);
   const float distance = glm::distance(point, nearest);
-  if (distance > 1e-15F) return {distance, nearest, (point - nearest) / distance};
+  if (distance > kLeastLength) return {distance, nearest, (point - nearest) / distance};
 
   const Vec3 outside = glm::abs(point) - half_extents;
   int axis = outside.y >= outside.x ? 1 : 0;
@@ -71,13 +77,14 @@ CorePoint NearestOnHull(const ShapeData& data, Vec3 point) {
   CorePoint nearest{.distance = kInfinity};
   if (ApproachFace(hull, *highest, point, nearest)) return nearest;
   // Among nearly coplanar faces, rounding can put the point just under the one that it lies on.
-  const float slack = 1e-4F * data.bounding_radius;
+  const float slack = kBendPerRadius * data.bounding_radius;
   for (const HullFace& face : hull.faces) {
     if (&face == highest || glm::dot(face.normal, point) <= face.offset - slack) continue;
     if (ApproachFace(hull, face, point, nearest)) break;
   }
   // This close to an edge, the direction from it is rounding noise.
-  return nearest.distance > std::max(height, 1e-6F * data.bounding_radius) ? nearest : on_plane;
+  return nearest.distance > std::max(height, kRoundingPerRadius * data.bounding_radius) ? nearest
+                                                                                        : on_plane;
 }
 
 }  // namespace

@@ -166,12 +166,13 @@ bool LinkEdges(ConvexHull& hull) {
 
 // Sets each face's first corner and offset. False unless its corners lie on a supporting plane.
 bool PlaceFaces(ConvexHull& hull, float flatness) {
+  constexpr float kUnitTolerance = 1e-5F;  // Far above the rounding of a stored normal.
   std::vector<bool> used(hull.vertices.size());
   size_t next_corner = 0;
   for (HullFace& face : hull.faces) {
     if (face.corner_count < 3 || face.corner_count > hull.vertices.size() ||
         face.corner_count > hull.corners.size() - next_corner ||
-        !(std::abs(LengthSquared(face.normal) - 1) < 1e-5F)) {
+        !(std::abs(LengthSquared(face.normal) - 1) < kUnitTolerance)) {
       return false;
     }
     face.first_corner = static_cast<uint32_t>(next_corner);
@@ -200,8 +201,11 @@ std::optional<Shape> AssembleHull(ConvexHull hull) {
   }
   auto data = std::make_shared<ShapeData>();
   data->bounds = BoundsOf(hull.vertices);
-  const float flatness =
-      1e-4F * MaxComponent(data->bounds.max - data->bounds.min) + 16 * RoundingNoise(data->bounds);
+  // How far a corner may lie under its face. Stored hulls rely on these, so they may only grow.
+  constexpr float kFlatnessPerSize = 1e-4F;
+  constexpr float kFlatnessPerNoise = 16;
+  const float flatness = kFlatnessPerSize * MaxComponent(data->bounds.max - data->bounds.min) +
+                         kFlatnessPerNoise * RoundingNoise(data->bounds);
   if (!PlaceFaces(hull, flatness) || !LinkEdges(hull)) return std::nullopt;
   data->hull = std::move(hull);
 

@@ -92,7 +92,8 @@ absl::StatusOr<Shape> Shape::Plane(Vec3 normal) {
   Shape shape;
   shape.kind_ = ShapeKind::kPlane;
   // A unit normal keeps its bits, so that a restored plane is the one that was stored.
-  shape.vector_ = std::abs(length - 1) < 2e-7 ? normal : Vec3(glm::dvec3(normal) / length);
+  constexpr double kUnitRounding = 2e-7;
+  shape.vector_ = std::abs(length - 1) < kUnitRounding ? normal : Vec3(glm::dvec3(normal) / length);
   return shape;
 }
 
