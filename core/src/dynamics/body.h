@@ -147,16 +147,6 @@ struct Body {
 // Whether the two can have a contact.
 bool CanMeet(const Body& a, const Body& b);
 
-// Calls visit(piece) for each Convex of a body, or for its HalfSpace.
-template <class Visit>
-void ForEachPiece(const Body& body, Visit&& visit) {
-  if (body.shape.kind() == ShapeKind::kPlane) {
-    visit(HalfSpace::Of(body.shape, body.pose));
-  } else {
-    ForEachConvex(body.shape, body.pose, visit);
-  }
-}
-
 // Calls visit(const HalfSpace&) for the six walls around `bounds`.
 template <class Visit>
 void ForEachWall(const Aabb& bounds, Visit&& visit) {

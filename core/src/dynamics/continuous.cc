@@ -162,6 +162,39 @@ void TakeBack(Vec3 move, Body& body, Motion& motion) {
   motion.swung = kMaxCoordinate;
 }
 
+// Whether the centre of any part crosses a mesh on its straight way between two poses.
+bool PartCrosses(const Shape& shape, const Pose& from, const Pose& to, const Body& mesh) {
+  return std::ranges::any_of(shape.parts(), [&](const PlacedShape& part) {
+    const Vec3 center = Convex(part.shape, part.pose).Center();
+    const Vec3 start = ToWorld(from, center);
+    const Vec3 way = ToWorld(to, center) - start;
+    const float length = glm::length(way);
+    return length > 0 && CastRay(mesh.shape, mesh.pose, start, way / length, length);
+  });
+}
+
+// A part that a turn has swung through a mesh would be held on that side, and pull the rest after
+// it. The turn is taken back first, since the body's shift was foreseen better.
+void UndoCrossingOfParts(const Body& mesh, Vec3 relative, Body& body, Motion& motion) {
+  const Vec3 start_center = body.center - relative;
+  const Quat end_rotation = body.pose.rotation;
+  const auto pose_at = [&](float shift_share, float turn_share) {
+    const Quat rotation =
+        glm::normalize(glm::slerp(motion.start_rotation, end_rotation, turn_share));
+    return Pose{start_center + shift_share * relative - rotation * body.local_center, rotation};
+  };
+  const Pose start = pose_at(0, 0);
+  if (!PartCrosses(body.shape, start, body.pose, mesh)) return;
+  constexpr std::array<std::pair<float, float>, 4> kShares = {
+      {{1, 0.5F}, {1, 0}, {0.5F, 0}, {0, 0}}};
+  for (const auto& [shift_share, turn_share] : kShares) {
+    const Pose pose = pose_at(shift_share, turn_share);
+    if (PartCrosses(body.shape, start, pose, mesh)) continue;
+    TakeBack((1 - shift_share) * relative, body, motion);
+    return body.Place(pose);
+  }
+}
+
 // A mesh has no inside to push a body back out of, and its patches foresee only the first thing on
 // a long way. So every long move is checked, and any of a body that is pressed far into the mesh.
 void UndoCrossingOfMeshes(const Round& round) {
@@ -177,14 +210,18 @@ void UndoCrossingOfMeshes(const Round& round) {
     Body& body = round.data.bodies[contact.a];
     if (!body.continuous || !body.dynamic() || body.sensor || body.is_character) continue;
     Motion& motion = round.work.motions[contact.a];
-    const Vec3 relative = motion.moved - round.work.motions[contact.b].moved;
+    const auto relative = [&] { return motion.moved - round.work.motions[contact.b].moved; };
     const bool is_deep =
         contact.has_patches && DeepestPatch(round.data.patches[index])->Separation() <
                                    -kCorePerInnerRadius * body.inner_radius;
     const float safe = is_deep ? 0 : kCorePerInnerRadius * body.inner_radius;
-    if (LengthSquared(relative) <= Square(safe)) continue;
-    const float share = CorePath(body, relative).ShareBefore(mesh.shape, mesh.pose);
-    if (share < 1) TakeBack((1 - share) * relative, body, motion);
+    if (LengthSquared(relative()) > Square(safe)) {
+      const float share = CorePath(body, relative()).ShareBefore(mesh.shape, mesh.pose);
+      if (share < 1) TakeBack((1 - share) * relative(), body, motion);
+    }
+    if (body.shape.kind() == ShapeKind::kCompound && motion.awake && !body.asleep) {
+      UndoCrossingOfParts(mesh, relative(), body, motion);
+    }
   }
 }
 

@@ -49,6 +49,7 @@ void PredictMotions(const Round& round) {
     for (const uint32_t index : awake.subspan(begin, end - begin)) {
       Body& body = round.data.bodies[index];
       work.motions[index].edited = std::exchange(body.edited, false);
+      work.motions[index].start_rotation = body.pose.rotation;
       Predict(round, body, round.seconds(), work.motions[index]);
     }
   }).IgnoreError();

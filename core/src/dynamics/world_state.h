@@ -103,6 +103,7 @@ struct Motion {
   float swing = 0;  // How much further its turning may move its boundary.
   Vec3 moved{0};    // The same two, as they turned out.
   float swung = 0;
+  Quat start_rotation{1, 0, 0, 0};  // Of an awake body, as the round began.
   float skin = 0;
   float scene_clearance = 0;  // It can move this far without meeting the scene.
   Role role = Role::kAbsent;

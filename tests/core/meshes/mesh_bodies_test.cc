@@ -280,6 +280,34 @@ TEST(MeshBodiesTest, FastSmallBodiesStayInAClosedRoom) {
   }
 }
 
+TEST(MeshBodiesTest, NoPartOfASpinningCompoundSwingsThroughAMesh) {
+  std::vector<PlacedShape> table = {{*Shape::Box({0.02F, 0.002F, 0.02F}), {}}};
+  for (int i = 0; i < 4; ++i) {
+    table.push_back({*Shape::Box({0.002F, 0.016F, 0.002F}),
+                     {0.018F * Vec3(i & 1 ? 1 : -1, -1, i & 2 ? 1 : -1)}});
+  }
+  Simulation sim;
+  AddMesh(sim, Soup().AddBox(Vec3(-1), Vec3(1)));
+  Random random(8);
+  for (int i = 0; i < 200; ++i) {
+    sim.Add(*Shape::Compound(table), random.InBox(-0.4F, 0.4F),
+            {.velocity = random.Uniform(3, 200) * random.Direction(),
+             .angular_velocity = 20.F * random.Gaussian(),
+             .restitution = random.Uniform(0, 0.9F),
+             .layer = 2,
+             .mask = 1},
+            random.Rotation());
+  }
+  sim.Run(1);
+  ASSERT_EQ(sim.world.body_count(), 201);
+  for (const BodyState& state : sim.world.States()) {
+    for (const PlacedShape& part : table) {
+      ASSERT_LT(MaxComponent(glm::abs(ToWorld(state.pose, part.pose.position))), 1.0001F)
+          << state.id;
+    }
+  }
+}
+
 TEST(MeshBodiesTest, AFastBodyPassesThroughAnOpeningUntouched) {
   Soup wall;
   for (const float side : {-1.F, 1.F})
