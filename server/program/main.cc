@@ -157,6 +157,7 @@ absl::Status Run(int argc, char** argv) {
 
   config.service.log = LogFromService;
   ASSIGN_OR_RETURN(const std::unique_ptr<Service> service, Service::Create(config.service));
+  HeapTrimmer().TrimIfSlack(service->stats().memory_bytes);  // What loading the sessions left.
   Gateway gateway(*service, config.service.limits, config.gateway);
   if (tokens) gateway.SetTokens(*std::move(tokens));
   RETURN_IF_ERROR(Serve(config, tls, *service, gateway, signals));
