@@ -138,6 +138,7 @@ absl::Status Run(int argc, char** argv) {
   const sigset_t signals = BlockSignals();
   FitConnectionsToOpenFiles(config);
   UseFewHeaps(config.threads);
+  BoundIdleHeap();
   CaptureLibraryLogs();
   std::optional<tbb::global_control> thread_limit;
   if (config.threads > 0) {

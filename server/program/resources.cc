@@ -43,6 +43,17 @@ void UseFewHeaps([[maybe_unused]] uint32_t threads) {
 #endif
 }
 
+// Left alone, glibc raises both thresholds to suit the largest block that was ever freed. After a
+// few snapshots each heap would then keep up to 64 MiB, which malloc_trim cannot take from it.
+void BoundIdleHeap() {
+#ifdef M_TRIM_THRESHOLD
+  constexpr int kLargestHeapBlockBytes = 9 * kMebibyte;  // Just above a 1080p frame of float32.
+  constexpr int kMostIdleBytes = 8 * kMebibyte;          // Several frames of 640x480.
+  mallopt(M_MMAP_THRESHOLD, kLargestHeapBlockBytes);
+  mallopt(M_TRIM_THRESHOLD, kMostIdleBytes);
+#endif
+}
+
 void HeapTrimmer::TrimIfSlack(uint64_t held_bytes) {
   // A trim holds up every thread that allocates, so a steady server should never need one.
   constexpr auto kWorthTrimmingBytes = static_cast<int64_t>(16 * kMebibyte);

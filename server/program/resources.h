@@ -13,6 +13,8 @@ void FitConnectionsToOpenFiles(Config& config);
 
 // Must run before any thread starts.
 void UseFewHeaps(uint32_t threads);
+// Limits the freed memory that each heap keeps at its end.
+void BoundIdleHeap();
 
 // Gives freed memory back to the system, which glibc does by itself only at the end of a heap.
 class HeapTrimmer {

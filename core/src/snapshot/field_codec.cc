@@ -174,7 +174,7 @@ template <class Part>
 void ReadPlainPart(const Kin& kin, std::shared_ptr<const Part> Brick::* member, const auto& code,
                    ByteReader& in, Brick& brick) {
   const auto read = [&] {
-    const auto part = std::make_shared<Part>();
+    auto part = std::make_shared<Part>();
     code(in, *part);
     return part;
   };
