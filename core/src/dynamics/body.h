@@ -161,7 +161,7 @@ void ForEachWall(const Aabb& bounds, Visit&& visit) {
 // The rotation by a rotation vector, perhaps not of unit length: that is (1, tan(angle / 2) *
 // axis), for which small angles take the series.
 template <class T>
-glm::qua<T> RotationBy(glm::vec<3, T> turn) {
+[[gnu::always_inline]] inline glm::qua<T> RotationBy(glm::vec<3, T> turn) {
   constexpr T kMostForSeries = 0.1;
   const T squared = glm::dot(turn, turn);
   if (squared <= kMostForSeries) {

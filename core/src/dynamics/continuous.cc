@@ -136,6 +136,13 @@ class CorePath {
   Convex core_;
 };
 
+// Taking one of two such bodies back would tear its joints, which is worse than letting them pass.
+bool AreOneAssembly(const Round& round, uint32_t a, uint32_t b) {
+  const Islands& islands = round.work.solver.islands();
+  return round.work.motions[a].jointed && round.work.motions[b].jointed &&
+         islands.IndexOf(a) == islands.IndexOf(b);
+}
+
 float ShareBeforeBodies(const Round& round, uint32_t self) {
   const Body& body = round.data.bodies[self];
   const Vec3 moved = round.work.motions[self].moved;
@@ -146,6 +153,7 @@ float ShareBeforeBodies(const Round& round, uint32_t self) {
       const Body& other = round.data.bodies[index];
       const Vec3 relative = moved - round.work.motions[index].moved;
       if (index != self && !other.sensor && round.CanMeet(self, index) &&
+          !AreOneAssembly(round, self, index) &&
           LengthSquared(relative) > Square(kTunnelPerInnerRadius * body.inner_radius)) {
         share = std::min(share, CorePath(body, relative).ShareBefore(other.shape, other.pose));
       }
@@ -283,6 +291,9 @@ void UndoTunnelling(const Round& round) {
         });
       }
     }
+    // Contacts get their turn after a move that they did not foresee. If they did and still let the
+    // body into the surface, it would hang there and gather speed without end.
+    if (share == 0 && foreseen) body.velocity = Vec3(0);
     if (share < 1) TakeBack((1 - share) * motion.moved, body, motion);
   }
   UndoCrossingOfMeshes(round);

@@ -17,7 +17,7 @@ void Raise(bool& flag) { std::atomic_ref(flag).store(true, std::memory_order_rel
 
 // Touch begins with an impulse or an overlap, and ends with a clear gap, so that it does not
 // flicker. Returns the round's impulse.
-float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
+float UpdateTouch(const Round& round, uint32_t index) {
   Contact& contact = round.data.contacts[index];
   const Motion& a = round.work.motions[contact.a];
   const Motion& b = round.MotionOf(contact.b);
@@ -36,7 +36,7 @@ float UpdateTouch(const Round& round, uint32_t index, Vec3 moved) {
   for (size_t i = 0; contact.has_patches && i < patches.size(); ++i) {
     Patch& patch = patches[i];
     if (unsolved) {
-      const float change = glm::dot(patch.normal, moved);
+      const float change = glm::dot(patch.normal, a.moved - b.moved);
       for (uint32_t k = 0; k < patch.count; ++k) patch.separations[k] += change;
     }
     impulse += patch.round_impulse;
@@ -107,15 +107,17 @@ void ReportContacts(const Round& round, bool step_has_more_rounds) {
   auto& notes = round.work.touch_notes;
   if (notes.size() < round.ContactTaskCount()) notes.resize(round.ContactTaskCount());
   const bool sums_impulses = !round.work.begin_events.empty();
-  round.ForEachAwakeContact(sizeof(Patches), [&](size_t task, uint32_t index) {
+  const auto use_slack = [&](uint32_t index) {
     Contact& contact = data.contacts[index];
     const Motion& a = round.work.motions[contact.a];
     const Motion& b = round.MotionOf(contact.b);
-    const Vec3 moved = a.moved - b.moved;
-    contact.slack = std::max(0.F, contact.slack - (glm::length(moved) + a.swung + b.swung));
-    if (!contact.has_patches && !contact.touching) return;
+    contact.slack -= std::min(contact.slack, glm::distance(a.moved, b.moved) + a.swung + b.swung);
+    return (static_cast<int>(contact.has_patches) | static_cast<int>(contact.touching)) != 0;
+  };
+  round.ForEachAwakeContact<sizeof(Patches)>(use_slack, [&](size_t task, uint32_t index) {
+    const Contact& contact = data.contacts[index];
     const bool touched = contact.touching;
-    const float impulse = UpdateTouch(round, index, moved);
+    const float impulse = UpdateTouch(round, index);
     if (contact.touching != touched || (touched && sums_impulses)) {
       notes[task].push_back({index, impulse, contact.touching != touched});
     }

@@ -84,7 +84,7 @@ void NoteJoint(const Round& round, const Edge& edge, IslandDemand& demand) {
                           Square(round.substep_seconds) * arm * inverse_inertia);
     const Vec3 lever = body.pose.rotation * (frame->position - body.local_center);
     const Vec3 torque = joint.torque + glm::cross(lever, joint.force);
-    for_twist += glm::length(torque) * inverse_inertia / (stiffness * kStretchPerReach);
+    for_twist += glm::length(torque) * inverse_inertia / (stiffness * kMaxJointTwist);
     const float turn = round.seconds() * glm::length(body.angular_velocity);
     demand.slices = std::max(demand.slices, turn / kMaxTurnPerSlice);
   }

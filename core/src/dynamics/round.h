@@ -30,20 +30,28 @@ struct Round {
     return std::max<size_t>(1,
                             (work.awake_contacts.size() + kContactsPerTask - 1) / kContactsPerTask);
   }
-  // Calls visit(task, index) for each awake contact, with tasks in parallel. The first
-  // `patch_bytes` of later contacts' patches are fetched meanwhile.
-  template <class Visit>
-  void ForEachAwakeContact(size_t patch_bytes, Visit&& visit) const {
-    constexpr size_t kAhead = 24;
+  // Calls see(index) for each awake contact, and then visit(task, index) for those of which it said
+  // true, with tasks in parallel. Half have no patches, in no order, so a branch on that would be
+  // mispredicted. The first `kPatchBytes` of later contacts' patches are fetched meanwhile.
+  template <size_t kPatchBytes, class See, class Visit>
+  void ForEachAwakeContact(See&& see, Visit&& visit) const {
+    constexpr size_t kAhead = 12;
+    constexpr size_t kCacheLine = 64;
     const std::span<const uint32_t> awake = work.awake_contacts;
     ForEachRange(awake.size(), kContactsPerTask, {}, [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) {
-        if (i + kAhead < end && data.contacts[awake[i + kAhead]].has_patches) {
-          const auto* bytes = reinterpret_cast<const char*>(&data.patches[awake[i + kAhead]]);
-          for (size_t line = 0; line < patch_bytes; line += 64) __builtin_prefetch(bytes + line);
-          __builtin_prefetch(bytes + patch_bytes - 1);
-        }
-        visit(begin / kContactsPerTask, awake[i]);
+      std::array<uint32_t, kContactsPerTask> chosen;
+      size_t count = 0;
+      for (const uint32_t index : awake.subspan(begin, end - begin)) {
+        chosen[count] = index;
+        count += see(index) ? 1 : 0;
+      }
+      for (size_t i = 0; i < count; ++i) {
+        const auto* later =
+            reinterpret_cast<const char*>(&data.patches[chosen[std::min(i + kAhead, count - 1)]]);
+        for (size_t line = 0; line < kPatchBytes; line += kCacheLine)
+          __builtin_prefetch(later + line);
+        __builtin_prefetch(later + kPatchBytes - 1);
+        visit(begin / kContactsPerTask, chosen[i]);
       }
     }).IgnoreError();
   }

@@ -24,18 +24,19 @@ void Solver::ListEdges(const Round& round) {
   WorldData& data = round.data;
   const std::span lists = islands_.EmptyEdgeLists(round.ContactTaskCount() + 1);
   ListJointEdges(round, lists.back());
-  round.ForEachAwakeContact(64, [&](size_t task, uint32_t index) {
-    const Contact& contact = data.contacts[index];
-    if (!contact.has_patches) return;
-    const Role a = round.work.motions[contact.a].role;
-    const Role b = round.MotionOf(contact.b).role;
-    if ((a == Role::kPushed || b == Role::kPushed) && a != Role::kAbsent && b != Role::kAbsent &&
-        !contact.walked) {
-      AppendEdges(index, contact, data.patches[index], lists[task]);
-      return;
-    }
-    for (Patch& patch : data.patches[index]) patch.round_impulse = 0;
-  });
+  const auto has_patches = [&](uint32_t index) { return data.contacts[index].has_patches; };
+  round.ForEachAwakeContact<offsetof(Patch, arms) + sizeof(Vec3)>(
+      has_patches, [&](size_t task, uint32_t index) {
+        const Contact& contact = data.contacts[index];
+        const Role a = round.work.motions[contact.a].role;
+        const Role b = round.MotionOf(contact.b).role;
+        if ((a == Role::kPushed || b == Role::kPushed) && a != Role::kAbsent &&
+            b != Role::kAbsent && !contact.walked) {
+          AppendEdges(index, contact, data.patches[index], lists[task]);
+          return;
+        }
+        for (Patch& patch : data.patches[index]) patch.round_impulse = 0;
+      });
 }
 
 // Islands fill the open group of their pace in order.

@@ -41,6 +41,7 @@ inline constexpr float kSagPerWidth = 0.01F;
 inline constexpr float kBucklingMargin = 1.5F;
 inline constexpr float kStretchPerReach =
     0.005F;  // What a joint may give, as a share of its bodies' size.
+inline constexpr float kMaxJointTwist = 0.015F;  // The same in radians, which is under a degree.
 inline constexpr float kMaxTurnPerSlice = 0.4F;  // In radians, past which a joint's error misleads.
 inline constexpr float kSwingingLoad =
     2;  // What hangs from a joint may pull with this times its weight.

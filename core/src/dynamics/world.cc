@@ -24,7 +24,9 @@ size_t CountAll(const WorldSet& set, List WorldData::* list) {
 }  // namespace
 
 World::World() : World(std::make_unique<WorldSet>()) {}
-World::World(std::unique_ptr<WorldSet> state) : state_(std::move(state)) { state_->Meter(); }
+World::World(std::unique_ptr<WorldSet> state) : state_(std::move(state)) {
+  state_->metered_bytes = state_->CountBytes();
+}
 World::World(const World& other) : World(std::make_unique<WorldSet>(*other.state_)) {}
 World::World(World&&) noexcept = default;
 World& World::operator=(World&&) noexcept = default;

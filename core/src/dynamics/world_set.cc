@@ -85,11 +85,12 @@ void WorldSet::Metering(absl::FunctionRef<void()> change) {
   change();
 }
 
-void WorldSet::Meter() {
+int64_t WorldSet::CountBytes() const {
   constexpr size_t kCounterBytes = 16;  // Of a shared pointer.
-  metered_bytes = static_cast<int64_t>(worlds.capacity() * sizeof(worlds[0]) +
-                                       worlds.size() * (sizeof(WorldState) + kCounterBytes));
-  for (const auto& world : worlds) metered_bytes += world->data.MeteredBytes();
+  auto bytes = static_cast<int64_t>(worlds.capacity() * sizeof(worlds[0]) +
+                                    worlds.size() * (sizeof(WorldState) + kCounterBytes));
+  for (const auto& world : worlds) bytes += world->data.MeteredBytes();
+  return bytes;
 }
 
 const WorldSet::Directory& WorldSet::GetDirectory() const {

@@ -43,8 +43,8 @@ struct WorldSet {
   [[nodiscard]] Settings SettingsIn(const Scene& scene) const;
   // Runs a change that cannot be cancelled, and counts the memory that it takes or frees.
   void Metering(absl::FunctionRef<void()> change);
-  // Sets `metered_bytes`, for a set that was filled with no allowance in force.
-  void Meter();
+  // What `metered_bytes` is while the workspaces are empty.
+  [[nodiscard]] int64_t CountBytes() const;
 
   // Call when a body or a joint has come or gone.
   void InvalidateDirectory() { directory_valid_ = false; }

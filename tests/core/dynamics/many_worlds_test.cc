@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <tbb/global_control.h>
 
+#include "dynamics/world_set.h"
 #include "simulation.h"
 #include "support/random.h"
 
@@ -158,7 +159,6 @@ TEST(ManyWorlds, SeededEditsWithAStepTakeEffectWholeOrNotAtAll) {
   Random random(7);
   const auto pick = [&](size_t count) { return random.Below(count); };
   const StepGuard refuses{.accept = [](const StepEvents&) { return absl::AbortedError("no"); }};
-  const uint64_t empty_bytes = sim.world.ByteSize();
   size_t applied = 0;
   for (int call = 0; call < 1500; ++call) {
     const std::vector<BodyState> bodies = sim.world.States();
@@ -202,9 +202,9 @@ TEST(ManyWorlds, SeededEditsWithAStepTakeEffectWholeOrNotAtAll) {
     ASSERT_TRUE(std::ranges::equal(sim.world.States(), apart.States(), SameMotion)) << call;
   }
   EXPECT_GT(applied, 500);
-  for (const BodyState& body : sim.world.States()) sim.Edit(RemoveBody{body.id});
-  sim.Step();
-  EXPECT_LT(sim.world.ByteSize(), empty_bytes + 4096);
+  // A refused step frees the workspaces, which leaves only what can be counted afresh.
+  ASSERT_FALSE(sim.world.Step(sim.scene, kDt, 1, {}, refuses).ok());
+  EXPECT_EQ(sim.world.state().metered_bytes, sim.world.state().CountBytes());
 }
 
 }  // namespace

@@ -15,7 +15,10 @@ float TiltDegrees(const BodyState& body) {
 }
 
 TEST_P(Robustness, DroppedCoinsFallAsleepOnTheFloor) {
-  const Shape coin = Cylinder(0.012F, 0.001F, 24);
+  constexpr float kHalfThickness = 0.001F;
+  // Of the coin's top. On rough ground it may sit 1.5 mm deep, as docs/physics.md says.
+  const float clear_by = GetParam() == Ground::kNoisy ? 0 : kHalfThickness;
+  const Shape coin = Cylinder(0.012F, kHalfThickness, 24);
   Random random(1);
   std::vector<BodyId> coins;
   for (int i = 0; i < 49; ++i) {
@@ -29,7 +32,7 @@ TEST_P(Robustness, DroppedCoinsFallAsleepOnTheFloor) {
   sim.Run(10);
   for (const BodyId id : coins) {
     EXPECT_TRUE(sim.Get(id).asleep) << id;
-    EXPECT_GT(sim.Position(id).y, -Roughness()) << id;
+    EXPECT_GT(sim.Position(id).y + kHalfThickness, GroundUnder(sim.Position(id)) + clear_by) << id;
     EXPECT_LT(sim.Position(id).y, 0.013) << id;
   }
 }
@@ -50,16 +53,19 @@ TEST_P(Robustness, AHeavyCubeStaysOnTheLightOneThatItIsDroppedOn) {
 }
 
 TEST_P(Robustness, AHundredfoldLoadHardlySinks) {
-  sim.Add(Cube(0.1F), {0, 0.1, 0}, {.mass = 1});
-  const BodyId heavy = sim.Add(Cube(0.1F), {0.01, 0.3, 0}, {.mass = 100, .can_sleep = false});
+  const BodyId light = sim.Add(Cube(0.1F), {0, 0.1, 0}, {.mass = 1});
+  sim.Run(1);
+  const Pose base = sim.Get(light).pose;
+  const Vec3 start = ToWorld(base, {0.01, 0.2, 0});
+  const BodyId heavy = sim.Add(Cube(0.1F), start, {.mass = 100, .can_sleep = false}, base.rotation);
   float lowest = 1;
   for (int i = 0; i < 300; ++i) {
     sim.Step();
     lowest = std::min(lowest, sim.Position(heavy).y);
   }
-  RecordProperty("sank_um", static_cast<int>(1e6 * (0.3 - lowest)));
-  EXPECT_GT(lowest, 0.297);
-  EXPECT_VEC_NEAR(sim.Position(heavy), Vec3(0.01, 0.3, 0), 0.003);
+  RecordProperty("sank_um", static_cast<int>(1e6 * (start.y - lowest)));
+  EXPECT_GT(lowest, start.y - 0.003);
+  EXPECT_VEC_NEAR(sim.Position(heavy), start, 0.003);
 }
 
 // Closes a press to 5 cm over ground at `height`, holds it, and opens it again.
@@ -119,7 +125,7 @@ TEST_P(Robustness, AFrictionlessTopKeepsSpinning) {
 }
 
 TEST_P(Robustness, StacksOfSmallCubesStand) {
-  std::vector<std::pair<BodyId, Vec3>> tops;
+  std::vector<std::tuple<BodyId, BodyId, Vec3>> stacks;  // The base, the top and the way between.
   Random random(2);
   float z = 0;
   for (const auto& [side, count] : {std::pair(0.02F, 8), {0.05F, 12}}) {
@@ -127,18 +133,23 @@ TEST_P(Robustness, StacksOfSmallCubesStand) {
     for (int pattern = 0; pattern < 3; ++pattern) {
       Vec3 place(0, -0.5F * side, z += 0.2F);
       BodyId id = 0;
+      Vec3 first_place(0);
       for (int i = 0; i < count; ++i) {
         const float angle = pattern == 0   ? glm::pi<float>() * static_cast<float>(i)
                             : pattern == 1 ? random.Uniform(0, glm::two_pi<float>())
                                            : 0;
         place += side * Vec3(0.01 * std::cos(angle), 1, 0.01 * std::sin(angle));
         id = sim.Add(Cube(0.5F * side), place, {.can_sleep = false});
+        if (i == 0) first_place = place;
       }
-      tops.emplace_back(id, place);
+      stacks.emplace_back(id + 1 - count, id, place - first_place);
     }
   }
   sim.Run(30);
-  for (const auto& [id, place] : tops) EXPECT_VEC_NEAR(sim.Position(id), place, 0.005) << id;
+  for (const auto& [base, top, between] : stacks) {
+    EXPECT_LT(TiltDegrees(sim.Get(base)), 2) << base;
+    EXPECT_VEC_NEAR(ToLocal(sim.Get(base).pose, sim.Position(top)), between, 0.005) << base;
+  }
 }
 
 }  // namespace

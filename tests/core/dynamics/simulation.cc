@@ -124,6 +124,15 @@ OnGround::OnGround() {
   }
 }
 
+float OnGround::GroundUnder(Vec3 point) const {
+  if (GetParam() != Ground::kNoisy) return 0;
+  const Ray ray{{point.x, 1, point.z}, {0, -1, 0}};
+  Hit hit;
+  EXPECT_EQ(sim.scene.Raycast({&ray, 1}, {&hit, 1}), absl::OkStatus());
+  EXPECT_NEAR(hit.distance, 1, 0.01);
+  return hit.point.y;
+}
+
 std::optional<RecordedSimulation> RecordedSimulation::Load(std::string_view name) {
   static std::map<std::string, RecordedSimulation, std::less<>> loaded;
   if (const auto found = loaded.find(name); found != loaded.end()) return found->second;

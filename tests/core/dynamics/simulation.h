@@ -88,8 +88,8 @@ class OnGround : public ::testing::TestWithParam<Ground> {
  protected:
   OnGround();
 
-  // How far the ground may be from y = 0.
-  [[nodiscard]] static float Roughness() { return GetParam() == Ground::kNoisy ? 0.001F : 0; }
+  // The ground's height as it was fused, which noise puts a few millimetres off.
+  [[nodiscard]] float GroundUnder(Vec3 point) const;
 
   Simulation sim;
 };

@@ -193,6 +193,10 @@ TEST(World, ARestoredWorldStepsBitIdentically) {
 
 TEST(World, DamagedBytesAreRefusedOrHarmless) {
   Simulation sim = Heap(12);
+  sim.Add(Cube(0.1F), {0, 0.1, 1}, {.kind = BodyKind::kStatic, .world = kEveryWorld});
+  const BodyId named = sim.Add(Cube(0.1F), {0, 0.3, 1}, {.world = 2, .name = "crate"});
+  sim.Join({JointKind::kHinge, named, 0, {}, {}, Vec3(1), {.motor_speed = 1, .motor_max = 1}});
+  sim.Join({JointKind::kDistance, 3, 4});
   sim.Run(0.5);
   const std::string bytes = sim.Bytes();
   Random random(2);
@@ -234,8 +238,17 @@ TEST(World, ExtremeInputsLeaveAFiniteStateThatCanBeStored) {
                    .mass = magnitude(-12, 15),
                    .locked_axes = i < 3 ? random.Below(64) : 0},
                   random.Rotation());
-      sim.Edit(
-          PushBody{id, i % 2 == 0, magnitude(0, 24) * random.Direction(), Vec3(1e20F), Vec3(1e9F)});
+      sim.Edit(PushBody{id, i % 2 == 0, magnitude(0, 24) * random.Direction(), Vec3(1e20F),
+                        Vec3(1e9F), i == 4});
+      if (trial % 4 < 2 || i == 0) continue;
+      const auto kind = static_cast<JointKind>(1 + random.Below(5));
+      JointProperties drive{.limits = JointLimits{-magnitude(-6, 9), magnitude(-6, 9)},
+                            .break_force = magnitude(0, 38)};
+      if (kind >= JointKind::kHinge) drive.motor_speed = magnitude(-6, 9);
+      if (i % 2 == 0) drive.spring_hertz = magnitude(-6, 6);
+      sim.Join({kind, id, i % 3 == 0 ? 0 : sim.world.States()[i - 1].id,
+                magnitude(-3, 8) * random.Direction(), magnitude(-3, 8) * random.Direction(),
+                random.Direction(), kind == JointKind::kFixed ? JointProperties() : drive});
     }
     for (int i = 0; i < 6; ++i) {
       ASSERT_TRUE(sim.world.Step(sim.scene, magnitude(-8, -1)).ok());

@@ -122,7 +122,7 @@ class FixtureTest : public ::testing::TestWithParam<int> {
     return Simulation::From(bytes.str());
   }
 };
-INSTANTIATE_TEST_SUITE_P(Version, FixtureTest, ::testing::Values(1, 2));
+INSTANTIATE_TEST_SUITE_P(Version, FixtureTest, ::testing::Values(1, 2, 3));
 
 TEST_P(FixtureTest, ItsSurfaceStaysThroughAnotherSaveAndMoreFrames) {
   Simulation simulation = Simulation::From(Open().Bytes());
@@ -160,6 +160,25 @@ TEST_P(FixtureTest, OpensWhole) {
   bodies = simulation.world.States();
   EXPECT_GT(bodies[1].pose.position.y, 0);
   EXPECT_GT(bodies[1].velocity.y, -5);
+}
+
+// On a shared mesh floor, world 0 has a wheel whose motor has run at 10 rad/s for 1 s, and world 7
+// a weighted sled of 2 kg that a lasting force of 1 N has pushed as long. Gravity is its own.
+TEST(SnapshotTest, TheFixtureWithJointsAndWorldsGoesOn) {
+  std::stringstream bytes;
+  bytes << std::ifstream(FIXTURE_DIR "/worlds_v3.snapshot", std::ios::binary).rdbuf();
+  Simulation simulation = Simulation::From(bytes.str());
+  World& world = simulation.world;
+  EXPECT_OK(world.Step(simulation.builder.scene(), 1.0 / 60, 60).status());
+  const std::vector<BodyDescription> bodies = world.Descriptions();
+  ASSERT_EQ(bodies.size(), 3);
+  EXPECT_EQ(bodies[0].shape.mesh_triangles().size(), 2);
+  const BodyProperties& sled = bodies[2].properties;
+  EXPECT_EQ(std::tie(sled.world, sled.name, sled.user_data, sled.owner, sled.center_of_mass),
+            std::tuple(7, "sled", "data", 5U, Vec3(0, -0.05, 0)));
+  EXPECT_LT(glm::distance(world.States()[2].pose.position, Vec3(1, 0.1, 0)), 0.005);
+  EXPECT_NEAR(world.Joints().at(0).position, 20, 0.01);
+  EXPECT_NEAR(world.Joints().at(0).force.y, 3 * 5, 0.01);
 }
 
 // Made on a lift that rises at 2 m/s: character 2 walks along x at 1 m/s, and 3 has just jumped.
