@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "collision/convex_pair.h"
+#include "collision/pairs/convex_pair.h"
 #include "dynamics/tuning.h"
 #include "geometry/math.h"
 #include "splatcollide/world.h"

@@ -2,8 +2,8 @@
 // replaced by those at the place where a cast of the shape really hits.
 #include "dynamics/body_manifolds.h"
 
-#include "collision/mesh_manifolds.h"
-#include "collision/shape_search.h"
+#include "collision/shapes/mesh_manifolds.h"
+#include "collision/shapes/shape_search.h"
 
 namespace splatcollide {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collision/shape_search.h"
+#include "collision/shapes/shape_search.h"
 
 namespace splatcollide {
 namespace {

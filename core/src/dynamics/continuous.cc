@@ -1,5 +1,5 @@
-#include "collision/shape_search.h"
-#include "collision/solid_surface.h"
+#include "collision/shapes/shape_search.h"
+#include "collision/surface/solid_surface.h"
 #include "dynamics/round.h"
 
 namespace splatcollide {

@@ -5,7 +5,7 @@
 // replaced by those at the place where a cast of the shape really hits.
 #include "dynamics/patch_finder.h"
 
-#include "collision/scene_manifolds.h"
+#include "collision/contacts/scene_manifolds.h"
 #include "dynamics/body_manifolds.h"
 
 namespace splatcollide {

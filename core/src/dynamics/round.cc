@@ -1,7 +1,7 @@
 // The order of a round's stages, and those too small for a file of their own.
 #include "dynamics/round.h"
 
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "geometry/checks.h"
 
 namespace splatcollide {

@@ -1,7 +1,7 @@
 // A round is one search for contacts and the substeps that follow it. These are its stages.
 #pragma once
 
-#include "collision/scene_support.h"
+#include "collision/contacts/scene_support.h"
 #include "dynamics/world_state.h"
 #include "geometry/parallel.h"
 

@@ -1,6 +1,6 @@
 // Bodies that touch form an island, which sleeps once all of it has rested, and wakes as one.
-#include "collision/scene_manifolds.h"
-#include "collision/solid_surface.h"
+#include "collision/contacts/scene_manifolds.h"
+#include "collision/surface/solid_surface.h"
 #include "dynamics/round.h"
 
 namespace splatcollide {

@@ -1,7 +1,7 @@
 #include "dynamics/walker.h"
 
-#include "collision/scene_manifolds.h"
-#include "collision/solid_surface.h"
+#include "collision/contacts/scene_manifolds.h"
+#include "collision/surface/solid_surface.h"
 
 namespace splatcollide {
 namespace {

@@ -1,5 +1,5 @@
 // Batches of queries, rays and sweeps against bodies.
-#include "collision/query_checks.h"
+#include "collision/queries/query_checks.h"
 #include "dynamics/row_searches.h"
 #include "geometry/checks.h"
 #include "geometry/parallel.h"

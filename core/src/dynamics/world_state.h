@@ -10,13 +10,13 @@
 #include <optional>
 #include <vector>
 
-#include "collision/spatial_hash.h"
 #include "dynamics/body.h"
 #include "dynamics/character.h"
 #include "dynamics/contact.h"
 #include "dynamics/hash_tables.h"
 #include "dynamics/joint.h"
 #include "dynamics/solver.h"
+#include "geometry/spatial_hash.h"
 
 namespace splatcollide {
 

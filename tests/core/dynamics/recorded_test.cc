@@ -2,7 +2,7 @@
 #include <glm/gtc/constants.hpp>
 #include <map>
 
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "simulation.h"
 #include "support/random.h"
 

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <set>
 
-#include "collision/spatial_hash.h"
 #include "dynamics/world_codec.h"
+#include "geometry/spatial_hash.h"
 #include "simulation.h"
 #include "support/random.h"
 #include "support/simd_targets.h"

@@ -1,4 +1,4 @@
-#include "collision/convex_pair.h"
+#include "collision/pairs/convex_pair.h"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "collision/convex_pair.h"
+#include "collision/pairs/convex_pair.h"
 #include "geometry/mass.h"
 #include "geometry/shape_codec.h"
 #include "support/random.h"

@@ -1,7 +1,7 @@
 // Every kind of shape, rays and sweeps against analytic surfaces 2 m from the camera.
 #include <functional>
 
-#include "collision/convex_pair.h"
+#include "collision/pairs/convex_pair.h"
 #include "scene_helpers.h"
 #include "support/simd_targets.h"
 

@@ -1,5 +1,5 @@
 // Scene memory over time: things that move, mirrors, cameras that come nearer, and several at once.
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "scene_helpers.h"
 #include "splatcollide/world.h"
 

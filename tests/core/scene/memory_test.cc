@@ -1,5 +1,5 @@
 // What scene memory keeps, forgets and averages.
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "geometry/checks.h"
 #include "scene_helpers.h"
 

@@ -1,5 +1,5 @@
 // The meaning of states, distances, rays and sweeps.
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "scene_helpers.h"
 #include "support/random.h"
 #include "support/room.h"

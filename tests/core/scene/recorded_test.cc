@@ -1,7 +1,7 @@
 // Scene memory on real depth.
 #include <absl/strings/str_format.h>
 
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "scene_helpers.h"
 #include "support/agreement.h"
 

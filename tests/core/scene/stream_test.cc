@@ -1,5 +1,5 @@
 // A camera that moves a little each frame, whose frames are fused in part.
-#include "collision/solid_surface.h"
+#include "collision/surface/solid_surface.h"
 #include "scene/validate.h"
 #include "scene_helpers.h"
 #include "support/room.h"
