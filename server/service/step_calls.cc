@@ -125,7 +125,7 @@ Status Step(Call& call, const v1::StepRequest& request, v1::StepResponse& respon
       WriteTime(response, change.world);
       response.set_descriptions_revision(change.world.descriptions_revision());
       WriteBodies(*response.mutable_bodies(), change.world, writer);
-      WriteEvents(*response.mutable_events(), events, writer);
+      WriteEvents(*response.mutable_events(), events, request.all_event_kinds(), writer);
       if (!request.edits().empty()) writer.Write(response.mutable_added_ids(), events.added_ids);
       if (request.include_joints()) {
         RETURN_IF_ERROR(
@@ -166,7 +166,7 @@ Status Simulate(Call& call, const v1::SimulateRequest& request, v1::SimulateResp
   const ColumnWriter writer = reader.Writer(request.form());
   Write(response.mutable_frame(), scene.stamp());
   WriteBodies(*response.mutable_bodies(), world, writer);
-  WriteEvents(*response.mutable_events(), events, writer);
+  WriteEvents(*response.mutable_events(), events, request.all_event_kinds(), writer);
   response.set_skipped_triangles(reader.skipped_triangles());
   return absl::OkStatus();
 }

@@ -73,7 +73,7 @@ class Watcher {
     // Events are announced under the world's lock, so these are exactly the ones before this state.
     const StepEvents events = subscription_.Take();
     if (!request_.changes_only() || !events.events.empty() || events.dropped > 0) {
-      WriteEvents(*update.mutable_events(), events, writer_);
+      WriteEvents(*update.mutable_events(), events, request_.all_event_kinds(), writer_);
     }
     ASSIGN_OR_RETURN(std::vector<ContactPoint> contacts, FindContacts(world));
     if (!request_.changes_only()) {

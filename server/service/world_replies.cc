@@ -43,15 +43,22 @@ void WriteBodies(v1::BodyStates& out, const World& world, const ColumnWriter& wr
   WriteBodies(out, world.States(), world.Characters(), writer);
 }
 
-void WriteEvents(v1::Events& out, const StepEvents& events, const ColumnWriter& writer) {
-  writer.Write(out.mutable_kinds(), events.events, &Event::kind);
-  writer.Write(out.mutable_ticks(), events.events, &Event::tick);
-  writer.Write(out.mutable_body_ids(), events.events, &Event::body);
-  writer.Write(out.mutable_other_ids(), events.events, &Event::other);
-  writer.Write(out.mutable_points(), events.events, &Event::point);
-  writer.Write(out.mutable_normals(), events.events, &Event::normal);
-  writer.Write(out.mutable_impulses(), events.events, &Event::impulse);
-  writer.Write(out.mutable_joint_ids(), events.events, &Event::joint);
+void WriteEvents(v1::Events& out, const StepEvents& events, bool all_kinds,
+                 const ColumnWriter& writer) {
+  std::vector<Event> known;
+  if (!all_kinds) {
+    std::ranges::copy_if(events.events, std::back_inserter(known),
+                         [](const Event& event) { return event.kind < EventKind::kJointBroke; });
+  }
+  const std::vector<Event>& rows = all_kinds ? events.events : known;
+  writer.Write(out.mutable_kinds(), rows, &Event::kind);
+  writer.Write(out.mutable_ticks(), rows, &Event::tick);
+  writer.Write(out.mutable_body_ids(), rows, &Event::body);
+  writer.Write(out.mutable_other_ids(), rows, &Event::other);
+  writer.Write(out.mutable_points(), rows, &Event::point);
+  writer.Write(out.mutable_normals(), rows, &Event::normal);
+  writer.Write(out.mutable_impulses(), rows, &Event::impulse);
+  writer.Write(out.mutable_joint_ids(), rows, &Event::joint);
   out.set_dropped(events.dropped);
 }
 

@@ -40,7 +40,9 @@ void WriteTime(auto& out, const World& world) {
 void WriteBodies(v1::BodyStates& out, std::span<const BodyState> bodies,
                  std::span<const CharacterState> characters, const ColumnWriter& writer);
 void WriteBodies(v1::BodyStates& out, const World& world, const ColumnWriter& writer);
-void WriteEvents(v1::Events& out, const StepEvents& events, const ColumnWriter& writer);
+// Without `all_kinds` it leaves out the kinds that older clients cannot read.
+void WriteEvents(v1::Events& out, const StepEvents& events, bool all_kinds,
+                 const ColumnWriter& writer);
 
 // These reserve what they take.
 absl::Status WriteShapes(Call& call, v1::BodyShapes& out, std::span<const BodyShape> bodies,

@@ -106,7 +106,8 @@ TEST_F(BodiesTest, JointsAreAddedReadChangedAndBroken) {
   EXPECT_TRUE(Holds(Joints("ids { values: [4, 3] }").a(), {2, 1}));
 
   const v1::Events events = Step(
-                                "dt: 0.1 edits { update_joints { ids { values: [3, 4] } "
+                                "dt: 0.1 all_event_kinds: true "
+                                "edits { update_joints { ids { values: [3, 4] } "
                                 "properties { break_forces { values: 25 } } } }")
                                 .events();
   EXPECT_TRUE(Holds(events.kinds(), {v1::EVENT_KIND_JOINT_BROKE}));

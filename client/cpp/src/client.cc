@@ -230,6 +230,7 @@ absl::StatusOr<StepResult> Session::Step(double dt_seconds, uint32_t steps,
   v1::StepRequest request;
   request.set_dt(dt_seconds);
   request.set_steps(steps);
+  request.set_all_event_kinds(true);
   request.set_form(v1::ARRAY_FORM_PACKED);
   MoveInto(options.edits, request.mutable_edits());
   MoveInto(options.queries, request.mutable_queries());

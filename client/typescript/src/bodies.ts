@@ -197,6 +197,7 @@ export async function simulate(
     steps: checkedSteps(options),
     gravity: toVector("gravity", options.gravity),
     worldBounds: toBounds("worldBounds", options.worldBounds),
+    allEventKinds: true,
     form: pb.ArrayForm.PACKED,
   };
   const reply = await channel.call(rpc.simulate, request, options);

@@ -64,6 +64,7 @@ export function encodeStep(
     session,
     dt,
     steps: checkedSteps(options),
+    allEventKinds: true,
     edits: listOf("edits", options.edits).map(encodeEdit),
     queries: listOf("queries", options.queries).map((query) => {
       checkOptions(query, "shapes", "margin", SEARCH);

@@ -78,6 +78,7 @@ export function encodeWatch(
     contactIds:
       options.contactIds === undefined ? undefined : packIds("contactIds", options.contactIds),
     changesOnly: options.changesOnly,
+    allEventKinds: true,
     form: pb.ArrayForm.PACKED,
   };
 }

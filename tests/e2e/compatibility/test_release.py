@@ -55,6 +55,29 @@ def test_its_python_client_passes_its_own_tests(release):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+ROLL_OUT_OF_VIEW = """
+import sys
+import numpy as np
+import splatcollide as sc
+
+room = sc.connect(sys.argv[1]).session(sys.argv[2], gravity=(0, 0, 9.81))
+K = [[500, 0, 320], [0, 500, 240], [0, 0, 1]]
+room.push_depth(np.full((480, 640), 2.0), sc.Camera.gsplat(K, np.eye(4)))
+room.add_body(sc.Sphere(0.1), position=(1, 0, 1.9), velocity=(1, 0, 0))
+print(*(event.kind.name for event in room.step(1 / 60, steps=60).events))
+"""
+
+
+def test_its_python_client_gets_only_the_events_that_it_can_read(release, server):
+    def events(root, session):
+        env = environment(PYTHONPATH=str(root / "client/python/src"))
+        command = [sys.executable, "-c", ROLL_OUT_OF_VIEW, server.grpc, session]
+        return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+
+    assert events(release, "released-client") == "BEGIN\n"
+    assert events(ROOT, "current-client") == "BEGIN ASSUMED_GROUND\n"
+
+
 def test_its_client_example_builds_and_runs(release, server, tmp_path):
     build = build_outside("client", release / "client/cpp/examples", tmp_path)
     assert run(build / "drop_ball", server.grpc).endswith("the ball rests at y = 0.10\n")

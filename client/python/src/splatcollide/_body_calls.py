@@ -185,6 +185,7 @@ def step(
         dt=arrays.number(dt, "dt"),
         steps=arrays.whole_number(steps, 32, "steps"),
         include_joints=bool(include_joints),
+        all_event_kinds=True,
         form=PACKED,
     ) + piece(pb.StepRequest, "request_id", _plans.request_id(request_id).encode())
     if edits is not None:
@@ -218,6 +219,7 @@ def simulate(
         session=self.name if isinstance(self, SessionLink) else "",
         dt=arrays.number(dt, "dt"),
         steps=arrays.whole_number(steps, 32, "steps"),
+        all_event_kinds=True,
         gravity=None if gravity is None else arrays.vector(gravity, "gravity"),
         world_bounds=None if world_bounds is None else arrays.bounds(world_bounds, "world_bounds"),
         form=PACKED,

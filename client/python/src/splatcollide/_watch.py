@@ -20,6 +20,7 @@ class WatchLink:
         self._request = pb.WatchRequest(
             session=session.name,
             max_rate_hz=None if max_rate_hz is None else arrays.number(max_rate_hz, "max_rate_hz"),
+            all_event_kinds=True,
             form=arrays.PACKED,
         )
         for name, value in flags.items():

@@ -443,7 +443,8 @@ class PushBodies(_message.Message):
     def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., linear: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., angular: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., points: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., lasting: bool = ...) -> None: ...
 
 class SimulateRequest(_message.Message):
-    __slots__ = ["bodies", "dt", "form", "gravity", "session", "steps", "world_bounds"]
+    __slots__ = ["all_event_kinds", "bodies", "dt", "form", "gravity", "session", "steps", "world_bounds"]
+    ALL_EVENT_KINDS_FIELD_NUMBER: _ClassVar[int]
     BODIES_FIELD_NUMBER: _ClassVar[int]
     DT_FIELD_NUMBER: _ClassVar[int]
     FORM_FIELD_NUMBER: _ClassVar[int]
@@ -451,6 +452,7 @@ class SimulateRequest(_message.Message):
     SESSION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     WORLD_BOUNDS_FIELD_NUMBER: _ClassVar[int]
+    all_event_kinds: bool
     bodies: _containers.RepeatedCompositeFieldContainer[AddBodies]
     dt: float
     form: _arrays_pb2.ArrayForm
@@ -458,7 +460,7 @@ class SimulateRequest(_message.Message):
     session: str
     steps: int
     world_bounds: _arrays_pb2.Bounds
-    def __init__(self, session: _Optional[str] = ..., bodies: _Optional[_Iterable[_Union[AddBodies, _Mapping]]] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., gravity: _Optional[_Union[_arrays_pb2.Vector3, _Mapping]] = ..., world_bounds: _Optional[_Union[_arrays_pb2.Bounds, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., bodies: _Optional[_Iterable[_Union[AddBodies, _Mapping]]] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., gravity: _Optional[_Union[_arrays_pb2.Vector3, _Mapping]] = ..., world_bounds: _Optional[_Union[_arrays_pb2.Bounds, _Mapping]] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., all_event_kinds: bool = ...) -> None: ...
 
 class SimulateResponse(_message.Message):
     __slots__ = ["bodies", "events", "frame", "skipped_triangles"]
@@ -473,7 +475,8 @@ class SimulateResponse(_message.Message):
     def __init__(self, frame: _Optional[_Union[_frames_pb2.FrameStamp, _Mapping]] = ..., bodies: _Optional[_Union[BodyStates, _Mapping]] = ..., events: _Optional[_Union[Events, _Mapping]] = ..., skipped_triangles: _Optional[int] = ...) -> None: ...
 
 class StepRequest(_message.Message):
-    __slots__ = ["dt", "edits", "form", "include_joints", "queries", "raycasts", "request_id", "session", "steps", "sweeps"]
+    __slots__ = ["all_event_kinds", "dt", "edits", "form", "include_joints", "queries", "raycasts", "request_id", "session", "steps", "sweeps"]
+    ALL_EVENT_KINDS_FIELD_NUMBER: _ClassVar[int]
     DT_FIELD_NUMBER: _ClassVar[int]
     EDITS_FIELD_NUMBER: _ClassVar[int]
     FORM_FIELD_NUMBER: _ClassVar[int]
@@ -484,6 +487,7 @@ class StepRequest(_message.Message):
     SESSION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     SWEEPS_FIELD_NUMBER: _ClassVar[int]
+    all_event_kinds: bool
     dt: float
     edits: _containers.RepeatedCompositeFieldContainer[BodyEdit]
     form: _arrays_pb2.ArrayForm
@@ -494,7 +498,7 @@ class StepRequest(_message.Message):
     session: str
     steps: int
     sweeps: _containers.RepeatedCompositeFieldContainer[_queries_pb2.SweepRequest]
-    def __init__(self, session: _Optional[str] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., edits: _Optional[_Iterable[_Union[BodyEdit, _Mapping]]] = ..., queries: _Optional[_Iterable[_Union[_queries_pb2.QueryRequest, _Mapping]]] = ..., raycasts: _Optional[_Iterable[_Union[_queries_pb2.RaycastRequest, _Mapping]]] = ..., sweeps: _Optional[_Iterable[_Union[_queries_pb2.SweepRequest, _Mapping]]] = ..., include_joints: bool = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., dt: _Optional[float] = ..., steps: _Optional[int] = ..., request_id: _Optional[str] = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., edits: _Optional[_Iterable[_Union[BodyEdit, _Mapping]]] = ..., queries: _Optional[_Iterable[_Union[_queries_pb2.QueryRequest, _Mapping]]] = ..., raycasts: _Optional[_Iterable[_Union[_queries_pb2.RaycastRequest, _Mapping]]] = ..., sweeps: _Optional[_Iterable[_Union[_queries_pb2.SweepRequest, _Mapping]]] = ..., include_joints: bool = ..., all_event_kinds: bool = ...) -> None: ...
 
 class StepResponse(_message.Message):
     __slots__ = ["added_ids", "bodies", "descriptions_revision", "events", "frame", "joints", "queries", "raycasts", "skipped_triangles", "sweeps", "tick", "time"]
@@ -539,7 +543,8 @@ class UpdateBodies(_message.Message):
     def __init__(self, ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., positions: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., rotations: _Optional[_Union[_arrays_pb2.Floats, _Mapping]] = ..., properties: _Optional[_Union[BodyProperties, _Mapping]] = ..., shape: _Optional[_Union[_shapes_pb2.Shape, _Mapping]] = ...) -> None: ...
 
 class WatchRequest(_message.Message):
-    __slots__ = ["changes_only", "contact_ids", "form", "include_contacts", "include_joints", "include_properties", "include_shapes", "max_rate_hz", "session"]
+    __slots__ = ["all_event_kinds", "changes_only", "contact_ids", "form", "include_contacts", "include_joints", "include_properties", "include_shapes", "max_rate_hz", "session"]
+    ALL_EVENT_KINDS_FIELD_NUMBER: _ClassVar[int]
     CHANGES_ONLY_FIELD_NUMBER: _ClassVar[int]
     CONTACT_IDS_FIELD_NUMBER: _ClassVar[int]
     FORM_FIELD_NUMBER: _ClassVar[int]
@@ -549,6 +554,7 @@ class WatchRequest(_message.Message):
     INCLUDE_SHAPES_FIELD_NUMBER: _ClassVar[int]
     MAX_RATE_HZ_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    all_event_kinds: bool
     changes_only: bool
     contact_ids: _arrays_pb2.Ids
     form: _arrays_pb2.ArrayForm
@@ -558,7 +564,7 @@ class WatchRequest(_message.Message):
     include_shapes: bool
     max_rate_hz: float
     session: str
-    def __init__(self, session: _Optional[str] = ..., max_rate_hz: _Optional[float] = ..., include_shapes: bool = ..., include_contacts: bool = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., include_properties: bool = ..., include_joints: bool = ..., changes_only: bool = ..., contact_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., max_rate_hz: _Optional[float] = ..., include_shapes: bool = ..., include_contacts: bool = ..., form: _Optional[_Union[_arrays_pb2.ArrayForm, str]] = ..., include_properties: bool = ..., include_joints: bool = ..., changes_only: bool = ..., contact_ids: _Optional[_Union[_arrays_pb2.Ids, _Mapping]] = ..., all_event_kinds: bool = ...) -> None: ...
 
 class WatchResponse(_message.Message):
     __slots__ = ["bodies", "clock_running", "contacts", "descriptions", "events", "frame", "joints", "partial", "removed_ids", "removed_joint_ids", "shapes", "step_seconds", "tick", "time", "unchanged_until"]
