@@ -45,7 +45,7 @@ export interface JointProperties {
   motorSpeed?: Column;
   /** The position that the spring goes to, or without one the motor. */
   motorTarget?: Column;
-  /** The motor's greatest force or torque; default infinite. 0 turns it off. */
+  /** The motor's greatest force or torque; by default it suits the load. 0 turns it off. */
   motorMax?: Column;
   /** The frequency of a spring; the default, 0, is none. */
   springHertz?: Column;

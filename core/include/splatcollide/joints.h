@@ -30,7 +30,9 @@ struct JointProperties {
   // `motor_target` no faster than that. A speed given alone drops the target.
   std::optional<float> motor_speed;
   std::optional<float> motor_target;
-  std::optional<float> motor_max;  // Its greatest force or torque. Infinite; 0 turns it off.
+  // Its greatest force or torque; 0 turns it off. The default, infinity, stands for enough to lift
+  // all that it moves about four times over.
+  std::optional<float> motor_max;
   // The spring pulls to `motor_target`, which the motor then leaves to it, or else to the position
   // at which the joint was made.
   std::optional<float> spring_hertz;    // 0, which is no spring.

@@ -260,6 +260,7 @@ class World {
   static uint32_t SubstepCount(double dt);
 
   // These take the place of the scene's settings of the same names, until they are unset again.
+  // Empty bounds, Aabb{}, are none.
   absl::Status SetGravity(const std::optional<Vec3>& gravity);
   absl::Status SetBounds(const std::optional<Aabb>& world_bounds);
 

@@ -240,9 +240,17 @@ void Advance(const Round& round, CharacterTurn& turn) {
   const bool stood = character.footing.grounded;
   const float end_speed = Height(round, body.velocity);
   // The trapezoid rule makes a jump an exact parabola.
-  const float rise = stood ? 0 : 0.5F * seconds * (Height(round, turn.velocity) + end_speed);
-  const Vec3 level = Absorb(round, body.velocity - turn.velocity, character) +
-                     kPartingSpeed * round.tuning.meter * NormalizeOr(turn.parting, Vec3(0));
+  float rise = stood ? 0 : 0.5F * seconds * (Height(round, turn.velocity) + end_speed);
+  Vec3 level = Absorb(round, body.velocity - turn.velocity, character);
+  // The walker knows nothing of joints, so a jointed character goes where the solver took it.
+  Motion& motion = round.work.motions[turn.body];
+  if (motion.jointed) {
+    const Vec3 solved = motion.moved - seconds * character.footing.ground_velocity;
+    level = Flatten(round, solved) / seconds;
+    if (!stood || Height(round, solved) > seconds * round.tuning.sleep_speed)
+      rise = Height(round, solved);
+  }
+  level += kPartingSpeed * round.tuning.meter * NormalizeOr(turn.parting, Vec3(0));
   const CharacterResult result = TryMove(round, turn, seconds * level + rise * up);
 
   // Walls and ceilings take the part of the drift that leads into them.
@@ -259,7 +267,6 @@ void Advance(const Round& round, CharacterTurn& turn) {
   character.footing = result;
 
   body.Place({result.position, body.pose.rotation});
-  Motion& motion = round.work.motions[turn.body];
   motion.moved = result.position - turn.start.position;
   motion.swung = kMaxCoordinate;  // Its patches describe the solver's move, and not this one.
   const float upward = Height(round, result.grounded ? result.ground_velocity : character.drift);

@@ -203,6 +203,43 @@ void UndoCrossingOfParts(const Body& mesh, Vec3 relative, Body& body, Motion& mo
   }
 }
 
+// The normals along which static things pushed on bodies in this round, listed when first asked
+// for.
+class Backings {
+ public:
+  explicit Backings(const Round& round) : round_(round) {}
+
+  bool Oppose(uint32_t body, Vec3 move) {
+    if (!std::exchange(is_listed_, true)) List();
+    const float least = kMinSupportCosine * glm::length(move);
+    return std::ranges::any_of(
+        std::ranges::equal_range(backings_, body, {}, &Backing::body),
+        [&](const Backing& backing) { return -glm::dot(backing.normal, move) > least; });
+  }
+
+ private:
+  struct Backing {
+    uint32_t body = 0;
+    Vec3 normal{0};
+  };
+
+  void List() {
+    for (const uint32_t index : round_.work.awake_contacts) {
+      const Contact& contact = round_.data.contacts[index];
+      if (contact.b != Contact::kScene && round_.data.bodies[contact.b].kind != BodyKind::kStatic)
+        continue;
+      for (const Patch& patch : round_.data.patches[index]) {
+        if (patch.round_impulse > 0) backings_.push_back({contact.a, patch.normal});
+      }
+    }
+    std::ranges::sort(backings_, {}, &Backing::body);
+  }
+
+  const Round& round_;
+  std::vector<Backing> backings_;
+  bool is_listed_ = false;
+};
+
 // A mesh has no inside to push a body back out of, and its patches foresee only the first thing on
 // a long way. So every long move is checked, and any of a body that is pressed far into the mesh.
 void UndoCrossingOfMeshes(const Round& round) {
@@ -210,6 +247,7 @@ void UndoCrossingOfMeshes(const Round& round) {
     return body.shape.kind() == ShapeKind::kTriangleMesh;
   };
   if (std::ranges::none_of(round.data.bodies, is_mesh)) return;
+  Backings backings(round);
   for (const uint32_t index : round.work.awake_contacts) {
     const Contact& contact = round.data.contacts[index];
     if (contact.b == Contact::kScene) continue;
@@ -218,7 +256,10 @@ void UndoCrossingOfMeshes(const Round& round) {
     Body& body = round.data.bodies[contact.a];
     if (!body.continuous || !body.dynamic() || body.sensor || body.is_character) continue;
     Motion& motion = round.work.motions[contact.a];
-    const auto relative = [&] { return motion.moved - round.work.motions[contact.b].moved; };
+    const Vec3 mesh_moved = round.work.motions[contact.b].moved;
+    // What is static has the last word, so a mesh does not take a body along into that.
+    if (mesh_moved != Vec3(0) && backings.Oppose(contact.a, mesh_moved)) continue;
+    const auto relative = [&] { return motion.moved - mesh_moved; };
     const bool is_deep =
         contact.has_patches && DeepestPatch(round.data.patches[index])->Separation() <
                                    -kCorePerInnerRadius * body.inner_radius;

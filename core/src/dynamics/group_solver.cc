@@ -23,6 +23,20 @@ void SetInverseInertia(const Mat3& inverse, SolverMass& mass) {
   mass.inverse_inertia_mixed = {inverse[0][1], inverse[0][2], inverse[1][2]};
 }
 
+float MotorStrength(const SolverSlice& slice, const Edge& edge, const Joint& joint) {
+  if (joint.motor_max < kInfinity || !joint.has_motor()) return joint.motor_max;
+  const float force = slice.islands.Of(edge.a).mass * kMotorAcceleration * slice.tuning.meter;
+  if (!joint.is_angular()) return force;
+  float reach = 0;
+  for (const uint32_t index : {edge.a, edge.b}) {
+    if (index == Contact::kScene || !slice.bodies[index].dynamic()) continue;
+    const Body& body = slice.bodies[index];
+    const Pose& frame = body.id == joint.a ? joint.frame_a : joint.frame_b;
+    reach = std::max({reach, body.radius, glm::distance(frame.position, body.local_center)});
+  }
+  return force * reach;
+}
+
 Softness SoftnessOf(float hertz, float damping_ratio, float seconds) {
   const float omega = 2 * std::numbers::pi_v<float> * hertz;
   const float damping = 2 * damping_ratio + seconds * omega;
@@ -135,7 +149,8 @@ void GroupSolver::LinkJoints(const SolverSlice& slice, std::span<const Edge> joi
     Joint& joint = slice.joints[edge.source];
     const auto [a, b] = slice.joint_bodies[edge.source];
     const JointSolver::Side side_a = side_of(a, joint.frame_a);
-    joints_.Add(joint, side_a, side_of(b, joint.frame_b));
+    const JointSolver::Side side_b = side_of(b, joint.frame_b);
+    joints_.Add(joint, side_a, side_b, MotorStrength(slice, edge, joint));
   }
   std::ranges::sort(turners_, {}, &Turner::slot);
   turners_.erase(std::ranges::unique(turners_, {}, &Turner::slot).begin(), turners_.end());

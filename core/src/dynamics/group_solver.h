@@ -34,6 +34,7 @@ struct SolverSlice {
   std::span<const Body> bodies;
   std::span<Joint> joints;
   std::span<const JointBodies> joint_bodies;
+  const Islands& islands;
   const Tuning& tuning;
   Vec3 gravity{0};
   uint32_t slices = 1;

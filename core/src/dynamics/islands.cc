@@ -43,7 +43,14 @@ void Islands::Find(std::span<const Body> bodies) {
     island_of_body_[body] = parent == body ? list_.size() - 1 : island_of_body_[parent];
     ++Of(body).bodies;
   }
-  ForEachEdge([&](const Edge& edge) { ++Of(edge.a).edges; });
+  ForEachEdge([&](const Edge& edge) {
+    Island& island = Of(edge.a);
+    ++island.edges;
+    island.joints += edge.is_joint() ? 1 : 0;
+  });
+  for (const uint32_t body : members_) {
+    if (Of(body).joints > 0) Of(body).mass += bodies[body].mass;
+  }
 }
 
 }  // namespace splatcollide

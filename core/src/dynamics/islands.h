@@ -41,6 +41,8 @@ struct Island {
   uint32_t first_body = 0;
   uint32_t bodies = 0;
   uint32_t edges = 0;
+  uint32_t joints = 0;  // Among the edges.
+  float mass = 0;       // Only summed if it has joints.
   uint32_t slices = 1;  // See pace.h.
   uint32_t group = 0;
   bool rested = false;
@@ -70,6 +72,7 @@ class Islands {
     return body == Contact::kScene ? kNone : island_of_body_[body];
   }
   Island& Of(uint32_t member) { return list_[island_of_body_[member]]; }
+  [[nodiscard]] const Island& Of(uint32_t member) const { return list_[island_of_body_[member]]; }
 
  private:
   MeteredVector<MeteredVector<Edge>> edge_lists_;

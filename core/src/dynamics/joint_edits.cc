@@ -67,6 +67,8 @@ absl::Status CheckJoint(const Joint& joint) {
 
 absl::Status SetJointProperties(const JointProperties& properties, Joint& joint) {
   if (properties.limits) joint.limits = properties.limits;
+  // A brake would keep the motor from ever setting off.
+  if (properties.motor_target && joint.motor_speed == 0) joint.motor_speed.reset();
   if (properties.motor_speed) joint.motor_speed = properties.motor_speed;
   if (properties.motor_speed || properties.motor_target)
     joint.motor_target = properties.motor_target;

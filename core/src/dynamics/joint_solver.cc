@@ -149,12 +149,12 @@ double JointSolver::Link::MotorSpeed(const SolverContext& context) const {
   double speed = joint_->motor_speed.value_or(kInfinity);
   if (joint_->motor_target) {
     const double way = *joint_->motor_target - position;
-    const double braking = kBrakingShare * joint_->motor_max * free_inverse_mass_;
+    const double braking = kBrakingShare * motor_max_ * free_inverse_mass_;
     speed = std::min(std::abs(speed), kMotorRate * std::abs(way));
     if (speed > 0)
       speed = std::copysign(std::min(speed, std::sqrt(2 * braking * std::abs(way))), way);
   }
-  // It does not fight a limit, which a motor of unbounded strength would do without end.
+  // It does not fight a limit, which would only strain the joint.
   return std::clamp(speed, std::min(limits_.lower - position, 0.0) / context.substep_seconds,
                     std::max(limits_.upper - position, 0.0) / context.substep_seconds);
 }
@@ -179,7 +179,7 @@ double JointSolver::Link::SolveFreeRow(const SolverContext& context, double spee
                       -mass * (step * omega * stretch + drag * free_speed) / (1 + drag));
   }
   if (joint_->has_motor()) {
-    const double most = joint_->motor_max * seconds;
+    const double most = motor_max_ * seconds;
     const double wanted = impulses_.motor + mass * (MotorSpeed(context) - speed_now());
     change += Replace(impulses_.motor, std::clamp(wanted, -most, most));
   }
@@ -279,8 +279,8 @@ void JointSolver::Link::Store(const SolverContext& context) const {
   if (!is_sound) joint_->force = joint_->torque = Vec3(0);
 }
 
-void JointSolver::Add(Joint& joint, const Side& a, const Side& b) {
-  links_.emplace_back(joint, a, b);
+void JointSolver::Add(Joint& joint, const Side& a, const Side& b, float motor_max) {
+  links_.emplace_back(joint, a, b, motor_max);
 }
 
 bool JointSolver::Run(SolverPass pass, const SolverContext& context) {

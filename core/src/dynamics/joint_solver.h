@@ -16,7 +16,7 @@ class JointSolver {
 
   void Clear() { links_.clear(); }
   [[nodiscard]] bool empty() const { return links_.empty(); }
-  void Add(Joint& joint, const Side& a, const Side& b);
+  void Add(Joint& joint, const Side& a, const Side& b, float motor_max);
   // As RunSolverPass.
   bool Run(SolverPass pass, const SolverContext& context);
   // Adds the substep's impulses to the readings, and breaks the joints that they overload.
@@ -25,7 +25,8 @@ class JointSolver {
  private:
   class Link {
    public:
-    Link(Joint& joint, const Side& a, const Side& b) : joint_(&joint), a_(a), b_(b) {}
+    Link(Joint& joint, const Side& a, const Side& b, float motor_max)
+        : joint_(&joint), a_(a), b_(b), motor_max_(motor_max) {}
 
     [[nodiscard]] bool broken() const { return joint_->broken; }
     void Prepare(const SolverContext& context);
@@ -51,6 +52,7 @@ class JointSolver {
     Joint* joint_;
     Side a_;
     Side b_;
+    float motor_max_;
     JointLimits limits_;
     bool acts_on_free_row_ = false;
     size_t locked_count_ = 0;

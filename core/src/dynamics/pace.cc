@@ -8,8 +8,14 @@
 namespace splatcollide {
 namespace {
 
+uint32_t BudgetOf(const Island& island) {
+  return std::min(kEdgeSlicesPerIsland + kMaxSlices * island.joints, kEdgeSlicesPerAssembly);
+}
+
+bool MayBeSliced(const Island& island) { return 2 * island.edges <= BudgetOf(island); }
+
 uint32_t MostSlices(const Island& island) {
-  return std::bit_floor(std::clamp(kEdgeSlicesPerIsland / island.edges, 1U, kMaxSlices));
+  return std::bit_floor(std::clamp(BudgetOf(island) / island.edges, 1U, kMaxSlices));
 }
 
 // The side of a cube that reaches as far.
@@ -122,7 +128,7 @@ void ChooseSlices(const Round& round, Islands& islands, MeteredVector<IslandDema
   const Vec3 up = NormalizeOr(-gravity, Vec3(0));
   demands.assign(islands.list().size(), {});
   islands.ForEachEdge([&](const Edge& edge) {
-    if (2 * islands.Of(edge.a).edges > kEdgeSlicesPerIsland) return;
+    if (!MayBeSliced(islands.Of(edge.a))) return;
     IslandDemand& demand = demands[islands.IndexOf(edge.a)];
     if (edge.is_joint()) {
       NoteJoint(round, edge, demand);

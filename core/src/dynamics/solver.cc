@@ -106,6 +106,7 @@ void Solver::SolveGroup(const Round& round, const Group& group, Worker& worker) 
   SolverSlice slice{.bodies = data.bodies,
                     .joints = data.joints,
                     .joint_bodies = round.work.joint_bodies,
+                    .islands = islands_,
                     .tuning = round.tuning,
                     .gravity = data.seen.gravity,
                     .slices = group.slices,

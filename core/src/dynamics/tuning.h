@@ -29,6 +29,9 @@ inline constexpr int kBounceIterations = 6;
 // Joints are springs too, and more lightly damped, so that what is put out of place soon returns.
 inline constexpr float kJointHertz = 60;
 inline constexpr float kJointDampingRatio = 2;
+// A motor with no greatest force can give its whole island this acceleration, in m/s^2. A stronger
+// one would tear its own joint apart when something blocks it.
+inline constexpr float kMotorAcceleration = 40;
 inline constexpr float kMaxPushSpin = 20;  // In rad/s, for a joint that is turned out of place.
 
 // Slices; see pace.h. A coin that lands on its rim needs 16, and a load of 100 times its carrier 4.
@@ -36,6 +39,8 @@ inline constexpr uint32_t kMaxSlices = 16;
 inline constexpr float kMaxSlicesForLoad = 8;
 // Edges times slices, which keeps large piles at the usual pace and cost.
 inline constexpr uint32_t kEdgeSlicesPerIsland = 512;
+// Each joint adds to that, up to this, since a long rope needs more slices and not fewer.
+inline constexpr uint32_t kEdgeSlicesPerAssembly = 4096;
 inline constexpr float kArcErrorPerInnerRadius = 0.5F;
 inline constexpr float kSagPerWidth = 0.01F;
 inline constexpr float kBucklingMargin = 1.5F;

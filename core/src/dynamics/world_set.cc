@@ -48,8 +48,9 @@ WorldState& WorldSet::Open(WorldId id) {
   data.seen = Main().data.seen;
   if (const WorldState* shared = Find(kEveryWorld)) {
     data.bodies = shared->data.bodies;
-    data.proxies.resize(data.bodies.size());
-    for (Body& body : data.bodies) body.is_copy = body.edited = true;
+    // With these too, its contacts come in the order that they would in a world opened earlier.
+    data.proxies = shared->data.proxies;
+    for (Body& body : data.bodies) body.is_copy = true;
   }
   WorldState& world = Insert(id);
   world.data = std::move(data);

@@ -181,6 +181,35 @@ TEST_P(Joints, AMotorGoesToItsTargetAndSleepsThere) {
   EXPECT_NEAR(sim.JointOf(door.hinge).position, -0.95, 0.003);
 }
 
+TEST_P(Joints, ABlockedMotorOfDefaultStrengthKeepsItsHinge) {
+  sim.Add(Cube(0.1F), {0.5, 0.3, -0.5}, {.kind = BodyKind::kStatic});
+  const Door door(sim, {.motor_speed = 0});
+  for (const JointProperties& drive : {JointProperties{.motor_target = 1.5}, {.motor_speed = 2}}) {
+    sim.Edit(UpdateJoint{door.hinge, drive});
+    for (int i = 0; i < 120; ++i) {
+      sim.Step();
+      ASSERT_LT(Gap(sim.JointOf(door.hinge)), 0.002) << i;
+    }
+    // It meets the block's corner at (0.6, -0.4).
+    EXPECT_NEAR(sim.JointOf(door.hinge).position, std::atan2(0.4, 0.6) - 0.02 / 0.72, 0.02);
+  }
+}
+
+TEST_P(Joints, ARopeHoldsAWalkingCharacterAndAWinchLiftsIt) {
+  const BodyEdit add = AddCharacter{};
+  const BodyId hero = sim.world.Edit(sim.scene, {&add, 1}).value().front();
+  const JointId rope = sim.Join(
+      {JointKind::kDistance, hero, 0, {}, Vec3(0, 2.5, 0), {}, {.limits = JointLimits{0, 2}}});
+  sim.Edit(DriveCharacter{hero, {0.8, 0, 0}});
+  sim.Run(10);
+  EXPECT_NEAR(sim.JointOf(rope).position, 2, 0.02);
+  sim.Edit(DriveCharacter{hero, Vec3(0)});
+  sim.Edit(UpdateJoint{rope, {.motor_speed = 0.5, .motor_target = 1}});
+  sim.Run(4);
+  EXPECT_NEAR(sim.JointOf(rope).position, 1, 0.02);
+  EXPECT_GT(sim.Position(hero).y, 0.6);
+}
+
 TEST_P(Joints, SpringsKeepTheirFrequencyAndSag) {
   const Door door(sim, {.motor_target = 0.3, .spring_hertz = 1.5, .spring_damping = 0});
   EXPECT_NEAR(PeriodOf(sim, 4, [&] { return sim.JointOf(door.hinge).position - 0.3; }), 1 / 1.5,
@@ -333,6 +362,21 @@ TEST(FreeJoints, DoNotSpinTheLinksOfAWhirlingChainAboutTheirAxes) {
   sim.Run(10);
   for (const BodyState& link : sim.world.States()) {
     EXPECT_NEAR(glm::dot(link.angular_velocity, link.pose.rotation * Vec3(0, 1, 0)), 0, 1);
+  }
+}
+
+TEST(FreeJoints, HoldARopeOfAHundredLinks) {
+  Simulation sim;
+  BodyId last = 0;
+  for (int i = 0; i < 100; ++i) {
+    const BodyId link = sim.Add(Ball(0.02F), {0.05 * i + 0.025, 0, 0}, {.mask = 0});
+    sim.Join({JointKind::kBall, link, std::exchange(last, link), Vec3(0.05 * i, 0, 0)});
+  }
+  for (int i = 0; i < 100; ++i) {
+    sim.Step();
+    float stretch = 0;
+    for (const JointState& joint : sim.world.Joints()) stretch += Gap(joint);
+    ASSERT_LT(stretch / 5, 0.01) << i;
   }
 }
 

@@ -63,6 +63,26 @@ TEST(ManyWorlds, GiveTheBitsOfALoneOne) {
   EXPECT_EQ(many.world.body_count(), states.size());
 }
 
+TEST(ManyWorlds, OneThatOpensLateGivesTheBitsOfOneThatWasThere) {
+  const Simulation start = WithPaddle();
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    Simulation sim;
+    sim.scene = start.scene;
+    sim.world = World(start.world);
+    sim.Edit(UpdateBody{.id = 1, .properties = {.velocity = Vec3(-0.3, 0, 0)}});
+    sim.Run((20 + seed) * kDt);
+    for (const WorldId world : {0, 4}) {
+      Random random(seed);
+      for (int i = 0; i < 5; ++i) {
+        sim.Add(Cube(0.1F), Vec3(0, 0.5, 0) + random.InBox(-0.4F, 0.4F), {.world = world});
+      }
+    }
+    sim.Run(1.5);
+    const std::vector<BodyState> states = sim.world.States();
+    for (size_t i = 1; i <= 5; ++i) ASSERT_TRUE(SameMotion(states[i], states[i + 5])) << seed;
+  }
+}
+
 TEST(ManyWorlds, AreTheSameOnAnyThreadsAndAfterARestore) {
   const auto run = [](size_t threads, bool restores) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);

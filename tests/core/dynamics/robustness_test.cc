@@ -68,15 +68,30 @@ TEST_P(Robustness, AHundredfoldLoadHardlySinks) {
   EXPECT_VEC_NEAR(sim.Position(heavy), start, 0.003);
 }
 
+Shape MeshOfBox(Vec3 half_extents) {
+  std::vector<Vec3> corners;
+  for (int i = 0; i < 8; ++i)
+    corners.push_back(half_extents * (2.F * Vec3(glm::ivec3(i / 4, i / 2 % 2, i % 2)) - 1.F));
+  std::vector<std::array<uint32_t, 3>> triangles;
+  for (const auto& [a, b, c, d] : std::vector<std::array<uint32_t, 4>>{
+           {0, 1, 3, 2}, {4, 6, 7, 5}, {0, 4, 5, 1}, {2, 3, 7, 6}, {0, 2, 6, 4}, {1, 5, 7, 3}}) {
+    triangles.push_back({a, b, c});
+    triangles.push_back({a, c, d});
+  }
+  return *Shape::TriangleMesh(corners, triangles);
+}
+
 // Closes a press to 5 cm over ground at `height`, holds it, and opens it again.
 void ExpectPressLeavesTheBoxAbove(Simulation& sim, float height) {
   for (const float speed : {0.1F, 0.5F, 3.F}) {
-    for (const float half_thickness : {0.02F, 0.3F}) {
-      SCOPED_TRACE(ToText(Vec3(speed, half_thickness, 0)));
+    for (const auto& [half_thickness, is_mesh] :
+         {std::pair(0.02F, false), {0.3F, false}, {0.02F, true}, {0.3F, true}}) {
+      SCOPED_TRACE(ToText(Vec3(speed, half_thickness, is_mesh)));
+      const Vec3 half_extents(0.5, half_thickness, 0.5);
       const BodyId box = sim.Add(Cube(0.1F), {0.02, height + 0.1, 0});
       const BodyId press =
-          sim.Add(*Shape::Box({0.5, half_thickness, 0.5}), {0, height + 0.25 + half_thickness, 0},
-                  {.kind = BodyKind::kKinematic});
+          sim.Add(is_mesh ? MeshOfBox(half_extents) : *Shape::Box(half_extents),
+                  {0, height + 0.25 + half_thickness, 0}, {.kind = BodyKind::kKinematic});
       for (const auto& [rise, seconds] :
            {std::pair(-speed, 0.2F / speed), {0, 1}, {speed, 0.2F / speed}}) {
         sim.Edit(UpdateBody{.id = press, .properties = {.velocity = Vec3(0, rise, 0)}});
@@ -93,6 +108,12 @@ void ExpectPressLeavesTheBoxAbove(Simulation& sim, float height) {
 }
 
 TEST_P(Robustness, APressNeverDrivesABoxThroughTheFloor) { ExpectPressLeavesTheBoxAbove(sim, 0); }
+
+TEST(MeshFloor, APressNeverDrivesABoxThroughIt) {
+  Simulation sim;
+  sim.Add(MeshOfBox({2, 0.5, 2}), {0, -0.5, 0}, {.kind = BodyKind::kStatic});
+  ExpectPressLeavesTheBoxAbove(sim, 0);
+}
 
 TEST(ScannedTable, APressNeverDrivesABoxThroughIt) {
   Simulation sim({.voxel_size = 0.02F});
