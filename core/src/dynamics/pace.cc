@@ -45,6 +45,21 @@ void NoteLayer(const Body& load, const Body& carrier, Vec3 up, IslandDemand& dem
   demand.top = std::max(demand.top, glm::dot(up, load.center) + load.inner_radius);
 }
 
+// One pass lets a blow tear a joint open by about as far as the two close in a substep. So does the
+// impulse of one that has just landed, which the warm start repeats.
+float SlicesForJointedImpact(const Round& round, const Edge& edge, float approach) {
+  const Motion& a = round.work.motions[edge.a];
+  const Motion& b = round.MotionOf(edge.b);
+  if (!a.jointed && !b.jointed) return 0;
+  const Body& body = round.data.bodies[a.jointed ? edge.a : edge.b];
+  const Patch& patch = *edge.patch;
+  const float closing = approach + a.swing + b.swing;
+  const float tear =
+      std::max(patch.Separation() < closing ? closing / static_cast<float>(round.substeps) : 0,
+               std::ranges::max(patch.impulses) / body.mass * round.substep_seconds);
+  return std::min(tear / (kStretchPerReach * body.radius), kMaxSlicesForImpact);
+}
+
 void NoteContact(const Round& round, const Edge& edge, Vec3 up, IslandDemand& demand) {
   const Vec3 normal = edge.patch->normal;
   const float approach =
@@ -54,6 +69,7 @@ void NoteContact(const Round& round, const Edge& edge, Vec3 up, IslandDemand& de
   };
   const Body& a = round.data.bodies[edge.a];
   note_turning(a);
+  demand.slices = std::max(demand.slices, SlicesForJointedImpact(round, edge, approach));
   if (round.MotionOf(edge.b).role != Role::kPushed) return;
   const Body& b = round.data.bodies[edge.b];
   note_turning(b);

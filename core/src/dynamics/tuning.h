@@ -37,6 +37,7 @@ inline constexpr float kMaxPushSpin = 20;  // In rad/s, for a joint that is turn
 // Slices; see pace.h. A coin that lands on its rim needs 16, and a load of 100 times its carrier 4.
 inline constexpr uint32_t kMaxSlices = 16;
 inline constexpr float kMaxSlicesForLoad = 8;
+inline constexpr float kMaxSlicesForImpact = 4;  // On a jointed body. Repeated passes do the rest.
 // Edges times slices, which keeps large piles at the usual pace and cost.
 inline constexpr uint32_t kEdgeSlicesPerIsland = 512;
 // Each joint adds to that, up to this, since a long rope needs more slices and not fewer.
