@@ -18,7 +18,7 @@
 #include "dynamics/tuning.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace splatcollide::HWY_NAMESPACE::lanes {
+namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
 struct Point {
@@ -477,7 +477,7 @@ bool RunPass(SolverPass pass, const SolverContext& context, std::span<const Batc
 
 }  // namespace
 
-}  // namespace splatcollide::HWY_NAMESPACE::lanes
+}  // namespace splatcollide::HWY_NAMESPACE::inline lanes
 
 namespace splatcollide::HWY_NAMESPACE {
 
