@@ -19,7 +19,9 @@ constexpr const char* kReasonPayload = "splatcollide/edit-reason";
 
 absl::Status OfEdit(size_t index, const absl::Status& cause) {
   absl::Status status(cause.code(), absl::StrCat("edit ", index, ": ", cause.message()));
-  status.SetPayload(kIndexPayload, absl::Cord(absl::StrCat(index)));
+  // Named, since Cord's constructor from a temporary string does not link under Clang on Debian 12.
+  const std::string digits = absl::StrCat(index);
+  status.SetPayload(kIndexPayload, absl::Cord(digits));
   status.SetPayload(kReasonPayload, absl::Cord(cause.message()));
   return status;
 }

@@ -107,7 +107,8 @@ TEST_P(ContactReadings, CarryTheWeightAndNameTheirSource) {
   const BodyId over = sim.Add(Cube(0.1F), {0, 0.3, 0}, {.mass = 2});
   sim.Run(2);
   std::map<BodyId, float> forces;
-  for (const ContactPoint& contact : sim.world.Contacts({&under, 1}).value()) {
+  const std::vector<ContactPoint> contacts = sim.world.Contacts({&under, 1}).value();
+  for (const ContactPoint& contact : contacts) {
     EXPECT_EQ(contact.body, under);
     const ContactSource scene = GetParam() ? ContactSource::kMemory : ContactSource::kFrame;
     EXPECT_EQ(contact.source, contact.other == 0 ? scene : ContactSource::kBody);
