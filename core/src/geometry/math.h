@@ -22,6 +22,11 @@ inline Vec3 NormalizeOr(Vec3 v, Vec3 fallback) {
   return length_squared > 1e-30F ? v * (1 / std::sqrt(length_squared)) : fallback;
 }
 
+// The part of `offset` that is square to a unit normal.
+inline Vec3 Sideways(Vec3 offset, Vec3 normal) {
+  return offset - glm::dot(offset, normal) * normal;
+}
+
 inline Vec3 ToWorld(const Pose& pose, Vec3 local) { return pose.position + pose.rotation * local; }
 inline Vec3 ToLocal(const Pose& pose, Vec3 world) {
   return glm::conjugate(pose.rotation) * (world - pose.position);

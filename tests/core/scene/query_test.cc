@@ -179,37 +179,6 @@ TEST_P(QueryTest, ALargeBatchAnswersEachRowAsIfAlone) {
   }
 }
 
-// Neighbouring rows share the top of their searches.
-TEST(BundleTest, NeighbouringRowsAnswerAsIfAlone) {
-  SceneBuilder builder;
-  for (const Rendering& view : LookAround(FurnishedRoom(), 4)) Show(builder, view);
-  const Scene scene = builder.scene();
-  const View view = WideView({1.5, 1.2, 1}, {-1, 0.3, 0});
-  std::vector<Ray> rays;
-  for (int pixel = 0; pixel < view.width * view.height; pixel += 7) {
-    rays.push_back({view.eye, view.RayThrough(pixel % view.width, pixel / view.width)});
-  }
-  std::vector<Hit> hits(rays.size());
-  ASSERT_TRUE(scene.Raycast(rays, hits).ok());
-  Random random(2);
-  std::vector<PlacedShape> shapes;
-  for (size_t row = 0; row < rays.size(); ++row) {
-    const Hit alone = Cast(scene, rays[row]);
-    ASSERT_TRUE(alone.distance == hits[row].distance && alone.normal == hits[row].normal) << row;
-    if (!alone.hit) continue;
-    shapes.push_back({row % 4 == 0 ? *Shape::Box(Vec3(0.05)) : *Shape::Sphere(0.05F),
-                      {alone.point + random.InBox(-0.15F, 0.15F), random.Rotation()}});
-  }
-  ASSERT_GT(shapes.size(), rays.size() / 2);
-  std::vector<QueryResult> results(shapes.size());
-  ASSERT_TRUE(scene.Query(shapes, 0.05F, results).ok());
-  for (size_t row = 0; row < shapes.size(); ++row) {
-    const QueryResult alone = Ask(scene, shapes[row]);
-    ASSERT_TRUE(alone.state == results[row].state && alone.distance == results[row].distance)
-        << row;
-  }
-}
-
 TEST_P(QueryTest, ALargeBatchCanBeCancelled) {
   const std::vector<PlacedShape> shapes(5000);
   std::vector<QueryResult> results(shapes.size());

@@ -107,20 +107,18 @@ Hit SweepShape(const SurfaceView& view, const PlacedShape& placed, Vec3 directio
   return first;
 }
 
-Hit CastRay(const SurfaceView& view, const Ray& ray, UnknownSpace unknown) {
-  const Vec3 direction = DirectionOf(ray.direction);
-  const float length = std::min(ray.max_distance, kFarthest);
-  Hit hit = view.Raycast(ray.origin, direction, length);
+// Completes a ray's hit on the surface by what is known of the space along it.
+void AddState(const SurfaceView& view, const Ray& ray, UnknownSpace unknown, Hit& hit) {
+  const auto& [origin, direction, length] = ray;
   hit.state = hit.hit ? State::kContact : State::kClear;
   if (unknown == UnknownSpace::kSolid) {
-    const auto touch = FindUnseenTouch(view, Convex(Shape(), {ray.origin}), direction,
-                                       std::min(length, hit.distance));
+    const auto touch =
+        FindUnseenTouch(view, Convex(Shape(), {origin}), direction, std::min(length, hit.distance));
     // A ray measures, so it goes on to the surface itself.
-    if (touch && !IsBoundedBy(*touch, hit, direction)) return touch->hit;
+    if (touch && !IsBoundedBy(*touch, hit, direction)) hit = touch->hit;
   } else if (!hit.hit) {
-    hit.state = StateOfSpace(view, ray.origin + length * direction);
+    hit.state = StateOfSpace(view, origin + length * direction);
   }
-  return hit;
 }
 
 Hit CastShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displacement,
@@ -145,34 +143,33 @@ Hit CastShape(const SurfaceView& view, const PlacedShape& placed, Vec3 displacem
   return hit;
 }
 
-// Sets answers[row] to answer(view, row). The rows are taken in order of place_of(row), a few at a
-// time, and widen(row, bundle) adds what a row will search to the bundle of those few.
-template <class Result, class PlaceOf, class Widen, class Answer>
-absl::Status AnswerRows(const SceneState& scene, std::span<Result> answers, size_t grain,
-                        const CancelCheck& cancelled, const PlaceOf& place_of, const Widen& widen,
-                        const Answer& answer) {
-  // With more rows a bundle spreads over too many blocks, and with fewer it does not pay.
-  constexpr size_t kMostInBundle = 32;
-  constexpr size_t kFewestInBundle = 8;
-  const SurfaceView whole(scene, SurfaceView::For::kQueries);
-  const std::vector<uint32_t> order = OrderByPlace(answers.size(), place_of);
+// Calls answer(view, numbers) with the numbers of a few rows at a time, which lie close together by
+// place_of(row).
+template <class Row, class Result, class PlaceOf, class Answer>
+absl::Status ForEachBundle(const SceneState& scene, std::span<const Row> rows,
+                           std::span<Result> answers, size_t grain, const CancelCheck& cancelled,
+                           const PlaceOf& place_of, const Answer& answer) {
+  const SurfaceView view(scene, SurfaceView::For::kQueries);
+  const std::vector<uint32_t> order =
+      OrderByPlace(rows.size(), [&](size_t row) { return place_of(rows[row]); });
   const auto row_at = [&order](size_t i) -> size_t { return order.empty() ? i : order[i]; };
-  return ForEachRange(answers.size(), grain, cancelled, [&](size_t begin, size_t end) {
-    for (size_t first = begin; first < end; first += kMostInBundle) {
-      const size_t last = std::min(first + kMostInBundle, end);
-      const auto answer_all = [&](const SurfaceView& view) {
-        for (size_t i = first; i < last; ++i) answers[row_at(i)] = answer(view, row_at(i));
-      };
-      Allowance::CountWork(last - first);
-      Bundle bundle;
-      for (size_t i = first; i < last && last - first >= kFewestInBundle; ++i) {
-        widen(row_at(i), bundle);
-        __builtin_prefetch(&answers[row_at(i)], /*rw=*/1);
+  return ForEachRange(rows.size(), grain, cancelled, [&](size_t begin, size_t end) {
+    std::array<size_t, SurfaceView::kMostInBundle> numbers;
+    for (size_t first = begin; first < end; first += numbers.size()) {
+      const size_t count = std::min(numbers.size(), end - first);
+      for (size_t i = 0; i < count; ++i) {
+        numbers[i] = row_at(first + i);
+        // Neighbours in space lie anywhere in memory.
+        __builtin_prefetch(&answers[numbers[i]], /*rw=*/1);
+        __builtin_prefetch(&rows[row_at(std::min(first + count + i, end - 1))]);
       }
-      bundle.origins.empty() ? answer_all(whole) : whole.FocusOn(bundle, answer_all);
+      Allowance::CountWork(count);
+      answer(view, std::span(numbers).first(count));
     }
   });
 }
+
+Vec3 PositionOf(const PlacedShape& placed) { return placed.pose.position; }
 
 }  // namespace
 
@@ -181,51 +178,58 @@ absl::Status Scene::Query(std::span<const PlacedShape> shapes, float margin,
                           UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckQueries(shapes, margin, results.size()));
   const float reach = std::min(std::max(margin, settings().Tolerance()), kFarthest);
-  const auto widen = [&](size_t row, Bundle& bundle) {
-    const Vec3 center = CenterOf(shapes[row]);
-    bundle.origins =
-        Union(bundle.origins, Inflate({center, center}, RadiusOf(shapes[row].shape) + reach));
+  const auto answer = [&](const SurfaceView& whole, std::span<const size_t> rows) {
+    const auto answer_in = [&](const SurfaceView& view) {
+      for (const size_t row : rows) {
+        results[row] = QueryShape(view, shapes[row], margin);
+        if (unknown == UnknownSpace::kSolid)
+          results[row] = WithUnseenSolid(view, shapes[row], results[row]);
+      }
+    };
+    if (rows.size() < SurfaceView::kFewestInBundle) return answer_in(whole);
+    Aabb region;
+    for (const size_t row : rows) {
+      const Vec3 center = CenterOf(shapes[row]);
+      region = Union(region, Inflate({center, center}, RadiusOf(shapes[row].shape) + reach));
+    }
+    whole.FocusOn(region, answer_in);
   };
-  const auto answer = [&](const SurfaceView& view, size_t row) {
-    const QueryResult result = QueryShape(view, shapes[row], margin);
-    return unknown == UnknownSpace::kSolid ? WithUnseenSolid(view, shapes[row], result) : result;
-  };
-  return AnswerRows(
-      *state_, results, kQueryGrain, cancelled,
-      [&](size_t row) { return shapes[row].pose.position; }, widen, answer);
+  return ForEachBundle(*state_, shapes, results, kQueryGrain, cancelled, PositionOf, answer);
 }
 
 absl::Status Scene::Raycast(std::span<const Ray> rays, std::span<Hit> hits,
                             const CancelCheck& cancelled, UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckRays(rays, hits.size()));
   // A little way along, so that rays from one origin are ordered by their direction.
-  const auto place_of = [&, meter = settings().units_per_meter](size_t row) {
-    const Ray& ray = rays[row];
+  const auto place_of = [meter = settings().units_per_meter](const Ray& ray) {
     return ray.origin + std::min(ray.max_distance, meter) * NormalizeOr(ray.direction, Vec3(0));
   };
-  const auto widen = [&](size_t row, Bundle& bundle) {
-    const Ray& ray = rays[row];
-    bundle.directions =
-        Union(bundle.origins.empty() ? Aabb() : bundle.directions, DirectionOf(ray.direction));
-    bundle.origins = Union(bundle.origins, ray.origin);
-    bundle.length = std::max(bundle.length, std::min(ray.max_distance, kFarthest));
+  const auto answer = [&](const SurfaceView& view, std::span<const size_t> rows) {
+    std::array<Ray, SurfaceView::kMostInBundle> bundle;
+    std::array<Hit, SurfaceView::kMostInBundle> found;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Ray& ray = rays[rows[i]];
+      bundle[i] = {ray.origin, DirectionOf(ray.direction), std::min(ray.max_distance, kFarthest)};
+    }
+    view.Raycast(std::span(bundle).first(rows.size()), std::span(found).first(rows.size()));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      hits[rows[i]] = found[i];
+      AddState(view, bundle[i], unknown, hits[rows[i]]);
+    }
   };
-  return AnswerRows(
-      *state_, hits, kRayGrain, cancelled, place_of, widen,
-      [&](const SurfaceView& view, size_t row) { return CastRay(view, rays[row], unknown); });
+  return ForEachBundle(*state_, rays, hits, kRayGrain, cancelled, place_of, answer);
 }
 
 absl::Status Scene::Sweep(std::span<const PlacedShape> shapes, std::span<const Vec3> displacements,
                           std::span<Hit> hits, const CancelCheck& cancelled,
                           UnknownSpace unknown) const {
   SPLATCOLLIDE_RETURN_IF_ERROR(CheckSweeps(shapes, displacements, hits.size()));
-  // A sweep searches too widely to gain from a bundle.
-  return AnswerRows(
-      *state_, hits, kSweepGrain, cancelled, [&](size_t row) { return shapes[row].pose.position; },
-      [](size_t, Bundle&) {},
-      [&](const SurfaceView& view, size_t row) {
-        return CastShape(view, shapes[row], displacements[row], unknown);
-      });
+  // A sweep searches too widely to gain from a focused view.
+  const auto answer = [&](const SurfaceView& view, std::span<const size_t> rows) {
+    for (const size_t row : rows)
+      hits[row] = CastShape(view, shapes[row], displacements[row], unknown);
+  };
+  return ForEachBundle(*state_, shapes, hits, kSweepGrain, cancelled, PositionOf, answer);
 }
 
 }  // namespace splatcollide

@@ -10,21 +10,22 @@ HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
 
+// In spacings: no surfel is nearer than this to a side of its block's bounds. They hold the discs,
+// but far from the origin they are rounded by a tenth of a spacing.
+constexpr float kLeastInset = 0.85F * kDiscRadius;
+
 struct PointSearch {
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, point); }
   HWY_INLINE void Visit(const SampleBlock& block) {
-    // Each square carries its lane in its lowest bits, so that one minimum finds both.
-    const Ints lane_bits = SplatInt(kBlockSize - 1);
     Floats least = Splat(kInfinity);
     HWY_UNROLL(8)
     for (int lane = 0; lane < kBlockSize; lane += kLanes) {
       const Points offset = Minus(PointsOf(block, lane), Splat(point));
-      const Ints square = hn::AndNot(lane_bits, hn::BitCast(IntTag(), Dot(offset, offset)));
-      least = hn::Min(least, hn::BitCast(FloatTag(), square | CountFrom(IntTag(), lane)));
+      least = hn::Min(least, Tagged(Dot(offset, offset), CountFrom(IntTag(), lane)));
     }
-    const auto tagged = std::bit_cast<int32_t>(Least(least));
-    const auto square = std::bit_cast<float>(tagged & -kBlockSize);
-    const int lane = tagged & (kBlockSize - 1);
+    const float tagged = Least(least);
+    const float square = WithoutTag(tagged);
+    const int lane = TagOf(tagged);
     if (square > best || square > Square(reach + block.spacing)) return;
     if (square == best && !found.LosesTieTo(block.Point(lane))) return;
     best = square;
@@ -208,6 +209,12 @@ struct BlendSearch {
   // Normals at a greater cosine, 53 degrees, belong to one face.
   static constexpr float kSameFacing = 0.6F;
 
+  HWY_INLINE BlendSearch(const FoundSample& seed, Vec3 around, Vec3 asked)
+      : place(around),
+        query(asked),
+        facing(seed.Normal()),
+        limit(Square(kBlendReach * seed.block->spacing)) {}
+
   HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return GapSquared(boxes, place); }
   HWY_INLINE void Visit(const SampleBlock& block) {
     const auto& tile = static_cast<const SurfelBlock&>(block);
@@ -242,21 +249,53 @@ struct BlendSearch {
     }
   }
 
-  Floats total, rise, others;
-  Points offsets, normals;
+  [[nodiscard]] HWY_INLINE SurfelBlend Mean(const FoundSample& seed) const {
+    const float weight = Sum(total);
+    if (weight <= 0) return {seed.Point(), facing};
+    const auto sum = [](const Points& p) HWY_ATTR { return Vec3(Sum(p.x), Sum(p.y), Sum(p.z)); };
+    const Vec3 offset = sum(offsets) / weight;
+    const Vec3 mean_normal = sum(normals) / weight;
+    const Vec3 normal = NormalizeOr(mean_normal, facing);
+    // On a curve the points' mean lies as far under the surface as their planes' mean lies over it.
+    const float sag = 0.5F * (Sum(rise) / weight - glm::dot(mean_normal, offset));
+    return {place + offset + sag * normal, normal, Most(others)};
+  }
+
+  Floats total = Splat(0), rise = Splat(0), others = Splat(-kInfinity);
+  Points offsets = Splat(Vec3(0)), normals = Splat(Vec3(0));
   Vec3 place, query, facing;
   float limit;
 };
 
 }  // namespace
 
-void NearestToPoint(TreeLink tree, Vec3 point, float reach, FoundSample& nearest) {
+HWY_FLATTEN void NearestToPoint(TreeLink tree, Vec3 point, float reach, FoundSample& nearest) {
   PointSearch search{point, reach, nearest};
   Traverse(tree, search);
   nearest.distance = std::sqrt(search.best);
 }
 
-void NearestToConvex(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest) {
+HWY_FLATTEN void NearestInList(const SubtreeList& list, Vec3 point, float reach,
+                               FoundSample& nearest) {
+  PointSearch search{point, reach, nearest};
+  // A block is within reach by its discs, and is nearer than another by its points.
+  const auto bound_of = [&](int first) HWY_ATTR {
+    const Boxes<Floats> discs = BoxesOf(list, first);
+    const Floats inset = Read(&list.spacing[first]) * Splat(kLeastInset);
+    const Boxes<Floats> points{Plus(discs.low, {inset, inset, inset}),
+                               Minus(discs.high, {inset, inset, inset})};
+    const Floats outer = GapSquared(discs, point);
+    return hn::IfThenElse(
+        outer < Splat(Square(reach)),
+        hn::Min(GapSquared(points, point), hn::Max(outer, Splat(0.99F * Square(reach)))),
+        Splat(kInfinity));
+  };
+  TraverseList(list, bound_of, search);
+  nearest.distance = std::sqrt(search.best);
+}
+
+HWY_FLATTEN void NearestToConvex(TreeLink tree, const Convex& convex, float reach,
+                                 FoundSample& nearest) {
   if (convex.kind == ShapeKind::kHull) {
     ConvexSearch<HullMeasure> search{HullMeasure(convex), reach, nearest};
     Traverse(tree, search);
@@ -277,21 +316,31 @@ void NearConvex(TreeLink tree, const Convex& convex, float reach,
   }
 }
 
-SurfelBlend Blend(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query) {
-  const Vec3 facing = seed.Normal();
-  BlendSearch search{Splat(0),       Splat(0),       Splat(-kInfinity),
-                     Splat(Vec3(0)), Splat(Vec3(0)), place,
-                     query,          facing,         Square(kBlendReach * seed.block->spacing)};
+HWY_FLATTEN SurfelBlend BlendInTree(TreeLink tree, const FoundSample& seed, Vec3 place,
+                                    Vec3 query) {
+  BlendSearch search(seed, place, query);
   VisitAllWithin(tree, search);
-  const float total = Sum(search.total);
-  if (total <= 0) return {seed.Point(), facing};
-  const auto sum = [](const Points& p) HWY_ATTR { return Vec3(Sum(p.x), Sum(p.y), Sum(p.z)); };
-  const Vec3 offset = sum(search.offsets) / total;
-  const Vec3 mean_normal = sum(search.normals) / total;
-  const Vec3 normal = NormalizeOr(mean_normal, facing);
-  // On a curve the points' mean lies as far under the surface as their planes' mean lies over it.
-  const float sag = 0.5F * (Sum(search.rise) / total - glm::dot(mean_normal, offset));
-  return {place + offset + sag * normal, normal, Most(search.others)};
+  return search.Mean(seed);
+}
+
+HWY_FLATTEN SurfelBlend BlendInList(const SubtreeList& list, const FoundSample& seed, Vec3 place,
+                                    Vec3 query) {
+  BlendSearch search(seed, place, query);
+  uint64_t near = 0;
+  for (int first = 0; first < list.size; first += kLanes) {
+    const Floats gap = GapSquared(BoxesOf(list, first), place);
+    const Floats reach = Read(&list.spacing[first]) * Splat(kBlendRadius - kLeastInset);
+    const Mask may_count = hn::Or(gap < reach * reach, reach == Splat(0));
+    near |= ToBits(FloatTag(), hn::And(may_count, gap < Splat(search.limit))) << first;
+  }
+  // From the last to the first, as VisitAllWithin goes.
+  while (near != 0) {
+    const int last = static_cast<int>(std::bit_width(near)) - 1;
+    near ^= uint64_t{1} << last;
+    const TreeLink link = list.links[last];
+    HWY_LIKELY(link.is_block()) ? search.Visit(link.block()) : VisitAllWithin(link, search);
+  }
+  return search.Mean(seed);
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes
@@ -301,9 +350,11 @@ HWY_AFTER_NAMESPACE();
 namespace splatcollide {
 
 HWY_EXPORT(NearestToPoint);
+HWY_EXPORT(NearestInList);
 HWY_EXPORT(NearestToConvex);
 HWY_EXPORT(NearConvex);
-HWY_EXPORT(Blend);
+HWY_EXPORT(BlendInTree);
+HWY_EXPORT(BlendInList);
 
 namespace {
 
@@ -313,6 +364,10 @@ float Bounded(float reach) { return std::min(reach, kFarthest); }
 
 void FindNearestSample(TreeLink tree, Vec3 point, float reach, FoundSample& nearest) {
   HWY_DYNAMIC_DISPATCH(NearestToPoint)(tree, point, Bounded(reach), nearest);
+}
+
+void FindNearestSample(const SubtreeList& list, Vec3 point, float reach, FoundSample& nearest) {
+  HWY_DYNAMIC_DISPATCH(NearestInList)(list, point, Bounded(reach), nearest);
 }
 
 void FindNearestSample(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest) {
@@ -325,7 +380,11 @@ void FindSamplesNear(TreeLink tree, const Convex& convex, float reach,
 }
 
 SurfelBlend BlendSurfels(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query) {
-  return HWY_DYNAMIC_DISPATCH(Blend)(tree, seed, place, query);
+  return HWY_DYNAMIC_DISPATCH(BlendInTree)(tree, seed, place, query);
+}
+
+SurfelBlend BlendSurfels(const SubtreeList& list, const FoundSample& seed, Vec3 place, Vec3 query) {
+  return HWY_DYNAMIC_DISPATCH(BlendInList)(list, seed, place, query);
 }
 
 }  // namespace splatcollide

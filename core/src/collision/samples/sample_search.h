@@ -5,18 +5,20 @@
 
 #include <tuple>
 
+#include "collision/samples/vicinity.h"
 #include "geometry/convex.h"
 #include "scene/field/field.h"
+#include "splatcollide/scene.h"
 
 namespace splatcollide {
 
 // No two places are this far apart. An endless reach would meet the lanes that hold no sample.
 inline constexpr float kFarthest = 8 * kMaxCoordinate;
 
-// So slow a motion as the least here crosses nothing, and its inverse is still finite.
+// So slow a motion crosses nothing, and its inverse is still finite.
+inline constexpr float kSlowestSpeed = 1e-18F;
 inline float InverseSpeed(float speed) {
-  constexpr float kSlowest = 1e-18F;
-  return 1 / std::copysign(std::max(std::abs(speed), kSlowest), speed);
+  return 1 / std::copysign(std::max(std::abs(speed), kSlowestSpeed), speed);
 }
 
 // A sample, and how far it is by the search's measure. Searches only ever replace it by a nearer.
@@ -42,6 +44,7 @@ struct FoundSample {
 
 // A surfel counts as within `reach` if its disc may be.
 void FindNearestSample(TreeLink tree, Vec3 point, float reach, FoundSample& nearest);
+void FindNearestSample(const SubtreeList& list, Vec3 point, float reach, FoundSample& nearest);
 // By signed distance from the piece's core, which must not be a point.
 void FindNearestSample(TreeLink tree, const Convex& convex, float reach, FoundSample& nearest);
 // Reports the nearest of each part of a block that is about 4 samples wide. A hull's distances are
@@ -63,9 +66,13 @@ inline constexpr float kBlendRadius = 1.6F;
 // be twice as coarse.
 inline constexpr float kBlendReach = 2 * (kBlendRadius - kDiscRadius);
 SurfelBlend BlendSurfels(TreeLink tree, const FoundSample& seed, Vec3 place, Vec3 query);
+SurfelBlend BlendSurfels(const SubtreeList& list, const FoundSample& seed, Vec3 place, Vec3 query);
 
-// The first surfel whose disc a ray meets from the front, between `from` and `first.distance`.
-void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, float from, FoundSample& first);
+// The first surfel whose disc a ray meets from the front, past `from`. Rays have directions of unit
+// length, and reach no further than kFarthest.
+FoundSample CastAtSurfels(TreeLink tree, const Ray& ray, float from);
+void CastAtSurfels(const SubtreeList& list, std::span<const Ray> rays,
+                   std::span<FoundSample> firsts);
 // The first sample that a moving piece meets before `first.distance`, of those that `blocks` it.
 void SweepAtSamples(TreeLink tree, const Convex& convex, Vec3 direction,
                     absl::FunctionRef<bool(const FoundSample&)> blocks, FoundSample& first);

@@ -16,10 +16,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 
-// The bounds of some of a node's children.
-struct ChildBoxes {
-  Triple<Octets> low, high;
+template <class V>
+struct Boxes {
+  Triple<V> low, high;
 };
+// The bounds of some of a node's children.
+using ChildBoxes = Boxes<Octets>;
 
 HWY_INLINE Octets SplatOctets(float value) { return hn::Set(OctetTag(), value); }
 
@@ -32,13 +34,14 @@ HWY_INLINE Points NormalsOf(const SurfelBlock& block, int lane) {
 }
 
 // The squared distance from `point` to each box.
-HWY_INLINE Octets GapSquared(const ChildBoxes& boxes, Vec3 point) {
-  const Triple<Octets> below = Minus(boxes.low, Splat<Octets>(point));
-  const Triple<Octets> above = Minus(Splat<Octets>(point), boxes.high);
-  const Octets zero = SplatOctets(0);
-  const Triple<Octets> gap{hn::Max(hn::Max(below.x, above.x), zero),
-                           hn::Max(hn::Max(below.y, above.y), zero),
-                           hn::Max(hn::Max(below.z, above.z), zero)};
+template <class V>
+HWY_INLINE V GapSquared(const Boxes<V>& boxes, Vec3 point) {
+  const Triple<V> below = Minus(boxes.low, Splat<V>(point));
+  const Triple<V> above = Minus(Splat<V>(point), boxes.high);
+  const V zero = hn::Zero(hn::DFromV<V>());
+  const Triple<V> gap{hn::Max(hn::Max(below.x, above.x), zero),
+                      hn::Max(hn::Max(below.y, above.y), zero),
+                      hn::Max(hn::Max(below.z, above.z), zero)};
   return Dot(gap, gap);
 }
 
@@ -70,6 +73,18 @@ struct MovingBox {
 
   Vec3 inverse, front, back;
 };
+
+// Each finite value, which must not be negative, with its place among 64 in its lowest bits. One
+// minimum then finds both.
+HWY_INLINE Floats Tagged(Floats values, Ints places) {
+  const Ints high_bits = hn::AndNot(SplatInt(kBlockSize - 1), hn::BitCast(IntTag(), values));
+  return hn::BitCast(FloatTag(), high_bits | places);
+}
+inline int TagOf(float tagged) { return std::bit_cast<int32_t>(tagged) & (kBlockSize - 1); }
+inline float WithoutTag(float tagged) {
+  return std::bit_cast<float>(std::bit_cast<int32_t>(tagged) & -kBlockSize);
+}
+static_assert(SubtreeList::kMost <= kBlockSize);
 
 // The bit of the first lane of each vector of a block in which holds(lane) is set anywhere. A loop
 // over those is cheaper than a branch on each vector, which cannot be predicted.
@@ -221,6 +236,39 @@ HWY_INLINE void VisitAllWithin(TreeLink link, Search& search) {
     }
     if (size == 0) return;
   }
+}
+
+HWY_INLINE Boxes<Floats> BoxesOf(const SubtreeList& list, int first) {
+  const auto read = [first](const auto& axes) HWY_ATTR {
+    return Points{Read(&axes[0][first]), Read(&axes[1][first]), Read(&axes[2][first])};
+  };
+  return {read(list.low), read(list.high)};
+}
+
+// As Traverse, with bound_of(first) for a vector of the list. What the lowest bound leaves open is
+// visited without asking again, so that the visits overlap in the processor.
+template <class Search, class BoundOf>
+HWY_INLINE void TraverseList(const SubtreeList& list, const BoundOf& bound_of, Search& search) {
+  const auto visit = [&](int index) HWY_ATTR {
+    const TreeLink link = list.links[index];
+    HWY_LIKELY(link.is_block()) ? search.Visit(link.block()) : Traverse(link, search);
+  };
+  alignas(64) std::array<float, SubtreeList::kMost> bounds;
+  Floats least = Splat(kInfinity);
+  for (int first = 0; first < list.size; first += kLanes) {
+    const Floats some = bound_of(first);
+    Write(some, &bounds[first]);
+    least = hn::Min(least, Tagged(hn::Min(some, Splat(std::numeric_limits<float>::max())),
+                                  CountFrom(IntTag(), first)));
+  }
+  const int lowest = TagOf(Least(least));
+  if (list.size == 0 || !(bounds[lowest] < search.limit)) return;
+  visit(lowest);
+  uint64_t open = 0;
+  for (int first = 0; first < list.size; first += kLanes) {
+    open |= ToBits(FloatTag(), Read(&bounds[first]) < Splat(search.limit)) << first;
+  }
+  ForEachBit(open & ~(uint64_t{1} << lowest), visit);
 }
 
 }  // namespace splatcollide::HWY_NAMESPACE::inline lanes

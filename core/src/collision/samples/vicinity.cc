@@ -59,7 +59,7 @@ class BundleTest {
 
 // Subtrees, each as a child of its node.
 struct Cut {
-  static constexpr size_t kMost = size_t{kNodeWidth} * kNodeWidth;
+  static constexpr size_t kMost = SubtreeList::kMost;
 
   struct Child {
     const TreeNode* parent;
@@ -92,46 +92,29 @@ HWY_INLINE bool OpenOneLevel(const Cut& cut, const BundleTest& test, Cut& finer)
   return opened && finer.size <= Cut::kMost;
 }
 
-HWY_INLINE void FillNode(std::span<const Cut::Child> children, TreeNode& node) {
-  for (int axis = 0; axis < 3; ++axis) {
-    node.low[axis].fill(kNowhere);
-    node.high[axis].fill(-kNowhere);
-  }
-  for (size_t i = 0; i < children.size(); ++i) {
-    const auto [parent, index] = children[i];
-    for (int axis = 0; axis < 3; ++axis) {
-      node.low[axis][i] = parent->low[axis][index];
-      node.high[axis][i] = parent->high[axis][index];
-    }
-    node.children[i] = parent->children[index];
-  }
-}
-
 }  // namespace
 
-void NarrowTree(const TreeNode& whole, const Bundle& bundle, float padding,
-                std::span<TreeNode> nodes) {
+void NarrowTree(const TreeNode& whole, const Bundle& bundle, float padding, SubtreeList& list) {
   const BundleTest test(bundle, padding);
   std::array<Cut, 2> cuts;
   size_t last = 0;
   cuts[0].AddChildren(whole, test);
   while (OpenOneLevel(cuts[last], test, cuts[1 - last])) last = 1 - last;
-  const std::span children = std::span(cuts[last].children).first(cuts[last].size);
-  TreeNode& root = nodes[0];
-  if (children.size() <= kNodeWidth) return FillNode(children, root);
 
-  // Smaller groups have tighter bounds.
-  FillNode({}, root);
-  for (size_t i = 0; i < kNodeWidth; ++i) {
-    const size_t first = i * children.size() / kNodeWidth;
-    const size_t count = (i + 1) * children.size() / kNodeWidth - first;
-    TreeNode& node = nodes[1 + i];
-    FillNode(children.subspan(first, count), node);
+  list.size = static_cast<int>(cuts[last].size);
+  list.spacing.fill(0);
+  for (int axis = 0; axis < 3; ++axis) {
+    list.low[axis].fill(kNowhere);
+    list.high[axis].fill(-kNowhere);
+  }
+  for (int i = 0; i < list.size; ++i) {
+    const auto [parent, index] = cuts[last].children[i];
     for (int axis = 0; axis < 3; ++axis) {
-      root.low[axis][i] = std::ranges::min(node.low[axis]);
-      root.high[axis][i] = std::ranges::max(node.high[axis]);
+      list.low[axis][i] = parent->low[axis][index];
+      list.high[axis][i] = parent->high[axis][index];
     }
-    root.children[i] = count == 1 ? node.children[0] : TreeLink(&node);
+    const TreeLink link = list.links[i] = parent->children[index];
+    if (link.is_block()) list.spacing[i] = link.block().spacing;
   }
 }
 
@@ -145,7 +128,7 @@ HWY_EXPORT(NarrowTree);
 
 Vicinity::Vicinity(const TreeNode& whole, const Bundle& bundle, float padding)
     : bundle_(bundle), padding_(padding) {
-  HWY_DYNAMIC_DISPATCH(NarrowTree)(whole, bundle, padding, nodes_);
+  HWY_DYNAMIC_DISPATCH(NarrowTree)(whole, bundle, padding, list_);
 }
 
 }  // namespace splatcollide

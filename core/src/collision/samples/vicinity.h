@@ -1,6 +1,6 @@
-// The part of a sample tree that some neighbouring rows of a batch can meet, as a tree of at most
-// two levels. Their searches then skip the levels above, and find exactly what they would in the
-// whole.
+// The part of memory's tree that some neighbouring rows of a batch can meet, as a flat list. A
+// descent waits at each node for a branch that cannot be predicted, but a list is measured in one
+// go. Searches of it find exactly what they would in the whole tree.
 #pragma once
 
 #include <array>
@@ -16,30 +16,34 @@ struct Bundle {
   float length = 0;
 };
 
-// Its tree points into itself, so it is never copied.
+// Blocks of surfels, or whole subtrees where the blocks are too many. They are in the order of the
+// tree, so that sums over them round alike.
+struct SubtreeList {
+  static constexpr int kMost = 64;
+
+  // Past `size`, as a node's unused children.
+  alignas(64) std::array<std::array<float, kMost>, 3> low, high;
+  alignas(64) std::array<float, kMost> spacing;  // 0 but for a block.
+  std::array<TreeLink, kMost> links;
+  int size;
+};
+
 class Vicinity {
  public:
   // It holds all that is within `padding` of the bundle.
   Vicinity(const TreeNode& whole, const Bundle& bundle, float padding);
-  Vicinity(const Vicinity&) = delete;
-  Vicinity& operator=(const Vicinity&) = delete;
 
-  // In the order of the whole tree, so that sums over its blocks round alike.
-  [[nodiscard]] TreeLink tree() const { return TreeLink(nodes_.data()); }
+  [[nodiscard]] const SubtreeList& list() const { return list_; }
   [[nodiscard]] float padding() const { return padding_; }
   [[nodiscard]] bool HoldsBall(Vec3 center, float radius) const {
     const Aabb& region = bundle_.origins;
     return MaxComponent(glm::max(region.min - center, center - region.max)) + radius < padding_;
   }
-  [[nodiscard]] bool HoldsRay(Vec3 origin, Vec3 direction, float length) const {
-    return length <= bundle_.length && Contains(bundle_.directions, direction) &&
-           Contains(bundle_.origins, origin);
-  }
 
  private:
   Bundle bundle_;
   float padding_;
-  std::array<TreeNode, 1 + kNodeWidth> nodes_;  // The root comes first.
+  SubtreeList list_;
 };
 
 }  // namespace splatcollide

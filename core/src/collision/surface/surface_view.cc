@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "collision/surface/frame_ray.h"
 #include "collision/surface/space_state.h"
 
 namespace splatcollide {
@@ -12,8 +11,6 @@ Pixel PixelOf(const FoundSample& sample) {
   return {sample.block->first_u + sample.lane % kBlockSide,
           sample.block->first_v + sample.lane / kBlockSide};
 }
-
-Vec3 Sideways(Vec3 offset, Vec3 normal) { return offset - glm::dot(offset, normal) * normal; }
 
 // `closest` is the nearest place of a piece of plane that does not reach under the point.
 NearestPlace Beside(Vec3 point, Vec3 closest, Vec3 plane_normal, float side) {
@@ -129,14 +126,19 @@ SurfaceView::SurfaceView(const SceneState& scene, For audience)
   }
 }
 
-void SurfaceView::FocusOn(const Bundle& bundle,
-                          absl::FunctionRef<void(const SurfaceView&)> work) const {
-  if (!memory_ || memory_.is_block()) return work(*this);
+std::optional<Vicinity> SurfaceView::VicinityOf(const Bundle& bundle) const {
+  if (!memory_ || memory_.is_block()) return std::nullopt;
   // Enough for a blend of surfels that are twice as coarse as the usual.
   constexpr float kPaddingVoxels = 2.1F * kBlendReach;
-  const Vicinity vicinity(memory_.node(), bundle, kPaddingVoxels * scene_.memory_info.voxel_size);
+  return std::make_optional<Vicinity>(memory_.node(), bundle,
+                                      kPaddingVoxels * scene_.memory_info.voxel_size);
+}
+
+void SurfaceView::FocusOn(const Aabb& region,
+                          absl::FunctionRef<void(const SurfaceView&)> work) const {
+  const std::optional<Vicinity> vicinity = VicinityOf({region});
   SurfaceView focused = *this;
-  focused.vicinity_ = &vicinity;
+  focused.vicinity_ = vicinity ? &*vicinity : nullptr;
   work(focused);
 }
 
@@ -177,8 +179,9 @@ NearestPlace SurfaceView::RefineInMemory(const FoundSample& sample, Vec3 point) 
   const float foot_distance = glm::length(to_foot);
   const Vec3 place =
       seed + to_foot * std::min(1.0F, kFollow * spacing / std::max(foot_distance, 1e-30F));
-  const bool is_held = vicinity_ != nullptr && vicinity_->HoldsBall(place, kBlendReach * spacing);
-  SurfelBlend blend = BlendSurfels(is_held ? vicinity_->tree() : memory_, sample, place, point);
+  SurfelBlend blend = vicinity_ != nullptr && vicinity_->HoldsBall(place, kBlendReach * spacing)
+                          ? BlendSurfels(vicinity_->list(), sample, place, point)
+                          : BlendSurfels(memory_, sample, place, point);
   const bool lags =
       LengthSquared(Sideways(place - blend.center, blend.normal)) > Square(kRimLag * spacing);
 
@@ -224,7 +227,7 @@ std::optional<NearestPlace> SurfaceView::NearestBetweenPixels(Vec3 point, float 
 std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const {
   std::optional<NearestPlace> nearest;
   FoundSample surfel;
-  if (vicinity_ != nullptr) FindNearestSample(vicinity_->tree(), point, reach, surfel);
+  if (vicinity_ != nullptr) FindNearestSample(vicinity_->list(), point, reach, surfel);
   // Something nearer may lie outside the vicinity.
   if (memory_ &&
       (vicinity_ == nullptr || !vicinity_->HoldsBall(point, std::min(surfel.distance, reach)))) {
@@ -260,68 +263,6 @@ std::optional<NearestPlace> SurfaceView::Nearest(Vec3 point, float reach) const 
     nearest->normal = -nearest->normal;
   }
   return nearest;
-}
-
-Hit SurfaceView::RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) const {
-  // In spacings: how far past a disc, and before it, the blended surface is looked for, and how far
-  // from the surfels' mean it ends.
-  constexpr float kMostOnward = 1;
-  constexpr float kMostBack = 0.5F;
-  constexpr float kRimReach = 0.5F;
-  constexpr float kEvenReach = 0.3F;     // A mean this near has surfels on all sides.
-  constexpr float kInsideProbe = 0.45F;  // A ray that is inside this far on has met the surface.
-  // A ray that runs above the surface skips the discs beside the one it met, whose blend is alike.
-  constexpr float kGrazingSkip = 0.6F;
-  constexpr float kLeastSkip = 0.01F;
-  constexpr float kLeastApproach = 1e-6F;  // Keeps the way to a parallel plane finite.
-  constexpr int kMostMisses = 3;
-  if (!memory_) return {};
-  const bool is_in_bundle =
-      vicinity_ != nullptr && vicinity_->HoldsRay(origin, direction, max_distance);
-  const TreeLink tree = is_in_bundle ? vicinity_->tree() : memory_;
-  float from = 0;
-  for (int misses = 0;; ++misses) {
-    FoundSample surfel{.distance = std::min(max_distance, kFarthest)};
-    CastAtSurfels(tree, origin, direction, from, surfel);
-    if (!surfel) return {};
-    // The first of several overlapping discs stands a little proud of the surface that they blend
-    // to.
-    const float spacing = surfel.block->spacing;
-    const Vec3 point = origin + surfel.distance * direction;
-    // The disc's own block is enough if it has surfels all around the point.
-    SurfelBlend blend = BlendSurfels(TreeLink(surfel.block), surfel, point, point);
-    if (LengthSquared(Sideways(point - blend.center, blend.normal)) >
-        Square(kEvenReach * spacing)) {
-      const bool is_held = is_in_bundle && kBlendReach * spacing < vicinity_->padding();
-      blend = BlendSurfels(is_held ? tree : memory_, surfel, point, point);
-    }
-    const float approach = glm::dot(blend.normal, direction);
-    const float onward =
-        glm::dot(blend.normal, blend.center - point) / std::min(approach, -kLeastApproach);
-    const float step = std::clamp(onward, -kMostBack * spacing, kMostOnward * spacing);
-    const Vec3 aside = Sideways(point + step * direction - blend.center, blend.normal);
-    const bool passes = onward > step || (LengthSquared(aside) > Square(kRimReach * spacing) &&
-                                          !surfel.Has(kOnOutline));
-    if (passes && misses < kMostMisses &&
-        !scene_.field->IsInside(point + kInsideProbe * spacing * direction)) {
-      from = surfel.distance + (onward > step ? kGrazingSkip : kLeastSkip) * spacing;
-      continue;
-    }
-    const float distance = std::max(surfel.distance + step, 0.0F);
-    if (distance > max_distance) return {};
-    return {true, distance, approach < 0 ? blend.normal : surfel.Normal(),
-            origin + distance * direction};
-  }
-}
-
-Hit SurfaceView::Raycast(Vec3 origin, Vec3 direction, float max_distance) const {
-  Hit hit = RaycastMemory(origin, direction, max_distance);
-  for (const FrameSurface* frame : frames()) {
-    const Hit in_frame = CastAtFrame(*frame, audience_ == For::kQueries, origin, direction,
-                                     std::min(hit.distance, max_distance));
-    if (in_frame.hit) hit = in_frame;
-  }
-  return hit;
 }
 
 }  // namespace splatcollide

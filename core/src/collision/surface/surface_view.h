@@ -22,8 +22,13 @@ class SurfaceView {
 
   SurfaceView(const SceneState& scene, For audience);
 
-  // Calls work(view) with a view that gives the same answers, and sooner near the bundle.
-  void FocusOn(const Bundle& bundle, absl::FunctionRef<void(const SurfaceView&)> work) const;
+  // Rows of a batch that are taken together. More would spread over too many blocks, and for fewer
+  // it does not pay to list those blocks.
+  static constexpr size_t kMostInBundle = 32;
+  static constexpr size_t kFewestInBundle = 8;
+
+  // Calls work(view) with a view that gives the same answers, and sooner for points in the region.
+  void FocusOn(const Aabb& region, absl::FunctionRef<void(const SurfaceView&)> work) const;
 
   [[nodiscard]] const SceneState& scene() const { return scene_; }
   [[nodiscard]] For audience() const { return audience_; }
@@ -35,6 +40,8 @@ class SurfaceView {
   // the surface under the point's own pixel.
   [[nodiscard]] std::optional<NearestPlace> NearestBetweenPixels(Vec3 point, float reach) const;
   [[nodiscard]] Hit Raycast(Vec3 origin, Vec3 direction, float max_distance) const;
+  // The same for up to kMostInBundle rays, with unit directions and lengths up to kFarthest.
+  void Raycast(std::span<const Ray> rays, std::span<Hit> hits) const;
   [[nodiscard]] Hit RaycastMemory(Vec3 origin, Vec3 direction, float max_distance) const;
 
   [[nodiscard]] SurfaceSample Describe(const FoundSample& sample) const;
@@ -42,10 +49,16 @@ class SurfaceView {
   [[nodiscard]] float PixelSlack(Vec3 point) const;
 
  private:
+  struct Disc;  // Where a ray meets a surfel.
+
   [[nodiscard]] std::span<const FrameSurface* const> frames() const {
     return {frames_.data(), frame_count_};
   }
   [[nodiscard]] NearestPlace RefineInMemory(const FoundSample& sample, Vec3 point) const;
+  // These two go on from what the ray has met so far. `vicinity` is null, or holds the ray.
+  [[nodiscard]] Hit RefineRay(const Ray& ray, Disc disc, const Vicinity* vicinity) const;
+  void MeetFrames(const Ray& ray, Hit& hit) const;
+  [[nodiscard]] std::optional<Vicinity> VicinityOf(const Bundle& bundle) const;
 
   const SceneState& scene_;
   For audience_;

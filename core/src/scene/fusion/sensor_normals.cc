@@ -106,7 +106,7 @@ std::optional<Pixel> OriginOf(Pixel pixel, const SensorImage& sensor, const Dept
 
 }  // namespace
 
-void FindSensorNormals(const Noise& frame_noise, SensorImage& sensor) {
+HWY_FLATTEN void FindSensorNormals(const Noise& frame_noise, SensorImage& sensor) {
   const DepthImage& frame = *sensor.frame;
   const bool is_exact = frame_noise.IsExact();
   const float lean = fusion::kLeanToCamera * frame_noise.share;

@@ -231,8 +231,8 @@ class Extractor {
 
 }  // namespace
 
-void FindSurfels(const Field& field, const CubeKey& key, const Brick& brick, const Noise& noise,
-                 std::vector<Surfel>& surfels) {
+HWY_FLATTEN void FindSurfels(const Field& field, const CubeKey& key, const Brick& brick,
+                             const Noise& noise, std::vector<Surfel>& surfels) {
   Extractor(field, key, brick, noise, surfels).Run();
 }
 

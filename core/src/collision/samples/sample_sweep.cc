@@ -1,7 +1,7 @@
 #include "collision/samples/sample_search.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "collision/samples/sample_cast.cc"
+#define HWY_TARGET_INCLUDE "collision/samples/sample_sweep.cc"
 #include <hwy/foreach_target.h>
 // Per-target headers come after foreach_target.h.
 #include "collision/samples/tree_search-inl.h"
@@ -9,65 +9,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace splatcollide::HWY_NAMESPACE::inline lanes {
 namespace {
-
-// A surfel is half a ball: its disc and the solid beneath. On rough ground, where neighbouring
-// discs do not meet, a ray that slips between two enters the side of one.
-struct RaySearch {
-  // So that a hit right at the end of the range is not lost to rounding.
-  static constexpr float kPastRange = 1.000001F;
-
-  HWY_INLINE Octets Bound(const ChildBoxes& boxes) const { return ray.Entry(boxes, from); }
-  HWY_INLINE void Visit(const SampleBlock& block) {
-    const auto& surfels = static_cast<const SurfelBlock&>(block);
-    const Floats widest = Splat(Square(kDiscRadius * block.spacing));
-    Points offset;
-    Floats closest = Splat(0);
-    Floats miss_squared = Splat(0);
-    const auto passes_near = [&](int lane) HWY_ATTR {
-      offset = Minus(PointsOf(block, lane), Splat(origin));
-      closest = Dot(offset, direction);
-      const Points miss = TimesPlus(Splat(-direction), closest, offset);
-      miss_squared = Dot(miss, miss);
-      return hn::And(miss_squared < widest, Read(&block.x[lane]) < Splat(kNowhere));
-    };
-    for (uint64_t bits = VectorsWhere(passes_near); bits != 0; bits &= bits - 1) {
-      const int lane = std::countr_zero(bits);
-      const Mask near = passes_near(lane);
-      const Mask inner = IsZero(Read(&surfels.normals[lane]) & SplatInt(kOnOutline));
-      const Floats room =
-          hn::IfThenElse(inner, widest, Splat(Square(kOutlineRadius * block.spacing))) -
-          miss_squared;
-      const Floats half_chord = hn::Sqrt(hn::Max(room, Splat(0)));
-      const Points normal = NormalsOf(surfels, lane);
-      const Floats approach = Dot(normal, direction);
-      const Floats at_plane = Dot(normal, offset) / approach;
-      const Floats enter = closest - half_chord;
-      const Floats distance = hn::Max(enter, at_plane);
-      // A side yields to a disc just behind it.
-      const Floats rank = distance + hn::IfThenElseZero(enter > at_plane, Splat(block.spacing));
-      const Mask hit = AllOf(near, room > Splat(0), approach < Splat(0), at_plane >= Splat(0),
-                             rank <= Splat(best_rank), at_plane <= closest + half_chord,
-                             distance >= Splat(from), distance <= Splat(range));
-      if (!Any(hit)) continue;
-      const float least = Least(hn::IfThenElse(hit, rank, Splat(kInfinity)));
-      const int best = std::countr_zero(ToBits(FloatTag(), hn::And(hit, rank == Splat(least))));
-      if (least == best_rank && !found.LosesTieTo(block.Point(lane + best))) continue;
-      best_rank = least;
-      limit = std::min(limit, least);
-      std::array<float, kLanes> distances;
-      Write(distance, distances.data());
-      found = {&block, lane + best, distances[best]};
-    }
-  }
-
-  Vec3 origin, direction;
-  float from;
-  MovingBox ray;
-  FoundSample& found;
-  float range = found.distance;
-  float limit = range * kPastRange + std::numeric_limits<float>::min();
-  float best_rank = kInfinity;
-};
 
 // In the piece's frame each sample is a ray that runs against the motion.
 class SweepSearch {
@@ -164,11 +105,6 @@ class SweepSearch {
 
 }  // namespace
 
-void CastRayAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, float from, FoundSample& first) {
-  RaySearch search{origin, direction, from, MovingBox({origin, origin}, direction), first};
-  Traverse(tree, search);
-}
-
 void SweepConvex(TreeLink tree, const Convex& convex, Vec3 direction,
                  absl::FunctionRef<bool(const FoundSample&)> blocks, FoundSample& first) {
   SweepSearch search(convex, direction, blocks, first);
@@ -181,12 +117,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace splatcollide {
 
-HWY_EXPORT(CastRayAtSurfels);
 HWY_EXPORT(SweepConvex);
-
-void CastAtSurfels(TreeLink tree, Vec3 origin, Vec3 direction, float from, FoundSample& first) {
-  HWY_DYNAMIC_DISPATCH(CastRayAtSurfels)(tree, origin, direction, from, first);
-}
 
 void SweepAtSamples(TreeLink tree, const Convex& convex, Vec3 direction,
                     absl::FunctionRef<bool(const FoundSample&)> blocks, FoundSample& first) {
