@@ -133,8 +133,7 @@ class PatchFinder {
                        .unseen = round_.Unseen(),
                        .support_margin = margin_};
     if (a_.support) {
-      Vec3 strayed = a_.center - a_.support->point;
-      strayed -= glm::dot(strayed, a_.support->normal) * a_.support->normal;
+      const Vec3 strayed = Sideways(a_.center - a_.support->point, a_.support->normal);
       if (glm::length(strayed) > round_.settings.SupportReach()) a_.support.reset();
     }
     if (a_.support) {
@@ -200,7 +199,7 @@ class PatchFinder {
     }
     for (const auto& [manifold, footing] : there.manifolds) {
       const float separation = SeparationOf(manifold) - glm::dot(manifold.normal, ahead);
-      bool is_new = separation > -Approach::kApartPerSkin * skin_ || hit.distance == 0;
+      bool is_new = separation > -Approach::kApartPerSkin * skin_;
       for (size_t i = first_patch; i < end_patch; ++i) {
         is_new &= glm::dot(found_[i].normal, manifold.normal) < kSameSlope ||
                   separation < found_[i].Separation() - search.touch;
@@ -218,23 +217,19 @@ class PatchFinder {
                       round_.tuning.unseen_depth);
   }
 
-  // A rim's normal says nothing of the ground's slope, so a body that has touched only rims, as
-  // around a hole in the depth, takes the ground to be level.
+  // Keeps the most level ground that the body touches. A rim's normal says nothing of the slope.
   void NoteGround(const Manifold& manifold, Footing footing) {
-    const bool smooth = footing == Footing::kSmooth;
-    if (!smooth && (a_.support || ground_normal_ != Vec3(0))) return;
+    if (footing != Footing::kSmooth) return;
     const Vec3 up = UpOf(round_.settings);
     const float cosine = glm::dot(manifold.normal, up);
-    if (cosine < kMinSupportCosine || (ground_is_smooth_ && cosine <= glm::dot(ground_normal_, up)))
-      return;
+    if (cosine < kMinSupportCosine || cosine <= glm::dot(ground_normal_, up)) return;
     const ManifoldPoint& deepest = *std::ranges::min_element(
         std::span(manifold.points).first(manifold.count), {}, &ManifoldPoint::separation);
     if (deepest.separation + std::min(0.F, glm::dot(manifold.normal, travel_)) >
         kReusePerSkin * skin_) {
       return;
     }
-    ground_is_smooth_ = smooth;
-    ground_normal_ = smooth ? manifold.normal : up;
+    ground_normal_ = manifold.normal;
     ground_point_ = deepest.point - 0.5F * deepest.separation * manifold.normal;
   }
 
@@ -252,7 +247,6 @@ class PatchFinder {
   float clearance_ = kInfinity;
   Vec3 ground_point_{0};
   Vec3 ground_normal_{0};
-  bool ground_is_smooth_ = false;
 };
 
 }  // namespace

@@ -18,9 +18,6 @@ constexpr float kSameNormalWhenRound = 0.995F;
 constexpr float kFlatnessPerSpacing = 0.1F;
 // Raw samples' normals count for this little beside the smooth surface's.
 constexpr float kRawNormalWeight = 1e-3F;
-// Planes are one if within 0.8 degrees, and this share of the distance that counts as touching.
-constexpr float kSamePlane = 0.9999F;
-constexpr float kSamePlanePerTouch = 0.1F;
 // A vertex's contact stands for a plane if it is no more than this share of `touch` higher.
 constexpr float kBoundingPerTouch = 0.25F;
 // Points up to this share of `touch` above the deepest bear the load with it.
@@ -134,15 +131,14 @@ class ManifoldFinder {
       if (cosine > best_cosine)
         std::tie(best, best_cosine) = std::pair(&scratch_.clusters[i], cosine);
     }
-    if (best_cosine >= (round_ ? kSameNormalWhenRound : kSameNormal)) {
-      if (piece_.kind == ShapeKind::kSphere) return;
-    } else if (cluster_count_ < kMaxClusters) {
+    const bool is_new = best_cosine < (round_ ? kSameNormalWhenRound : kSameNormal);
+    if (is_new && cluster_count_ < kMaxClusters) {
       best = &scratch_.clusters[cluster_count_++];
       best->first_normal = normal;
       best->normal_sum = Vec3(0);
       best->footing = Footing::kRough;
       best->points.clear();
-    } else if (best_cosine < kSameSurface || piece_.kind == ShapeKind::kSphere) {
+    } else if (best_cosine < kSameSurface) {
       return;
     }
     best->normal_sum += (smooth ? 1 : kRawNormalWeight) * normal;
@@ -151,11 +147,7 @@ class ManifoldFinder {
   }
 
   void AddPlane(Vec3 point, Vec3 normal) {
-    const bool known = std::ranges::any_of(planes_, [&](const Plane& plane) {
-      return glm::dot(plane.normal, normal) > kSamePlane &&
-             std::abs(plane.HeightOf(point)) < kSamePlanePerTouch * search_.touch;
-    });
-    if (!known && planes_.size() < kMaxPlanes) planes_.push_back({point, normal});
+    if (planes_.size() < kMaxPlanes) planes_.push_back({point, normal});
   }
 
   // Returns the vertex's separation from that plane.
@@ -188,15 +180,13 @@ class ManifoldFinder {
   }
 
   void ProbeVertices(const SurfaceContact& nearest_to_center) {
-    float depth = 0;
-    for (const SurfaceSample& sample : scratch_.samples) depth = std::max(depth, -sample.distance);
     const Plane under_center{nearest_to_center.point, nearest_to_center.normal};
     for (Vertex& vertex : scratch_.vertices) {
       if (vertex.separation < kInfinity) continue;
-      // A small piece can sink between the samples.
-      const float own_depth =
-          std::min(-under_center.HeightOf(vertex.position), search_.unseen.depth);
-      const float reach = piece_.radius + search_.margin + 2 * std::max(depth, own_depth);
+      // A vertex that has sunk is looked for further, since the surface may slope.
+      const float depth =
+          std::clamp(-under_center.HeightOf(vertex.position), 0.0F, search_.unseen.depth);
+      const float reach = piece_.radius + search_.margin + 2 * depth;
       vertex.nearest = piece_.kind == ShapeKind::kSphere
                            ? nearest_to_center
                            : NearestSolid(scene_, vertex.position, reach);
@@ -214,7 +204,6 @@ class ManifoldFinder {
       return vertex.separation <= search_.margin &&
              glm::dot(vertex.normal, plane.normal) > kSameSurface;
     };
-    const bool carried = std::ranges::any_of(scratch_.vertices, is_carried);
     Cluster& assumed = scratch_.assumed;
     assumed.first_normal = assumed.normal_sum = plane.normal;
     assumed.footing = Footing::kAssumed;
@@ -227,10 +216,8 @@ class ManifoldFinder {
         continue;
       }
       result_.clearance = std::min(result_.clearance, search_.margin);
-      Vec3 foot = vertex.position - height * plane.normal;
+      const Vec3 foot = vertex.position - height * plane.normal;
       if (!MayGoOn(scene_, support, foot, search_.unseen)) continue;
-      // Beside real ground the plane only keeps a vertex from sinking further.
-      if (carried && separation < 0) foot += separation * plane.normal;
       assumed.points.push_back({vertex.position, NoteVertexPlane(vertex, foot, plane.normal)});
     }
   }
@@ -317,7 +304,7 @@ class ManifoldFinder {
     Vec3 normal = sample.normal;
     float separation = height - piece_.radius;
     // Further aside than its neighbours, the sample is a point that meets the piece's own face.
-    if (aside_squared > Square(sample.spacing) || !Faces(sample.point, sample.normal)) {
+    if (aside_squared > Square(sample.spacing)) {
       const CorePoint nearest = NearestOnCore(piece_, sample.point);
       const float cosine = -glm::dot(nearest.normal, sample.normal);
       const bool cuts_deep = separation < -std::max(2 * sample.spacing, search_.margin);
@@ -325,16 +312,9 @@ class ManifoldFinder {
       core = nearest.point;
       normal = -nearest.normal;
       separation = nearest.distance - piece_.radius;
-      if (!round_ && cosine > kSameNormal) normal = sample.normal;
-    }
-    const Vertex& first = scratch_.vertices.front();
-    if (piece_.kind == ShapeKind::kSphere && first.nearest && first.nearest->distance > 0) {
-      separation = std::max(separation, first.nearest->distance - piece_.radius);
     }
     AddContact(core, normal, separation, false);
-    if (planes_.size() < kMaxPlanes) {
-      planes_.push_back({sample.point, normal, piece_.kind == ShapeKind::kSphere});
-    }
+    AddPlane(sample.point, normal);
   }
 
   // A vertex in a corner is nearest to one surface, or to the crease, and touches two. The other is
@@ -352,8 +332,7 @@ class ManifoldFinder {
           continue;
         }
         tried.push_back(plane.normal);
-        Vec3 inward = center_ - vertex.position;
-        inward -= glm::dot(inward, plane.normal) * plane.normal;
+        const Vec3 inward = Sideways(center_ - vertex.position, plane.normal);
         const float share = std::min(0.5F, 2 * search_.unseen.depth / glm::length(inward));
         const Vec3 place = vertex.position + share * inward - piece_.radius * plane.normal;
         const auto found = NearestSolid(scene_, place, 2 * search_.margin);
