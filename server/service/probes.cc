@@ -8,12 +8,6 @@
 namespace splatcollide::server {
 namespace {
 
-uint64_t CountParts(std::span<const PlacedShape> shapes) {
-  uint64_t parts = 0;
-  for (const PlacedShape& placed : shapes) parts += ConvexParts(placed.shape);
-  return parts;
-}
-
 // What the three kinds have in common.
 template <typename Request, typename Response>
 class ProbeOf : public Probe {
@@ -59,17 +53,6 @@ class ProbeOf : public Probe {
     return rows;
   }
 
-  // As FinishBatch, for a batch that has been given `shapes` as a column. One shape is repeated.
-  absl::StatusOr<size_t> FinishShapes(RequestReader& reader, Batch& batch,
-                                      std::vector<PlacedShape>& shapes) {
-    reader.UncountRows(shapes.size());
-    const bool repeats = shapes.size() == 1;
-    ASSIGN_OR_RETURN(const size_t rows,
-                     FinishBatch(reader, batch, repeats ? RequestReader::kBytesPerQueryRow : 0));
-    if (repeats) shapes.resize(rows, PlacedShape(shapes[0]));
-    return rows;
-  }
-
   // The columns that query results and hits have in common.
   template <typename Row>
   void WriteSurfaces(auto& out, const std::vector<Row>& rows, const ColumnWriter& writer) const {
@@ -99,17 +82,50 @@ class ProbeOf : public Probe {
   std::vector<WorldId> worlds_;
 };
 
-class QueryProbe final : public ProbeOf<v1::QueryRequest, v1::QueryResponse> {
+// A probe whose rows are shapes.
+template <typename Request, typename Response>
+class ShapeProbe : public ProbeOf<Request, Response> {
  public:
-  using ProbeOf::ProbeOf;
+  using ProbeOf<Request, Response>::ProbeOf;
 
-  [[nodiscard]] uint64_t work() const override { return CountParts(shapes_); }
+  [[nodiscard]] uint64_t work() const final {
+    uint64_t parts = 0;
+    for (const PlacedShape& placed : shapes_) parts += ConvexParts(placed.shape);
+    return parts;
+  }
+
+ protected:
+  [[nodiscard]] const std::vector<PlacedShape>& shapes() const { return shapes_; }
+
+  absl::Status ReadShapes(RequestReader& reader, Batch& batch) {
+    ASSIGN_OR_RETURN(shapes_, reader.ReadShapes("shapes", this->request().shapes()));
+    batch.AddRows("shapes", shapes_.size());
+    return absl::OkStatus();
+  }
+
+  // As FinishBatch. One shape is repeated for every row.
+  absl::StatusOr<size_t> FinishShapes(RequestReader& reader, Batch& batch) {
+    reader.UncountRows(shapes_.size());
+    const bool repeats = shapes_.size() == 1;
+    ASSIGN_OR_RETURN(
+        const size_t rows,
+        this->FinishBatch(reader, batch, repeats ? RequestReader::kBytesPerQueryRow : 0));
+    if (repeats) shapes_.resize(rows, PlacedShape(shapes_[0]));
+    return rows;
+  }
+
+ private:
+  std::vector<PlacedShape> shapes_;
+};
+
+class QueryProbe final : public ShapeProbe<v1::QueryRequest, v1::QueryResponse> {
+ public:
+  using ShapeProbe::ShapeProbe;
 
  private:
   absl::Status ReadRows(RequestReader& reader, Batch& batch) override {
-    ASSIGN_OR_RETURN(shapes_, reader.ReadShapes("shapes", request().shapes()));
-    batch.AddRows("shapes", shapes_.size());
-    ASSIGN_OR_RETURN(const size_t rows, FinishShapes(reader, batch, shapes_));
+    RETURN_IF_ERROR(ReadShapes(reader, batch));
+    ASSIGN_OR_RETURN(const size_t rows, FinishShapes(reader, batch));
     results_.resize(rows);
     return absl::OkStatus();
   }
@@ -120,12 +136,12 @@ class QueryProbe final : public ProbeOf<v1::QueryRequest, v1::QueryResponse> {
 
   absl::Status AskScene(const Scene& scene, const CancelCheck& cancelled,
                         UnknownSpace unknown) override {
-    return scene.Query(shapes_, Margin(scene), results_, cancelled, unknown);
+    return scene.Query(shapes(), Margin(scene), results_, cancelled, unknown);
   }
 
   absl::Status AskWorld(const Scene& scene, const World& world, const BodyFilter& filter,
                         const CancelCheck& cancelled) override {
-    return world.Query(scene.settings(), shapes_, Margin(scene), filter, results_, cancelled);
+    return world.Query(scene.settings(), shapes(), Margin(scene), filter, results_, cancelled);
   }
 
   void WriteRows(v1::QueryResponse& response, const ColumnWriter& writer) const override {
@@ -133,7 +149,6 @@ class QueryProbe final : public ProbeOf<v1::QueryRequest, v1::QueryResponse> {
     WriteSurfaces(response, results_, writer);
   }
 
-  std::vector<PlacedShape> shapes_;
   std::vector<QueryResult> results_;
 };
 
@@ -183,19 +198,16 @@ class RayProbe final : public ProbeOf<v1::RaycastRequest, v1::RaycastResponse> {
   std::vector<Hit> hits_;
 };
 
-class SweepProbe final : public ProbeOf<v1::SweepRequest, v1::SweepResponse> {
+class SweepProbe final : public ShapeProbe<v1::SweepRequest, v1::SweepResponse> {
  public:
-  using ProbeOf::ProbeOf;
-
-  [[nodiscard]] uint64_t work() const override { return CountParts(shapes_); }
+  using ShapeProbe::ShapeProbe;
 
  private:
   absl::Status ReadRows(RequestReader& reader, Batch& batch) override {
-    ASSIGN_OR_RETURN(shapes_, reader.ReadShapes("shapes", request().shapes()));
-    batch.AddRows("shapes", shapes_.size());
+    RETURN_IF_ERROR(ReadShapes(reader, batch));
     const auto column = batch.Floats<Vec3>("displacements", request().displacements(),
                                            Need::kRequired, kCoordinate);
-    ASSIGN_OR_RETURN(const size_t rows, FinishShapes(reader, batch, shapes_));
+    ASSIGN_OR_RETURN(const size_t rows, FinishShapes(reader, batch));
     displacements_.resize(rows);
     for (size_t row = 0; row < rows; ++row) displacements_[row] = column[row];
     hits_.resize(rows);
@@ -204,12 +216,12 @@ class SweepProbe final : public ProbeOf<v1::SweepRequest, v1::SweepResponse> {
 
   absl::Status AskScene(const Scene& scene, const CancelCheck& cancelled,
                         UnknownSpace unknown) override {
-    return scene.Sweep(shapes_, displacements_, hits_, cancelled, unknown);
+    return scene.Sweep(shapes(), displacements_, hits_, cancelled, unknown);
   }
 
   absl::Status AskWorld(const Scene&, const World& world, const BodyFilter& filter,
                         const CancelCheck& cancelled) override {
-    return world.Sweep(shapes_, displacements_, filter, hits_, cancelled);
+    return world.Sweep(shapes(), displacements_, filter, hits_, cancelled);
   }
 
   void WriteRows(v1::SweepResponse& response, const ColumnWriter& writer) const override {
@@ -223,7 +235,6 @@ class SweepProbe final : public ProbeOf<v1::SweepRequest, v1::SweepResponse> {
     writer.Write(response.mutable_times(), times);
   }
 
-  std::vector<PlacedShape> shapes_;
   std::vector<Vec3> displacements_;
   std::vector<Hit> hits_;
 };

@@ -134,6 +134,48 @@ class Waiter {
   bool timed_out_ = false;
 };
 
+// A streaming call, in which each operation has `timeout` unless it is given its own.
+class Stream {
+ public:
+  Stream(const std::shared_ptr<grpc::Channel>& channel, const std::string& method,
+         const std::function<void(grpc::ClientContext&)>& add_headers,
+         std::chrono::milliseconds timeout)
+      : timeout_(timeout) {
+    add_headers(context_);
+    call_ = Stub(channel).PrepareCall(&context_, method, waiter_.queue());
+  }
+
+  // These return whether the stream is still open.
+  bool Start() {
+    call_->StartCall(&waiter_);
+    return waiter_.Wait(context_, timeout_);
+  }
+  bool Write(const Message& request, bool is_last) {
+    call_->Write(request, is_last ? grpc::WriteOptions().set_last_message() : grpc::WriteOptions(),
+                 &waiter_);
+    return waiter_.Wait(context_, timeout_);
+  }
+  bool Read(Message& response, std::chrono::milliseconds timeout) {
+    call_->Read(&response, &waiter_);
+    return waiter_.Wait(context_, timeout);
+  }
+
+  void Cancel() { context_.TryCancel(); }
+  absl::Status Finish() {
+    grpc::Status status;
+    call_->Finish(&status, &waiter_);
+    waiter_.Wait(context_, timeout_);
+    return waiter_.timed_out() ? absl::DeadlineExceededError("the stream stalled")
+                               : ToStatus(status);
+  }
+
+ private:
+  std::chrono::milliseconds timeout_;
+  Waiter waiter_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> call_;
+};
+
 absl::Status CheckOptions(const std::string& address, const ConnectOptions& options) {
   if (address.empty() || address.starts_with("http://") || address.starts_with("https://")) {
     return absl::InvalidArgumentError(
@@ -247,26 +289,13 @@ absl::Status Connection::WriteStream(const Message& request, const Route& route,
                                      const std::function<bool()>& fill) const {
   const auto method = FindMethod(request, response, kClientStreaming);
   if (!method.ok()) return method.status();
-
-  Waiter waiter;
-  grpc::ClientContext context;
-  AddHeaders(context, route);
-  const auto call = Stub(channel_).PrepareCall(&context, *method, waiter.queue());
-  call->StartCall(&waiter);
-  bool open = waiter.Wait(context, timeout_);
-  for (bool more = true; open && more;) {
-    more = fill();
-    call->Write(request, more ? grpc::WriteOptions() : grpc::WriteOptions().set_last_message(),
-                &waiter);
-    open = waiter.Wait(context, timeout_);
+  Stream stream(channel_, *method, [&](auto& context) { AddHeaders(context, route); }, timeout_);
+  for (bool more = stream.Start(); more;) {
+    const bool is_last = !fill();
+    more = stream.Write(request, is_last) && !is_last;
   }
-  call->Read(&response, &waiter);
-  waiter.Wait(context, timeout_);
-  grpc::Status status;
-  call->Finish(&status, &waiter);
-  waiter.Wait(context, timeout_);
-  if (waiter.timed_out()) return absl::DeadlineExceededError("the stream stalled");
-  return ToStatus(status);
+  stream.Read(response, timeout_);
+  return stream.Finish();
 }
 
 absl::Status Connection::ReadOnce(const Message& request, const Route& route, Message& response,
@@ -274,30 +303,13 @@ absl::Status Connection::ReadOnce(const Message& request, const Route& route, Me
                                   const std::function<bool()>& on_reply) const {
   const auto method = FindMethod(request, response, kServerStreaming);
   if (!method.ok()) return method.status();
-
-  Waiter waiter;
-  grpc::ClientContext context;
-  AddHeaders(context, route);
-  const auto call = Stub(channel_).PrepareCall(&context, *method, waiter.queue());
-  call->StartCall(&waiter);
-  bool open = waiter.Wait(context, timeout_);
-  if (open) {
-    call->WriteLast(request, {}, &waiter);
-    open = waiter.Wait(context, timeout_);
-  }
+  Stream stream(channel_, *method, [&](auto& context) { AddHeaders(context, route); }, timeout_);
+  const bool asked = stream.Start() && stream.Write(request, /*is_last=*/true);
   bool stopped = false;
-  while (open && !stopped) {
-    call->Read(&response, &waiter);
-    open = waiter.Wait(context, reply_timeout);
-    stopped = open && !on_reply();
-  }
-  if (stopped) context.TryCancel();
-  grpc::Status status;
-  call->Finish(&status, &waiter);
-  waiter.Wait(context, timeout_);
-  if (stopped) return absl::OkStatus();
-  if (waiter.timed_out()) return absl::DeadlineExceededError("the stream stalled");
-  return ToStatus(status);
+  while (asked && !stopped && stream.Read(response, reply_timeout)) stopped = !on_reply();
+  if (stopped) stream.Cancel();
+  const absl::Status status = stream.Finish();
+  return stopped ? absl::OkStatus() : status;
 }
 
 }  // namespace splatcollide::client

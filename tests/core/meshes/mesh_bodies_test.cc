@@ -255,6 +255,15 @@ TEST(MeshBodiesTest, ABodyOnHundredsOfFeetStandsLevel) {
   }
 }
 
+// Fast, spinning, and meeting nothing but the mesh.
+BodyProperties Hurled(Random& random) {
+  return {.velocity = random.Uniform(3, 200) * random.Direction(),
+          .angular_velocity = 20.F * random.Gaussian(),
+          .restitution = random.Uniform(0, 0.9F),
+          .layer = 2,
+          .mask = 1};
+}
+
 TEST(MeshBodiesTest, FastSmallBodiesStayInAClosedRoom) {
   Simulation sim;
   AddMesh(sim, Soup().AddBox({-1, -0.5F, -1}, {1, 1.5F, 1}).AddHills(2, 30, 0.2F));
@@ -263,12 +272,7 @@ TEST(MeshBodiesTest, FastSmallBodiesStayInAClosedRoom) {
   shapes.push_back(*Shape::Box({0.002F, 0.002F, 0.1F}));
   Random random(3);
   for (size_t i = 0; i < 140; ++i) {
-    sim.Add(shapes[i % shapes.size()], 0.8F * kUp + random.InBox(-0.4F, 0.4F),
-            {.velocity = random.Uniform(3, 200) * random.Direction(),
-             .angular_velocity = 20.F * random.Gaussian(),
-             .restitution = random.Uniform(0, 0.9F),
-             .layer = 2,
-             .mask = 1},
+    sim.Add(shapes[i % shapes.size()], 0.8F * kUp + random.InBox(-0.4F, 0.4F), Hurled(random),
             random.Rotation());
   }
   sim.Run(2);
@@ -290,13 +294,7 @@ TEST(MeshBodiesTest, NoPartOfASpinningCompoundSwingsThroughAMesh) {
   AddMesh(sim, Soup().AddBox(Vec3(-1), Vec3(1)));
   Random random(8);
   for (int i = 0; i < 200; ++i) {
-    sim.Add(*Shape::Compound(table), random.InBox(-0.4F, 0.4F),
-            {.velocity = random.Uniform(3, 200) * random.Direction(),
-             .angular_velocity = 20.F * random.Gaussian(),
-             .restitution = random.Uniform(0, 0.9F),
-             .layer = 2,
-             .mask = 1},
-            random.Rotation());
+    sim.Add(*Shape::Compound(table), random.InBox(-0.4F, 0.4F), Hurled(random), random.Rotation());
   }
   sim.Run(1);
   ASSERT_EQ(sim.world.body_count(), 201);
