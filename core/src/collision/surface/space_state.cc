@@ -90,19 +90,20 @@ State StateOfSpace(const SurfaceView& view, Vec3 point,
   if (has_side && nearest->distance >= 0 && nearest->distance <= kCellSide * spacing)
     return State::kClear;
   const bool is_behind = has_side && nearest->distance < 0;
+  const bool is_just_behind = is_behind && nearest->distance > -0.5F * spacing;
+  const bool has_voxels = place.brick->shell && place.brick->shell->Find(place.cell()) != nullptr;
+  const bool is_open = (space & kSeenEmpty) != 0 && (space & kEmptinessBits) != 0 && !has_voxels;
+  if (is_open && !is_just_behind) return State::kClear;
   const FrameReading frames = ReadFrames(scene, point);
   // Memory overrules a frame only as far as views may disagree.
   if (frames.room > (is_behind ? kMaxDistance * spacing : 0)) return State::kClear;
-  if (is_behind && nearest->distance > -0.5F * spacing) return State::kHidden;
+  if (is_just_behind) return State::kHidden;
   if (space == 0) {
     if (is_behind && nearest->distance > -kCellSide * spacing) return State::kHidden;
     // A view may have ended before the cell's centre.
     const bool is_seen = (place.brick->seen.InCell(place.cell()) & BitsOfCube(place.voxel, 1)) != 0;
     return is_seen ? State::kClear : frames.state;
   }
-  const bool has_voxels = place.brick->shell && place.brick->shell->Find(place.cell()) != nullptr;
-  if ((space & kSeenEmpty) != 0 && (space & kEmptinessBits) != 0 && !has_voxels)
-    return State::kClear;
   if (has_voxels && IsOutvoted(scene, point, spacing)) return State::kHidden;
   return IsReachedFromSeenSpace(view, point, place,
                                 is_behind ? std::optional<SurfaceContact>(nearest) : std::nullopt)
