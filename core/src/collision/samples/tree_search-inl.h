@@ -77,6 +77,8 @@ struct MovingBox {
 // Each finite value, which must not be negative, with its place among 64 in its lowest bits. One
 // minimum then finds both.
 HWY_INLINE Floats Tagged(Floats values, Ints places) {
+  // A tagged 0 would be subnormal, and a host program may have those flushed to 0.
+  values = hn::Max(values, Splat(std::numeric_limits<float>::min()));
   const Ints high_bits = hn::AndNot(SplatInt(kBlockSize - 1), hn::BitCast(IntTag(), values));
   return hn::BitCast(FloatTag(), high_bits | places);
 }
