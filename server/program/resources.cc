@@ -25,10 +25,11 @@ void FitConnectionsToOpenFiles(Config& config) {
   const uint64_t wanted = (config.grpc_address ? grpc : 0) + (config.http_address ? http : 0);
   const uint64_t room = std::max(RoomForConnections(), kOpenAtStart) - kOpenAtStart;
   if (wanted <= room) return;
-  const double share = static_cast<double>(room) / static_cast<double>(wanted);
-  for (uint64_t* connections : {&grpc, &http}) {
-    *connections = std::max<uint64_t>(static_cast<uint64_t>(share * *connections), 1);
-  }
+  // Each port may have half, and what the other leaves of its half. So a small limit stays as set.
+  const uint64_t for_grpc = config.grpc_address ? std::min(grpc, room / 2) : 0;
+  http = std::max<uint64_t>(std::min(http, room - for_grpc), 1);
+  grpc =
+      std::max<uint64_t>(std::min(grpc, room - std::min(config.http_address ? http : 0, room)), 1);
   LogWarning(absl::StrCat("The process may open only ", limit.rlim_cur,
                           " files, so max_grpc_connections is ", grpc,
                           " and max_http_connections is ", http));

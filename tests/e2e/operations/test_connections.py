@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import os
+import resource
 import socket
 import ssl
 
@@ -131,6 +132,8 @@ def test_a_quiet_watch_ends_when_its_page_leaves(start):
 
 def test_a_hundred_pages_watch_one_session_with_default_flags(start_server):
     """Each is as a browser: a watch with a heartbeat, and five more connections kept for later."""
+    # Some containers allow only 1,024 open files, and then the server keeps fewer idle connections.
+    spare = 5 if resource.getrlimit(resource.RLIMIT_NOFILE)[1] >= 2048 else 3
     server = start_server()
     room = server.connect().session("room")
     room.add_body(sc.Sphere(0.1), position=(0, 0, 1))
@@ -141,7 +144,7 @@ def test_a_hundred_pages_watch_one_session_with_default_flags(start_server):
         for _ in range(100):
             watch = wire.subscribe(server.http, "Watch", {"session": "room"}, HEARTBEAT)
             watches.append(stack.enter_context(watch))
-            kept += [stack.enter_context(wire.dial(server.http)) for _ in range(5)]
+            kept += [stack.enter_context(wire.dial(server.http)) for _ in range(spare)]
         for updates in watches:
             assert next(update for update in updates if update).get("tick") == "1"
             assert next(updates) == {}

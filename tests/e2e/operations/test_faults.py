@@ -183,8 +183,9 @@ def test_idle_connections_leave_room_for_saves_and_newcomers(start_server, tmp_p
     assert server.connect().session("room", create=False).describe().saved
 
 
-def test_the_limit_on_grpc_connections(start_server):
-    server = start_server("--max_grpc_connections=2")
+@pytest.mark.parametrize("launcher", [[], ["prlimit", "--nofile=256:256"]])
+def test_the_limit_on_grpc_connections(start_server, launcher):
+    server = start_server("--max_grpc_connections=2", launcher=launcher)
     first = server.connect()
     first.list_sessions()
     server.connect().list_sessions()
