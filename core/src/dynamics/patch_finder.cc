@@ -217,19 +217,23 @@ class PatchFinder {
                       round_.tuning.unseen_depth);
   }
 
-  // Keeps the most level ground that the body touches. A rim's normal says nothing of the slope.
+  // A rim's normal says nothing of the ground's slope, so a body that has touched only rims, as
+  // around a hole in the depth, takes the ground to be level.
   void NoteGround(const Manifold& manifold, Footing footing) {
-    if (footing != Footing::kSmooth) return;
+    const bool smooth = footing == Footing::kSmooth;
+    if (!smooth && (a_.support || ground_normal_ != Vec3(0))) return;
     const Vec3 up = UpOf(round_.settings);
     const float cosine = glm::dot(manifold.normal, up);
-    if (cosine < kMinSupportCosine || cosine <= glm::dot(ground_normal_, up)) return;
+    if (cosine < kMinSupportCosine || (ground_is_smooth_ && cosine <= glm::dot(ground_normal_, up)))
+      return;
     const ManifoldPoint& deepest = *std::ranges::min_element(
         std::span(manifold.points).first(manifold.count), {}, &ManifoldPoint::separation);
     if (deepest.separation + std::min(0.F, glm::dot(manifold.normal, travel_)) >
         kReusePerSkin * skin_) {
       return;
     }
-    ground_normal_ = manifold.normal;
+    ground_is_smooth_ = smooth;
+    ground_normal_ = smooth ? manifold.normal : up;
     ground_point_ = deepest.point - 0.5F * deepest.separation * manifold.normal;
   }
 
@@ -247,6 +251,7 @@ class PatchFinder {
   float clearance_ = kInfinity;
   Vec3 ground_point_{0};
   Vec3 ground_normal_{0};
+  bool ground_is_smooth_ = false;
 };
 
 }  // namespace
