@@ -180,13 +180,15 @@ class ManifoldFinder {
   }
 
   void ProbeVertices(const SurfaceContact& nearest_to_center) {
+    float depth = 0;
+    for (const SurfaceSample& sample : scratch_.samples) depth = std::max(depth, -sample.distance);
     const Plane under_center{nearest_to_center.point, nearest_to_center.normal};
     for (Vertex& vertex : scratch_.vertices) {
       if (vertex.separation < kInfinity) continue;
-      // A vertex that has sunk is looked for further, since the surface may slope.
-      const float depth =
-          std::clamp(-under_center.HeightOf(vertex.position), 0.0F, search_.unseen.depth);
-      const float reach = piece_.radius + search_.margin + 2 * depth;
+      // A small piece can sink between the samples.
+      const float own_depth =
+          std::min(-under_center.HeightOf(vertex.position), search_.unseen.depth);
+      const float reach = piece_.radius + search_.margin + 2 * std::max(depth, own_depth);
       vertex.nearest = piece_.kind == ShapeKind::kSphere
                            ? nearest_to_center
                            : NearestSolid(scene_, vertex.position, reach);
